@@ -1,12 +1,12 @@
 """An entity: where it is kept, what describes it, and what its files hold."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from smf.domain.facts import Ledger
 from smf.domain.levels import DEFAULT_LEVEL, MAIN_TREE
-from smf.domain.passages import Passage
+from smf.domain.passages import USER, Passage
 from smf.domain.provenance import Claim, Record
 from smf.domain.sources import StatedLink
 
@@ -137,6 +137,18 @@ class Node:
     def file(self) -> str:
         """The file that it was last imported from, if any."""
         return next((record.file for record in reversed(self.records) if record.file), "")
+
+    def users(self) -> dict[str, str]:
+        """Who `user` is in each passage: whom the import that brought it named, else the latest."""
+        if not (latest := self.me):
+            return {}
+        named = {name: each.me for each in reversed(self.records) if each.me for name in each.passages}
+        return {passage.id: named.get(passage.id, latest) for passage in self.passages}
+
+    def attributed(self, passages: Iterable[Passage]) -> list[Passage]:
+        """Some of its passages, with the person's name in place of `user`."""
+        users = self.users()
+        return [replace(p, speaker=users.get(p.id, USER)) if p.speaker == USER else p for p in passages]
 
     def written(self) -> set[tuple[str, str]]:
         """The id and checksum of each passage that smf wrote; any other is a hand edit."""

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 
+USER, ASSISTANT = "user", "assistant"
+"""The speakers of an agent's transcript."""
+
 
 @dataclass(frozen=True)
 class Passage:

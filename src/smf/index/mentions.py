@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterable
 
 from smf.domain.entities import Node
 from smf.domain.names import name_key
+from smf.domain.passages import USER
 from smf.index.database import Database
 from smf.index.limits import Limits
 from smf.index.terms import words_of
 
-USER, ASSISTANT = "user", "assistant"
 LONGEST_PHRASE = 8
 """In words. A longer title is known by its beginning."""
 MOST_BEARERS = 6
@@ -35,7 +35,7 @@ def put_mentions(db: Database, entity: int, circle: int, node: Node) -> None:
         " ".join(spoken_words(name)[:LONGEST_PHRASE]) for name in (node.meta.title, *node.meta.aliases)
     }
     db.run_many("INSERT INTO titles VALUES (?, ?)", ((phrase, entity) for phrase in phrases if phrase))
-    speakers = {passage.speaker for passage in node.passages} | {node.me}
+    speakers = {passage.speaker for passage in node.passages} | set(node.users().values())
     for name in set(map(name_key, filter(None, speakers))):
         db.run("INSERT INTO speakers VALUES (?, ?, ?)", name, circle, entity)
         db.run_many(

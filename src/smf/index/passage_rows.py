@@ -67,12 +67,10 @@ def _put_blocks(
     db: Database, circle: int, passages: Sequence[Passage], node: Node, keys: Collection[int]
 ) -> list[Signals]:
     """Write anew each block that holds one of the keys."""
-    meta, user, written = node.meta, node.me, []
+    meta, passages, written = node.meta, node.attributed(passages), []
     for block in sorted({key >> BLOCK_BITS for key in keys}):
         first = block << BLOCK_BITS
         members = passages[position_of(first) : position_of(first) + (1 << BLOCK_BITS)]
-        if user:
-            members = [replace(one, speaker=user) if one.speaker == mentions.USER else one for one in members]
         speakers = words_of(" ".join({passage.speaker for passage in members if passage.speaker}))
         signals = [signals_of(key, passage, meta, speakers) for key, passage in enumerate(members, first)]
         if signals:

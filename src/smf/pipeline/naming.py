@@ -7,7 +7,7 @@ from smf.domain.entities import Address, Entity, Meta
 from smf.domain.levels import DEFAULT_LEVEL, audience_of, may_name, rank, stricter
 from smf.domain.likeness import plain_form
 from smf.domain.names import name_key, one_line, slugify
-from smf.domain.passages import digest
+from smf.domain.passages import ASSISTANT, USER, digest
 from smf.domain.schema import Role
 from smf.domain.times import date_in_name
 from smf.index.references import by_likeness
@@ -15,7 +15,6 @@ from smf.pipeline.draft import Draft
 
 MENTION = "mention"
 """The action that makes an entity only because something names it; it goes when nothing does."""
-USER, ASSISTANT = "user", "assistant"
 _SUFFIX = 6
 _SLUG_CHARACTERS = 48
 

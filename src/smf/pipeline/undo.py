@@ -4,12 +4,13 @@ from dataclasses import replace
 
 from smf.domain.entities import Entity, Node
 from smf.domain.errors import NotFound
-from smf.domain.passages import Passage
+from smf.domain.passages import USER, Passage, digest
 from smf.domain.provenance import Record
 from smf.domain.results import Kept, Undone
-from smf.pipeline import naming, removal
+from smf.pipeline import removal
 from smf.pipeline.draft import Draft
 from smf.pipeline.ingest.conversations import PARTICIPANT
+from smf.pipeline.ingest.intake import ACTION
 from smf.pipeline.knowledge.erasure import erase_knowledge
 
 
@@ -45,7 +46,8 @@ def undo(draft: Draft, import_id: str, *, dry_run: bool) -> Undone:
 
 
 def _others(node: Node, import_id: str) -> list[Record]:
-    return [record for record in node.records if record.import_id != import_id]
+    """Without what an earlier undo carried over, which vouches for nothing and is weighed again."""
+    return [r for r in node.records if r.import_id != import_id and (r.import_id or r.action != ACTION)]
 
 
 def _lost(node: Node, survivors: list[Passage]) -> set[str] | None:
@@ -84,18 +86,28 @@ def _take_back_records(
 ) -> None:
     """The import's edges go with its records, except to those who still speak in what is left."""
     node = draft.node(entity)
-    me = next((record.me for record in node.records if record.me), naming.USER)
-    names = {me if passage.speaker == naming.USER else passage.speaker for passage in survivors}
+    names = {passage.speaker for passage in node.attributed(survivors)}
     speakers = {actor.ref for name in names if name for actor in draft.view.named(name)}
     elsewhere = {claim for record in others for claim in record.edges}
     claims = [claim for claim in node.claims if claim not in elsewhere]
     staying = tuple(c for c in claims if c.relation != PARTICIPANT or c.target in speakers)
-    if staying:
-        first = node.records[0]
-        others = [Record(first.id[::-1], first.at, first.by, "link", edges=staying), *others]
-    draft.rewrite_records(entity, others)
+    blank = Record(node.records[0].id[::-1], node.records[0].at, node.records[0].by, ACTION)
+    carried = [replace(blank, edges=staying)] if staying else []
+    for me, ids in _unclaimed_turns(node, others, survivors).items():
+        carried.append(replace(blank, id=digest(blank.id, *ids)[:12], me=me, passages=dict.fromkeys(ids, "")))
+    draft.rewrite_records(entity, [*carried, *others])
     for claim in set(claims) - set(staying):
         removal.part(draft, entity, claim.target, losses)
+
+
+def _unclaimed_turns(node: Node, others: list[Record], survivors: list[Passage]) -> dict[str, list[str]]:
+    """By person: their turns as `user` that stay, and that the other records do not give to them."""
+    before, after = node.users(), replace(node, records=tuple(others)).users()
+    turns: dict[str, list[str]] = {}
+    for passage in survivors:
+        if passage.speaker == USER and (me := before.get(passage.id)) and me != after.get(passage.id):
+            turns.setdefault(me, []).append(passage.id)
+    return turns
 
 
 def _reason(node: Node, survivors: list[Passage]) -> str:

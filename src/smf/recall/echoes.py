@@ -10,7 +10,6 @@ from smf.index.statement_rows import word_terms
 from smf.index.terms import grammar_words, hash_of, terms_of
 from smf.index.view import Located, View
 
-ASSISTANT = "assistant"
 _MOST_PER_TERM = 30
 _CONSIDERED = 5
 _MOST_OWN_TERMS = 4

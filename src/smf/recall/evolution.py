@@ -4,12 +4,13 @@ from dataclasses import replace
 
 from smf.browse import receipts
 from smf.browse.standing import Standing, Standings
+from smf.domain.passages import ASSISTANT
 from smf.domain.statements import Statement
 from smf.domain.times import day_of
 from smf.index import statements
 from smf.index.signals import UNKNOWN, speaker_hash
 from smf.index.view import Located
-from smf.recall.echoes import ASSISTANT, echoed
+from smf.recall.echoes import echoed
 from smf.recall.marking import marked, meant
 from smf.recall.ranked import Ranked
 from smf.recall.search import Search

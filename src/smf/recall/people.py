@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from smf.domain.names import name_key
-from smf.index.mentions import ASSISTANT, USER, speakers_called, spoken_words, users
+from smf.domain.passages import ASSISTANT, USER
+from smf.index.mentions import speakers_called, spoken_words, users
 from smf.index.signals import speaker_hash
 from smf.index.terms import grammar_words
 from smf.index.view import View

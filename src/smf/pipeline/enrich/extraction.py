@@ -8,18 +8,17 @@ from typing import Any, Literal
 
 from smf.domain.entities import Entity, Node
 from smf.domain.findings import Finding
-from smf.domain.passages import Passage
+from smf.domain.passages import ASSISTANT, Passage
 from smf.index import statements
 from smf.models.llm.prompts import Request, prompt_beside, tokens_in
 from smf.models.llm.router import Router
 from smf.pipeline.draft import Draft
 from smf.pipeline.enrich import progress
 from smf.pipeline.enrich.clearance import level_of
-from smf.pipeline.enrich.findings import ASSISTANT, Items, finding_from, may_yield, news
+from smf.pipeline.enrich.findings import Items, finding_from, may_yield, news
 from smf.pipeline.enrich.jobs import Outcome, Remit, credit
 from smf.pipeline.enrich.quiz import Labels, Quiz, within_one
 from smf.pipeline.knowledge.learning import Learning
-from smf.pipeline.naming import USER
 
 MOST_PASSAGES = 60
 """In one call. Given more, a model skims."""
@@ -75,9 +74,7 @@ class Stretch:
 
     def _as_shown(self) -> list[Passage]:
         """With the name of the person whom an agent's transcript calls `user`."""
-        me = self.node.me or USER
-        passages = (*self.lead_in, *self.passages)
-        return [replace(each, speaker=me) if each.speaker == USER else each for each in passages]
+        return self.node.attributed((*self.lead_in, *self.passages))
 
     def _request(self) -> Request[Items]:
         shown = self._as_shown()

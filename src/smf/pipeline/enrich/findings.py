@@ -10,14 +10,13 @@ from smf.domain.facts import COMMITMENT, COMPLETION, DECISION, FACT, FORGOTTEN, 
 from smf.domain.findings import Finding, Kind
 from smf.domain.knowledge import CANCELLED, DONE
 from smf.domain.names import one_line
-from smf.domain.passages import Passage
+from smf.domain.passages import ASSISTANT, Passage
 from smf.index.terms import grammar_words
 from smf.models.llm.shapes import Name, Shape, Words, at_most
 from smf.pipeline.enrich.grounding import is_quoted_from, mentions, share_found, strangers
 from smf.pipeline.extract.cues import cue
 from smf.pipeline.extract.dates import resolve_date
 
-ASSISTANT = "assistant"
 _ENOUGH_SHARED_WORDS = 0.5
 _SAME_THING = 0.7
 _LONGEST_TEXT = 400

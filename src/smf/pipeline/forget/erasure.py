@@ -10,7 +10,7 @@ from smf.domain.passages import Passage
 from smf.domain.provenance import STATED, Claim, Record
 from smf.domain.tombstones import UNNAMED, unnamed_key
 from smf.index.graph import target_of
-from smf.pipeline import naming, notes, origins, removal
+from smf.pipeline import notes, origins, removal
 from smf.pipeline.draft import ABOUT, Draft
 from smf.pipeline.forget.persons import Person
 from smf.pipeline.forget.selection import Selection
@@ -138,12 +138,11 @@ def _erase_edges(
     draft: Draft, entity: Entity, before: Node, gone: set[str], losses: dict[Entity, set[str]]
 ) -> None:
     """An edge goes if only the forgotten passages gave a reason for it."""
-    me = next((record.me for record in before.records if record.me), naming.USER)
 
     def wording(passages: list[Passage]) -> str:
         ids = {passage.id for passage in passages}
         facts = (fact for fact in before.ledger.facts.values() if fact.passage in ids)
-        speakers = (me if passage.speaker == naming.USER else passage.speaker or "" for passage in passages)
+        speakers = (passage.speaker or "" for passage in before.attributed(passages))
         subjects = (name for fact in facts for name in fact.subjects)
         return name_key(" ".join([*(passage.text for passage in passages), *speakers, *subjects]))
 

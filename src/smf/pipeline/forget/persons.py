@@ -7,6 +7,7 @@ from typing import Any
 
 from smf.domain.entities import Entity, Node
 from smf.domain.names import name_key, slugify
+from smf.domain.passages import ASSISTANT, USER
 from smf.domain.provenance import Claim
 from smf.domain.tombstones import UNNAMED
 from smf.index.graph import mentions
@@ -18,7 +19,7 @@ from smf.store import traces
 # Only a letter of a script that puts spaces between words can run into a name.
 _LETTER = r"[^\W_\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
 _SHORTEST_HINT = 3
-_ROLES = (naming.USER, naming.ASSISTANT)
+_ROLES = (USER, ASSISTANT)
 _STRUCTURAL = {"id", "at", "action", "import_id", "place", "passages", "kind", "level", "subtype", "relation"}
 _REFERENCES = {
     "target",
@@ -121,15 +122,14 @@ def passages_of(draft: Draft, person: Person) -> Iterator[tuple[Node, list[str]]
 
 
 def _theirs(draft: Draft, node: Node, person: Person) -> list[str]:
-    me = next((record.me for record in node.records if record.me), naming.USER)
+    passages = node.attributed(node.passages)
     who = person.ref.partition("/")[0]
 
     def is_them(name: str) -> bool:
         found = naming.find_named(draft, who, name, node.meta.level)
         return person.is_called(name) or person.ref in (name, found and found.ref)
 
-    speakers = {passage.speaker for passage in node.passages if passage.speaker}
-    voices = {name for name in speakers if is_them(me if name == naming.USER else name)}
+    voices = set(filter(is_them, {passage.speaker for passage in passages if passage.speaker}))
     took_part = bool(voices) or any(claim.target == person.ref for claim in node.claims)
     subjects = {name for fact in node.ledger.facts.values() for name in fact.subjects}
     about = {name for name in subjects if is_them(name)}
@@ -139,7 +139,7 @@ def _theirs(draft: Draft, node: Node, person: Person) -> list[str]:
             told |= record.passages.keys()
     return [
         passage.id
-        for passage in node.passages
+        for passage in passages
         if passage.speaker in voices
         or passage.id in told
         or person.is_in(f"{passage.text}\n{passage.section}")

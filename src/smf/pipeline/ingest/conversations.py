@@ -7,7 +7,7 @@ from itertools import count
 from smf.domain import marks
 from smf.domain.entities import Entity, Meta, Node
 from smf.domain.names import one_line
-from smf.domain.passages import Passage, digest, next_version
+from smf.domain.passages import USER, Passage, digest, next_version
 from smf.domain.sources import Conversation
 from smf.domain.transcript import MADE_UP, is_usable_id
 from smf.pipeline import naming
@@ -147,7 +147,7 @@ def _append(draft: Draft, entity: Entity, parts: Sequence[str], new: list[Passag
     draft.edits.append_turns(entity, parts, new)
     me = options.me or draft.author
     for name in dict.fromkeys(passage.speaker for passage in new if passage.speaker):
-        if name == naming.USER:
+        if name == USER:
             draft.record(entity, ACTION, me=me)
         if actor := naming.speaker(draft, name, entity, me):
             draft.link(entity, PARTICIPANT, actor)

@@ -6,8 +6,7 @@ from smf.domain.entities import Entity
 from smf.domain.facts import COMMITMENT, ENTITY_KINDS, Fact
 from smf.domain.findings import CONFIDENT, DOUBTFUL, Finding
 from smf.domain.names import one_line
-from smf.domain.passages import Passage
-from smf.pipeline import naming
+from smf.domain.passages import USER, Passage
 from smf.pipeline.draft import Draft
 
 _LONGEST_TEXT = 600
@@ -19,12 +18,12 @@ def admitted(
     passages: Mapping[str, Passage],
     findings: Iterable[Finding],
     extractor: str,
-    me: str | None,
+    users: Mapping[str, str],
 ) -> Iterator[Fact]:
     """Not yet identified. A doubtful plain fact is not worth a person's review, and is dropped."""
 
-    def people(names: Iterable[str]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(me if me and name == naming.USER else name for name in names))
+    def people(names: Iterable[str], me: str) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(me if name == USER else name for name in names))
 
     for found in findings:
         cited = {name: passages[name].checksum for name in found.passages if name in passages}
@@ -32,7 +31,8 @@ def admitted(
             continue
         if not found.text.strip() or draft.gate.sensitive(f"{found.text}\n{found.why or ''}"):
             continue
-        said = passages[next(iter(cited))].time or source.time
+        first = next(iter(cited))
+        said, me = passages[first].time or source.time, users.get(first, USER)
         yield Fact(
             id="",
             kind=found.kind,
@@ -42,9 +42,9 @@ def admitted(
             extractor=extractor,
             stance=found.stance,
             subtype=found.subtype,
-            subjects=people(found.subjects),
-            by=people(found.by),
-            to=people([found.to])[0] if found.to else None,
+            subjects=people(found.subjects, me),
+            by=people(found.by, me),
+            to=people([found.to], me)[0] if found.to else None,
             due=found.due,
             valid_from=_held_from(found, said),
             learned=draft.now,

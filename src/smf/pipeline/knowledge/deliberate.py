@@ -36,7 +36,7 @@ def learn(
     if stated:
         drawn = [_filled_in(draft, noted, stated, findings)]
     else:
-        drawn = list(admitted(draft, note, {passage.id: passage}, findings, RULES, None)) * noted.is_new
+        drawn = list(admitted(draft, note, {passage.id: passage}, findings, RULES, {})) * noted.is_new
     learned = []
     for fact in drawn:
         subjects = tuple(dict.fromkeys((*fact.subjects, *(name.rpartition("/")[2] for name in about))))

@@ -35,7 +35,7 @@ class Learning:
         current = {passage.id: passage for passage in node.passages if not passage.superseded}
         known = Known(node.ledger, node.passages)
         learned: list[Statement] = []
-        for fact in admitted(self.draft, source, current, findings, extractor, node.me):
+        for fact in admitted(self.draft, source, current, findings, extractor, node.users()):
             learned += filter(None, [self._reconcile(source, fact, known)])
         return learned
 
