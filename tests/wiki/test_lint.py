@@ -163,3 +163,14 @@ def test_a_decision_that_smf_wrote_is_frozen_by_its_provenance(memory, edit):
     ref = memory.remember("Ship on Tuesdays", type="decision", at="2026-01-05").ref
     edit(f"{ref}/content.md", "Tuesdays", "Fridays")
     assert found(memory) == [(f"{ref}/content.md", 1, "frozen-decision")]
+
+
+def test_a_page_is_never_offered_as_the_fix_for_its_own_link(wiki, write):
+    write("people/marta.md", "[[martha]] [[marta-k]]\n")
+    write("people/x.md", "[[martha]]\n")
+    write("people/marte.md", "Another.\n")
+    fixes = [(fault.file, fault.fix) for fault in wiki.lint().problems if fault.rule == "dangling-link"]
+    assert sorted(set(fixes)) == [
+        ("people/marta.md", "Did you mean people/marte?"),
+        ("people/x.md", "Did you mean people/marta?"),
+    ]

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from smf.domain.handwritten import field_links
@@ -30,7 +31,7 @@ def faults(pages: Sequence[Page], links: Links, root: str) -> Iterator[Fault]:
     for page in pages:
         for mention in () if is_guide(page.entity) else _mentions(links.view.schema, page):
             if not links.target(mention.target) and name_key(mention.target) not in surroundings.other_files:
-                yield _fault(page, mention, surroundings.nearest(mention.target))
+                yield _fault(page, mention, surroundings.nearest(mention.target, page.entity.ref))
 
 
 def _mentions(schema: Schema, page: Page) -> Iterator[Mention]:
@@ -61,21 +62,23 @@ class _Surroundings:
     def __init__(self, links: Links, root: str) -> None:
         self._links = links
         self._root = root
-        self._nearest: dict[str, str | None] = {}
+        self._nearest: dict[str, list[str]] = {}
 
-    def nearest(self, name: str) -> str | None:
+    def nearest(self, name: str, own: str) -> str | None:
+        """Never `own`, the page that holds the link."""
+        if name not in self._nearest and len(self._nearest) < _MOST_SUGGESTIONS:
+            self._nearest[name] = self._likeliest(slugify(name.rpartition("/")[2]))
+        return next((ref for ref in self._nearest.get(name, ()) if ref != own), None)
+
+    def _likeliest(self, wanted: str) -> list[str]:
         from rapidfuzz import fuzz, process
 
-        if name not in self._nearest and len(self._nearest) < _MOST_SUGGESTIONS:
-            refs, spellings = self._spellings
-            wanted = slugify(name.rpartition("/")[2])
-            found = process.extractOne(wanted, spellings, scorer=fuzz.ratio, score_cutoff=_NEAR)
-            within = (ref for ref, slug in zip(refs, spellings, strict=True) if f"-{wanted}-" in f"-{slug}-")
-            is_close = found and found[1] >= _VERY_NEAR
-            self._nearest[name] = (
-                (None if is_close else next(within, None)) or (found and refs[found[2]]) or None
-            )
-        return self._nearest.get(name)
+        refs, spellings = self._spellings
+        # A page has two spellings, so three reach a second page.
+        found = process.extract(wanted, spellings, scorer=fuzz.ratio, score_cutoff=_NEAR, limit=3)
+        within = (ref for ref, slug in zip(refs, spellings, strict=True) if f"-{wanted}-" in f"-{slug}-")
+        close = [refs[place] for _, score, place in found if score >= _VERY_NEAR]
+        return [*close, *islice(within, 3), *(refs[place] for _, _, place in found)]
 
     @cached_property
     def _spellings(self) -> tuple[list[str], list[str]]:
