@@ -66,6 +66,16 @@ def test_a_commitment_is_closed_in_one_call(agent):
     assert agent("commitments", all=True)["commitments"][0]["status"] == "done"
 
 
+def test_a_commitment_is_cancelled_and_the_reason_kept(agent):
+    ref = agent("remember", text="Send the lease", type="commitment", owner="Ada")["ref"]
+    assert "cancels" in agent.error("remember", text="The move is off", closes=ref, cancels=ref)
+    assert agent.error("remember", text="The move is off", cancels="commitments/none")
+    assert agent("recall", query="move").get("hits", []) == []
+    agent("remember", text="The move is off", cancels=ref)
+    assert agent("commitments", all=True)["commitments"][0]["status"] == "cancelled"
+    assert "The move is off" in texts(agent("recall", query="move")["hits"])
+
+
 def test_a_link_is_walked_from_both_ends(agent):
     agent("remember", text="Ada", type="person")
     agent("remember", text="Billing", type="topic")

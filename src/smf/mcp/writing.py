@@ -34,7 +34,12 @@ def remember(
     closes: str | None = None,
     level: Level | None = None,
     scope: str | None = None,
+    cancels: str | None = None,
 ) -> replies.Remembered:
+    if cancels is not None:
+        if closes is not None:
+            raise BadInput("`closes` and `cancels` cannot be given together.", "Nothing was stored.")
+        grant.memory.close_commitment(cancels, cancelled=True, at=at)
     saved = grant.memory.remember(
         text,
         type=type,
