@@ -6,6 +6,8 @@ from dataclasses import dataclass
 # One source is reconciled and indexed as a whole, so its size bounds the memory that an import needs.
 MAX_SOURCE_TURNS = 20_000
 MAX_SOURCE_CHARACTERS = 16_000_000
+_SHORTEST_TELLING = 24
+"""Fewer letters than this are found in another text by chance."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,3 +109,20 @@ Source = Conversation | Document
 def words_key(text: str) -> str:
     """Equal for two copies of a text however each was wrapped, indented or marked up."""
     return re.sub(r"[\W_]+", "", text).casefold()
+
+
+def is_short(quotation: str) -> bool:
+    return len(words_key(quotation)) < _SHORTEST_TELLING
+
+
+def says_too(speaker: str | None, text: str, quoted: str | None, quotation: str) -> bool:
+    """Whether a text is where a short quotation came from: it has the whole words, from the same person."""
+    if speaker and quoted and set(_words(speaker)).isdisjoint(_words(quoted)):
+        return False
+    said = f" {' '.join(_words(text))} "
+    parts = ((part.strip(), " ".join(_words(part))) for part in quotation.split("\n\n"))
+    return all(f" {words} " in said if words else part in text for part, words in parts)
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.casefold())

@@ -115,3 +115,21 @@ def test_attachments_and_spam_are_left_out_and_counted(read):
     attached.add_attachment(b"%PDF", maintype="application", subtype="pdf", filename="r.pdf")
     reading = read("a.mbox", mbox(attached, mail("s@x", "Buy", "2", X_Gmail_Labels="Spam,Unread")))
     assert reading.said == [("a@x", "Report attached")] and len(reading.notes) == 2
+
+
+@pytest.mark.parametrize(
+    ("quote", "answer"),
+    [("No", "Good to know."), ("OK!", "I will book it."), ("👍", "Thanks."), ("Yes.", "Yes, I thought so.")],
+)
+def test_a_short_quote_of_a_missing_mail_is_kept_though_the_answer_holds_its_letters(read, quote, answer):
+    body = f"{answer}\n\nOn Mon, 2 Mar 2026 at 10:00, Ada <a@x> wrote:\n> {quote}"
+    assert read("a.eml", bytes(mail("Bo <b@x>", body, "2", parent="1"))).said == [
+        ("Ada", quote),
+        ("Bo", answer),
+    ]
+
+
+def test_a_short_quote_of_a_mail_that_is_there_stands_once(read):
+    body = "Me.\n\nOn Mon, 2 Mar 2026 at 10:00, Ada Byron <a@x> wrote:\n> Who sets it up?"
+    answer = mail("Bo <b@x>", body, "3", parent="2", hour=11, References="<1@x> <2@x>")
+    assert [speaker for speaker, _ in read("a.mbox", mbox(FIRST, answer)).said] == ["Ada", "Bo"]

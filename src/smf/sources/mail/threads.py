@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from smf.domain.passages import digest
-from smf.domain.sources import Conversation, Skipped, Turn, words_key
+from smf.domain.sources import Conversation, Skipped, Turn, is_short, says_too, words_key
 from smf.domain.times import date_in_name, instant
 from smf.sources.gather import Groups, filled
 from smf.sources.mail.message import Mail
@@ -58,7 +58,8 @@ def _thread(root: str, mails: list[Mail]) -> Iterator[Conversation]:
 def _turns(mails: list[Mail]) -> Iterator[Turn]:
     split = [(mail, _voices(mail)) for mail in mails]
     present = {mail.id for mail in mails}
-    known = "\n".join(words_key(parts[0].text) for _, parts in split)
+    said = [(mail.sender, parts[0].text) for mail, parts in split]
+    known = "\n".join(words_key(text) for _, text in said)
     used: set[str | None] = set()
     for mail, (own, *quoted) in split:
         parent = mail.ancestors[-1] if mail.ancestors else None
@@ -66,7 +67,8 @@ def _turns(mails: list[Mail]) -> Iterator[Turn]:
         if parent and parent in present and any(voice.introduced for voice in quoted):
             quoted = []
         for voice in reversed(quoted):
-            if any(words_key(paragraph) not in known for paragraph in voice.text.split("\n\n")):
+            if not _is_known(voice, said, known):
+                said.append((voice.speaker, voice.text))
                 known += f"\n{words_key(voice.text)}"
                 name = parent if voice is quoted[0] and parent not in present | used else None
                 used.add(name)
@@ -76,6 +78,14 @@ def _turns(mails: list[Mail]) -> Iterator[Turn]:
             text, mail.sender, mail.time or mail.received, None if mail.id in used else mail.id, parent
         )
         used.add(mail.id)
+
+
+def _is_known(voice: Voice, said: list[tuple[str | None, str]], known: str) -> bool:
+    """`known` holds the letters of all that is `said`."""
+    text = voice.text
+    if is_short(text):
+        return any(says_too(speaker, words, voice.speaker, text) for speaker, words in said) or not text
+    return all(words_key(paragraph) in known for paragraph in text.split("\n\n"))
 
 
 def _voices(mail: Mail) -> list[Voice]:
