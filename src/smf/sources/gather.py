@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import IO, Generic, TypeVar
 
 from smf.domain.sources import MAX_SOURCE_CHARACTERS, MAX_SOURCE_TURNS, Conversation, Turn
+from smf.sources.speakers import uncoloured
 
 Key = TypeVar("Key")
 Item = TypeVar("Item")
@@ -67,8 +68,8 @@ def filled(blank: Conversation, turns: Iterable[Turn]) -> Iterator[Conversation]
 
 
 def _with_plain_speaker(turn: Turn) -> Turn:
-    """One person stays one speaker, whichever kind of space stands in their name."""
-    speaker = " ".join((turn.speaker or "")[:_LONGEST_NAME].split()) or None
+    """One person stays one speaker, whatever spaces and colours their name is written with."""
+    speaker = " ".join(uncoloured(turn.speaker or "")[:_LONGEST_NAME].split()) or None
     return turn if speaker == turn.speaker else replace(turn, speaker=speaker)
 
 

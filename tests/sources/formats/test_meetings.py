@@ -202,3 +202,41 @@ def test_a_broken_table_names_the_line(read):
     reading = read("a.csv", 'speaker,text\nAda,Hi\nBo,"never closed\nCy,Hello')
     assert reading.said == [("Ada", "Hi")] and "line 3" in reading.problems[0]
     assert "speaker column" in read("b.csv", "a,b\n1,2").problems[0]
+
+
+@pytest.mark.parametrize("label", ["Great News", "Quick Question", "Status Update", "Fun Fact", "Side Note"])
+def test_a_phrase_that_opens_one_line_is_no_speaker(read, label):
+    text = (
+        f"Ada: Shall we begin?\n{label}: it is signed.\nBo: Yes, do.\nAda: Good.\nDoris Day: I am here too.\n"
+    )
+    assert read("a.txt", text).said == [
+        ("Ada", f"Shall we begin?\n{label}: it is signed."),
+        ("Bo", "Yes, do."),
+        ("Ada", "Good."),
+        ("Doris Day", "I am here too."),
+    ]
+
+
+def test_where_turns_have_times_a_label_seen_once_without_one_is_no_speaker(read):
+    text = "[00:01] Ada: Hello.\nLisbon Office: it is signed.\n[00:05] Bo: Good.\n[00:09] Ada: Thanks.\n"
+    assert [speaker for speaker, _ in read("a.txt", text).said] == ["Ada", "Bo", "Ada"]
+
+
+@pytest.mark.parametrize(
+    "label", ["\x1b[1;32m{}\x1b[0m: ", "\x1b[36m{}:\x1b(B\x1b[m ", "\x1b[38:5:9m{}: \x1b[K"]
+)
+def test_a_coloured_log_is_read_as_it_looked(read, label):
+    said = [("Ada", "Shall we begin?"), ("Bo", "Yes, we can."), ("Ada", "Good, then.")]
+    assert read("a.txt", "".join(f"{label.format(name)}{words}\n" for name, words in said)).said == said
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.jsonl", [{"speaker": "\x1b[32mAda\x1b[0m", "text": "Hello."}]),
+        ("a.csv", "speaker,text\n\x1b[32mAda\x1b[0m,Hello.\n"),
+        ("a.vtt", "WEBVTT\n\n00:01.000 --> 00:02.000\n<v \x1b[32mAda\x1b[0m>Hello.\n"),
+    ],
+)
+def test_colour_is_no_part_of_a_name_in_any_format(read, name, content):
+    assert read(name, content).said == [("Ada", "Hello.")]

@@ -1,6 +1,7 @@
 """Transcripts in plain text: `Name: text` and its relatives."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from textwrap import dedent
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from smf.sources.formats import text as plain
 from smf.sources.meetings import OFFSET, meeting, seconds_of
 from smf.sources.notes import date_of, stated_date
 from smf.sources.reader import Found, ReadOptions
-from smf.sources.speakers import could_be_name, looks_like_name, speakers_among
+from smf.sources.speakers import could_be_name, looks_like_name, speakers_among, uncoloured
 from smf.sources.vocabulary import WORDS
 
 _AT = (
@@ -54,6 +55,8 @@ class _Line(NamedTuple):
     said: str = ""
     offset: float | None = None
     time: str | None = None
+    stamped: bool = False
+    """True if the label itself gives a time."""
 
 
 def recognises(entry: Entry) -> bool:
@@ -137,7 +140,7 @@ def read_transcript(entry: Entry, text: str, options: ReadOptions) -> Iterator[F
 def _lines(text: str) -> list[_Line]:
     lines = []
     passed = None
-    for raw in dedent(_with_plain_headings(text)).split("\n"):
+    for raw in dedent(_with_plain_headings(uncoloured(text))).split("\n"):
         line = _AVATAR.sub("", raw.replace("\xa0", " ").strip())
         if raw.startswith(("    ", "\t")):
             lines.append(_Line(raw))
@@ -147,10 +150,12 @@ def _lines(text: str) -> list[_Line]:
             parts = match.groupdict()
             name = " ".join(parts["name"].replace("\\", "").split())
             if parts.get("day"):
-                lines.append(_Line(raw, name, line[match.end() :], time=time_of(parts["moment"])))
+                lines.append(
+                    _Line(raw, name, line[match.end() :], time=time_of(parts["moment"]), stamped=True)
+                )
             else:
                 offset = seconds_of(parts["at"]) if parts.get("at") and not parts["half"] else passed
-                lines.append(_Line(raw, name, line[match.end() :], offset))
+                lines.append(_Line(raw, name, line[match.end() :], offset, stamped=bool(parts.get("at"))))
         elif len(line) > 200 or not _NOTICE.fullmatch(line.strip("#*_ ")):
             lines.append(_Line(raw))
     return lines
@@ -177,7 +182,13 @@ def _speakers(lines: list[_Line]) -> set[str]:
     # Where every turn opens with a name and a time on a line of their own, nothing else does.
     if timed and not any(line.label in timed and line.said for line in lines) and len(timed) > 1:
         return timed
-    return speakers_among(line.label for line in lines)
+    speakers = speakers_among(line.label for line in lines)
+    bare = Counter(line.label for line in lines if line.label in speakers and not line.stamped)
+    stamped = [line.label for line in lines if line.label in speakers and line.stamped]
+    # Where turns have times, a label that comes once and without one is part of what someone said.
+    if len(stamped) > 2 * bare.total():
+        return speakers - {label for label, count in bare.items() if count == 1}.difference(stamped)
+    return speakers
 
 
 def _turns(lines: list[_Line], speakers: set[str]) -> Iterator[Turn]:
