@@ -3,7 +3,9 @@
 from dataclasses import replace
 
 from smf.domain.findings import Finding
+from smf.domain.times import day_of
 from smf.pipeline.extract.cues import cue, listed, shape
+from smf.pipeline.extract.dates import occurrence
 from smf.pipeline.extract.promises import assignments
 from smf.pipeline.extract.reasons import with_reason
 from smf.pipeline.extract.scene import Remark, Scene, Sentence
@@ -14,6 +16,7 @@ from smf.pipeline.extract.words import content_words, verb_of
 
 _CASUAL_DOUBT = 0.45
 _WAVERING_DOUBT = 0.3
+_LONG_AGO_DAYS = 90
 
 
 def stated_decision(scene: Scene, place: int, sentence: Sentence) -> Finding | None:
@@ -40,7 +43,15 @@ def decision_at(scene: Scene, place: int, sentence: Sentence, signal: Signal, st
         why=reasoned.why,
         why_passage=reasoned.why_passage,
         subtype=signal.subtype,
+        happened=_made_long_ago(sentence, remark.time),
     )
+
+
+def _made_long_ago(sentence: Sentence, said: str | None) -> str | None:
+    """A recent period is too vague to order by: its first day may lie before the decision that it undid."""
+    told = cue("decisions.retold").match(sentence.lower)
+    day = occurrence(told["when"], said) if told else None
+    return day if day and said and (day_of(said) - day_of(day)).days > _LONG_AGO_DAYS else None
 
 
 def _by_layout(scene: Scene, remark: Remark, sentence: Sentence) -> Signal | None:

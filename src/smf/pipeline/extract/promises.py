@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 
 from smf.domain.findings import Finding
 from smf.pipeline.extract.cues import cue, listed, shape
@@ -54,7 +55,8 @@ def promises(scene: Scene, place: int, sentence: Sentence) -> Iterator[Finding]:
             explained = _with_antecedent(scene, place, sentence, pledge, text)
             text, confidence = explained or text, confidence if explained else min(confidence, 0.5)
         to = recipient(scene, remark, sentence.text[pledge.start : end], pledge.owners)
-        yield Finding("commitment", tidy(text), (remark.passage.id,), confidence, pledge.owners, to, due)
+        found = Finding("commitment", tidy(text), (remark.passage.id,), confidence, pledge.owners, to, due)
+        yield _redated(scene, place, sentence, found) if due and pledge is pledges[-1] else found
 
 
 def terse_promise(scene: Scene, remark: Remark, sentence: Sentence) -> Finding | None:
@@ -187,6 +189,21 @@ def _due_afterwards(remark: Remark, sentence: Sentence) -> str | None:
                 else None
             )
     return None
+
+
+def _redated(scene: Scene, place: int, sentence: Sentence, found: Finding) -> Finding:
+    """The speaker's very next words may be "Sorry, make that Monday"."""
+    remark = scene.remarks[place]
+    own = (one for one in scene.remarks[place : place + 3] if one.speaker == remark.speaker)
+    following = ((one, s) for one in own for s in (one.after(sentence) if one is remark else one.sentences))
+    for later, words in islice(following, 1):
+        if (match := cue("commitments.redating").match(words.whole)) and (
+            due := deadline(match["day"], later.time)
+        ):
+            passages = tuple(dict.fromkeys((*found.passages, later.passage.id)))
+            day = words.text[-len(match["day"]) :].rstrip(".!")
+            return replace(found, text=f"{found.text} (changed to {day})", passages=passages, due=due)
+    return found
 
 
 def _is_plain_verb(word: str, after_a_person: bool) -> bool:

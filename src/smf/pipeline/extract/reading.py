@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from smf.domain.findings import CONFIDENT, DOUBTFUL, Finding
 from smf.pipeline.extract.completions import bare_completion, completion
+from smf.pipeline.extract.cues import cue
 from smf.pipeline.extract.decisions import stated_decision
 from smf.pipeline.extract.facts import noted_fact, stated_facts
 from smf.pipeline.extract.promises import promises, terse_promise
@@ -60,7 +61,7 @@ def _read_sentence(scene: Scene, place: int, sentence: Sentence) -> list[Finding
     pledged = [request] if request else list(promises(scene, place, sentence))
     pledged = pledged or list(filter(None, [terse_promise(scene, remark, sentence)]))
     if decision and decision.confidence >= CONFIDENT:
-        pledged = [one for one in pledged if not one.text.lower().startswith(("we", decision.text.lower()))]
+        pledged = [one for one in pledged if not _is_the_decision(one.text.lower(), decision)]
     found = [*filter(None, [decision]), *pledged]
     if any(one.confidence >= CONFIDENT for one in found):
         return found
@@ -68,6 +69,12 @@ def _read_sentence(scene: Scene, place: int, sentence: Sentence) -> list[Finding
     if not facts and scene.material.deliberate:
         facts += filter(None, [noted_fact(remark, sentence)])
     return [*found, *filter(None, [completion(scene, remark, sentence)]), *facts]
+
+
+def _is_the_decision(promise: str, decision: Finding) -> bool:
+    return promise.startswith(("we", decision.text.lower())) or bool(
+        cue("commitments.resolving").match(promise)
+    )
 
 
 def _restates(decision: Finding, earlier: Finding) -> bool:

@@ -88,6 +88,11 @@ def _changes_value(new: Statement, old: Statement, fresh: Gist, known: Gist) -> 
     # With no word in common but a verb, nothing says what is being measured.
     if (only_new or only_old) and not shared - {fresh.verb, known.verb}:
         return None
+    # "£40 rather than £45" says itself which statement it means.
+    if len(shared) >= 2 and any(
+        fresh.values_given_up.get(kind) == known.values.get(kind, ()) for kind in differing
+    ):
+        return Judgement("revises", 0.85)
     counted = any(kind.startswith("number ") for kind in differing)
     if not only_new and not only_old:
         return Judgement("revises", 0.9) if shared or (fresh.subject and differing != {"number"}) else None

@@ -15,6 +15,7 @@ from smf.pipeline.judge.values import Values, Words, key_words, split_values
 _LONGEST = 600
 _MOST_SEARCH_WORDS = 24
 _NUMBERED = re.compile(r"\bno(?:\d|q\d)\S*")
+_CLAUSE_OPENS = re.compile(r"[,;:] | (?:so|that|but) ")
 _PURPOSE = re.compile(r" (?:for|as) (?!now\b)")
 
 
@@ -24,6 +25,7 @@ class Gist:
     """What it affirms, without values and without words for choosing or changing."""
     given_up: Words
     values: Values
+    values_given_up: Values
     names: Words
     subject: Words | None
     verb: str | None
@@ -61,6 +63,7 @@ def gist_of(statement: Statement) -> Gist:
     lower = lowered(text)
     kept, turned_from = _split_given_up(lower)
     values, rest = split_values(text, kept)
+    former, abandoned = split_values(turned_from, turned_from)
     words = key_words(rest)
     names = _names(text, lower, rest) & words
     speaker = statement.by[0] if statement.by else ""
@@ -78,8 +81,9 @@ def gist_of(statement: Statement) -> Gist:
     )
     return Gist(
         words=words,
-        given_up=key_words(split_values(turned_from, turned_from)[1]) - words,
+        given_up=key_words(abandoned) - words,
         values=values,
+        values_given_up=former,
         names=names,
         subject=subject,
         verb=main.verb if main else None,
@@ -107,6 +111,10 @@ def _oneself(speaker: str) -> Words:
 def _split_given_up(lower: str) -> tuple[str, str]:
     """Blank what a statement turns away from, as in "instead of X", and return it apart."""
     given_up = []
+    if (passive := cue("change.called_off").search(lower)) and not cue("change.one_occasion").search(lower):
+        start = max((mark.end() for mark in _CLAUSE_OPENS.finditer(lower, 0, passive.start())), default=0)
+        given_up.append(lower[start : passive.start()])
+        lower = lower[:start] + " " * (passive.end() - start) + lower[passive.end() :]
     for mark in cue("change.giving_up").finditer(lower):
         stop = shape("change.given_up_ends").search(lower, mark.end() + 1)
         end = stop.start() if stop else len(lower)
