@@ -106,6 +106,7 @@ def test_every_route_needs_a_token_once_others_can_reach_the_server(serve):
         response = nobody.request(method, path)
         assert (response.status_code, response.headers["WWW-Authenticate"]) == (401, "Bearer")
     assert nobody.get("/healthz").json() == {"ok": True}
+    assert nobody.head("/healthz").status_code == 200
 
 
 @pytest.mark.parametrize(

@@ -71,6 +71,8 @@ def build_app(owner: Memory, options: Options) -> FastAPI:
     )
     app.state.callers, app.state.jobs, app.state.options = callers, Jobs(), options
 
+    # Uptime monitors ask with HEAD.
+    @app.head(HEALTH, include_in_schema=False)
     @app.get(
         HEALTH, response_model=Health, responses={503: {"model": Health}}, openapi_extra={"security": []}
     )
