@@ -62,6 +62,7 @@ def test_an_import_outlives_its_scheduler(dask, memory, inputs, caplog, monkeypa
     report = memory.ingest(inputs, cluster=dask.address, on_progress=lambda *_: dask.scheduler.kill())
     assert report.passages > 450
     assert len(memory.decisions(all=True)) == 3
+    assert "no worker left" not in caplog.text
     assert caplog.text.count("Workers failed") == 1
 
 

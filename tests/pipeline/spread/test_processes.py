@@ -52,6 +52,21 @@ def test_a_fault_in_a_job_is_raised_as_in_one_process_and_its_text_is_not_logged
     assert "ValueError" in caplog.text and "hunter2" not in caplog.text
 
 
+def test_ctrl_c_is_left_to_the_importing_process_while_workers_still_start():
+    script = (
+        "import psutil, signal\n"
+        "from smf.pipeline.spread.processes import Processes\n"
+        "workers = Processes(2)\n"
+        "wait = workers.start(abs, [-1])\n"
+        "for child in psutil.Process().children():\n"
+        "    child.send_signal(signal.SIGINT)\n"
+        "print(wait(), signal.pthread_sigmask(signal.SIG_BLOCK, []))\n"
+        "workers.close()\n"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
+    assert (done.stdout, done.stderr) == ("[1] set()\n", "")
+
+
 def test_a_script_is_not_run_again_by_its_workers_and_they_end_when_it_is_killed(tmp_path, root, chat):
     talk = chat("talk.jsonl", ("Ada", "The van is red"))
     (script := tmp_path / "script.py").write_text(

@@ -69,7 +69,9 @@ class Cluster(Spread):
             return 0
 
     def _check_connection(self) -> None:
-        if self._is_lost or self._client.status != "running":
+        if self._client.status != "running":
+            raise Unfit(f"the scheduler at {self._address} no longer answers")
+        if self._is_lost:
             raise Unfit(f"the cluster at {self._address} has no worker left")
 
     def _check_workers(self, model: str | None) -> None:
@@ -93,7 +95,7 @@ def _connect(address: str) -> Any:
     except (OSError, RuntimeError, TypeError, ValueError) as error:
         raise StorageError(
             f"No Dask scheduler answers at {address}: {str(error).rstrip('.')}.",
-            "Check the address, or leave out --cluster. Nothing was stored.",
+            "Give the address that it prints as `Scheduler at`, or leave out --cluster. Nothing was stored.",
         ) from error
 
 

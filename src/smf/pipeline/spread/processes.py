@@ -4,7 +4,9 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from multiprocessing import resource_tracker
 from typing import Any
 
 # Unlike the standard pool, it does not run the caller's script again in each worker.
@@ -24,11 +26,12 @@ class Processes(Spread):
         return self._count
 
     def start(self, function: Callable[[T], R], items: list[T]) -> Callable[[], list[R]]:
-        try:
-            future = self._pool.submit(run_lot, function, items)
-        except BrokenProcessPool:
-            self._pool = self._new_pool()
-            future = self._pool.submit(run_lot, function, items)
+        with _ctrl_c_held():
+            try:
+                future = self._pool.submit(run_lot, function, items)
+            except BrokenProcessPool:
+                self._pool = self._new_pool()
+                future = self._pool.submit(run_lot, function, items)
         return lambda: list(future.result())
 
     def close(self) -> None:
@@ -36,6 +39,18 @@ class Processes(Spread):
 
     def _new_pool(self) -> Any:
         return ProcessPoolExecutor(self._count, initializer=_follow, initargs=(os.getpid(),))
+
+
+@contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    """A worker that is started meanwhile inherits the mask, which shields it until `_follow` runs."""
+    # The pool would start it along with its first worker, and starting it lifts the mask.
+    resource_tracker.ensure_running()
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _follow(parent: int) -> None:
