@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 
 from smf import Memory
@@ -20,3 +21,11 @@ def test_the_demo_refuses_a_folder_that_holds_something_else(smf, root, snapshot
     before = snapshot(root)
     smf("demo", root, code=2)
     assert snapshot(root) == before
+
+
+def test_the_commands_that_the_demo_shows_give_the_same_when_typed(smf):
+    shown = smf("demo", "my demo").stdout
+    typed = [shlex.split(line)[2:] for line in shown.splitlines() if line.startswith("$ smf ")]
+    *toured, suggested = (smf(*words, root=None).stdout for words in typed)
+    assert len(toured) == 4 and all(answer and answer in shown for answer in toured)
+    assert "Ada Okafor" in suggested

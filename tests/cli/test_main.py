@@ -1,3 +1,4 @@
+import grp
 import json
 import os
 import pty
@@ -91,6 +92,34 @@ def test_every_core_command_prints_plain_text_or_one_json_object(smf, chat):
         assert expected in smf(*arguments).stdout
         assert isinstance(json.loads(smf(*arguments, "--json").stdout), dict)
     assert "Unlinked" in smf("unlink", "ada", "reports_to", "bo").stdout
+
+
+def test_a_filter_that_leaves_nothing_does_not_read_as_an_empty_memory(smf):
+    smf("remember", "Renew the lease", "--type", "commitment")
+    assert smf("commitments", "--overdue").stderr == "No commitments match.\n"
+    assert "--all" in smf("decisions").stderr
+    assert smf("decisions", "--all").stderr == "No decisions.\n"
+
+
+def test_listing_a_person_can_be_the_first_write_but_looking_makes_no_memory(smf, root):
+    smf("access", code=3)
+    assert not root.exists()
+    assert "alice" in smf("access", "--person", "alice", "--clearance", "confidential").stdout
+
+
+def test_a_unix_group_is_confirmed_before_its_audience_has_a_folder(smf):
+    group = grp.getgrgid(os.getegid()).gr_name
+    assert f"{group} may enter" in smf("access", "--audience", "confidential", "--unix-group", group).stderr
+
+
+def test_a_token_that_sees_only_what_is_public_comes_with_the_command_that_mends_it(smf):
+    smf(*smf("token", "create", "alice").stderr.splitlines()[-1].split()[1:])
+    assert "--clearance" not in smf("token", "create", "alice").stderr
+
+
+def test_help_cuts_no_summary_short(smf):
+    listed = smf("--help", env={"COLUMNS": "60"}).stdout.partition("Commands:")[2]
+    assert "recall" in listed and "..." not in listed
 
 
 def test_help_loads_nothing_heavy():

@@ -31,6 +31,13 @@ def filter_options(command: F) -> F:
     return command
 
 
+def none_found(what: str, filters: dict[str, Any]) -> str:
+    """A filter that leaves nothing must not read as an empty memory."""
+    if any(value for name, value in filters.items() if name != "all"):
+        return f"No {what} match."
+    return f"No {what}." if filters["all"] else f"No current {what}. --all adds the past ones."
+
+
 def print_decision(decision: "Decision", indent: str = "") -> None:
     _heading(indent, decision.time, ", ".join(decision.by), decision.ref, decision.status)
     say(indented(decision.text, indent + "  "))

@@ -31,6 +31,12 @@ class _Commands(click.Group):
         command: click.Command = importlib.import_module(f"smf.cli.commands.{cmd_name}").command
         return command
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Click would cut each summary short at the edge of the terminal; this wraps it."""
+        commands = ((name, self.get_command(ctx, name)) for name in self.list_commands(ctx))
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, one.get_short_help_str(sys.maxsize)) for name, one in commands if one])
+
 
 @click.group(
     "smf", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}

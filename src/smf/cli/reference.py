@@ -23,7 +23,8 @@ progress, notices and errors go to stderr.
 | 2 | bad input |
 | 3 | not found, or not visible to this reader |
 | 4 | refused by policy |
-| 5 | the disk or a model provider failed |
+| 5 | the disk, a cluster or a model provider failed |
+| 130 | interrupted by Ctrl-C |
 
 | variable | sets |
 |---|---|
@@ -31,6 +32,10 @@ progress, notices and errors go to stderr.
 | `SMF_USER` | the name that writes are recorded under (default: the login) |
 | `SMF_SCOPE` | the current scope (default: the git repository that you are in) |
 | `SMF_INDEX_DIR` | a local folder for the index, when the memory is on a network mount |
+| `SMF_EMBEDDER`, `SMF_RERANKER` | the [local models](recall.md#embeddings), over what `smf setup` chose |
+| `SMF_CONFIG_DIR`, `SMF_MODELS_DIR` | where that choice and those models are kept |
+| `SMF_LLM` | `off` switches [language models](language-models.md) off |
+| `SMF_RECALL_WEIGHTS` | another file of [ranking weights](recall.md#how-hits-are-ranked) |
 | `SMF_DEBUG` | show the traceback of an unexpected error |
 | `NO_COLOR` | no colour on a terminal |
 """
@@ -54,6 +59,7 @@ def _section(command: click.Command, context: click.Context) -> str:
     usage = " ".join([context.command_path, *command.collect_usage_pieces(context)]).replace(" [OPTIONS]", "")
     about = inspect.cleandoc(command.help or "")
     paragraphs = [f"```{p[1:]}\n```" if p.startswith("\b") else p for p in about.split("\n\n")]
+    paragraphs += filter(None, [command.epilog])
     options = (each for each in command.params if isinstance(each, click.Option))
     records = filter(None, (option.get_help_record(context) for option in options))
     rows = [

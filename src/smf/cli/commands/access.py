@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from smf.cli.app import App, json_option
-from smf.cli.output import counted, print_json, safe, say, styled, table
+from smf.cli.output import counted, notice, print_json, safe, say, styled, table
 from smf.domain.levels import LEVELS
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def command(
         raise click.UsageError("--level, --reader and --scope go with REF; --person and --audience without.")
     if bool(person) != bool(clearance or groups) or bool(audience) != bool(unix_group):
         raise click.UsageError("--person goes with --clearance or --group, and --audience with --unix-group.")
-    memory = app.open()
+    memory = app.open(create=bool(person or audience))
     if ref is not None:
         seen = (
             memory.set_access(ref, level=level, readers=readers, scope=scope)
@@ -72,6 +72,8 @@ def command(
         memory.set_person(person, clearance=clearance, groups=groups or None)
     if audience and unix_group:
         memory.set_unix_group(audience, unix_group)
+        # The table below cannot show it while the audience has no folder.
+        notice(f"The Unix group {safe(unix_group)} may enter {safe(audience)}.")
     return print_json(memory.access()) if as_json else _print_access(memory.access())
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from smf.cli.app import App
-from smf.cli.knowledge import filter_options, print_commitment
+from smf.cli.knowledge import filter_options, none_found, print_commitment
 from smf.cli.output import print_each, print_json
 from smf.domain.errors import BadInput
 
@@ -27,4 +27,4 @@ def command(app: App, /, close: str | None, cancel: str | None, as_json: bool, *
     if as_json:
         print_json({"commitments": commitments})
     else:
-        print_each(commitments, print_commitment, "No commitments.")
+        print_each(commitments, print_commitment, none_found("commitments", filters))

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from smf.cli.app import App
-from smf.cli.knowledge import filter_options, print_decision
+from smf.cli.knowledge import filter_options, none_found, print_decision
 from smf.cli.output import print_each, print_json
 
 
@@ -18,4 +18,4 @@ def command(app: App, /, as_json: bool, **filters: Any) -> None:
     if as_json:
         print_json({"decisions": decisions})
     else:
-        print_each(decisions, print_decision, "No decisions.")
+        print_each(decisions, print_decision, none_found("decisions", filters))

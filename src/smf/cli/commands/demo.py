@@ -36,10 +36,11 @@ def command(context: click.Context, folder: str, as_json: bool) -> None:
         )
         return
     say(f"Read a meeting, a chat, a mail and a handbook: {counted(status.passages, 'passage')}.")
-    for question, words in _TOUR:
-        say(f"\n{styled(question, bold=True)}\n{styled('$ smf ' + shlex.join(words), 'green')}")
-        cli.main(["--root", status.root, *words], "smf", standalone_mode=False)
     here = shlex.quote(folder)
+    for question, words in _TOUR:
+        say(f"\n{styled(question, bold=True)}")
+        say(styled(f"$ smf --root {here} {shlex.join(words)}", "green"))
+        cli.main(["--root", status.root, *words], "smf", standalone_mode=False)
     say(f"\n{styled('The memory is a folder. Look around:', bold=True)}")
     for line in (f"ls {here}/decisions/*/related", f"smf --root {here} show 'Ada Okafor'"):
         say(styled(f"$ {line}", "green"))

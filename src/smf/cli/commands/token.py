@@ -35,7 +35,8 @@ def create(app: App, name: str, label: str | None, read_only: bool, days: int | 
     notice(f"Token {issued.id} reads as {who}, up to {issued.clearance}. It cannot be shown again.")
     if issued.clearance == "public":
         notice(
-            f"Most is internal. To show that too: smf access --person {shlex.quote(who)} --clearance internal"
+            "What is saved without --level is internal, which this token cannot read. To allow it:\n"
+            f"  smf access --person {shlex.quote(who)} --clearance internal"
         )
 
 
