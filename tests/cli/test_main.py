@@ -2,6 +2,7 @@ import grp
 import json
 import os
 import pty
+import socket
 import subprocess
 import sys
 
@@ -115,6 +116,14 @@ def test_a_unix_group_is_confirmed_before_its_audience_has_a_folder(smf):
 def test_a_token_that_sees_only_what_is_public_comes_with_the_command_that_mends_it(smf):
     smf(*smf("token", "create", "alice").stderr.splitlines()[-1].split()[1:])
     assert "--clearance" not in smf("token", "create", "alice").stderr
+
+
+def test_a_language_model_that_fails_its_check_is_not_announced_as_ready(smf):
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        address = f"http://127.0.0.1:{held.getsockname()[1]}/v1"
+        shown = smf("setup", "llm", "mine:m", "--base-url", address, code=5).stdout
+    assert "checks again" in shown and "now call it" not in shown
 
 
 def test_help_cuts_no_summary_short(smf):

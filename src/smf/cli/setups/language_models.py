@@ -44,6 +44,7 @@ def llm(
     if chain or off:
         memory.use_models(*chain, **options)
     checks = [] if no_check or off else memory.check_models()
+    has_failed = any(check.problem for check in checks)
     if as_json:
         print_json({"models": checks})
     else:
@@ -55,9 +56,11 @@ def llm(
             outcome = styled(check.problem, "red") if check.problem else styled("works", "green")
             place = f"{styled(check.base_url)}, up to {check.max_level}"
             say(f"{styled(check.model, bold=True)}  {place}: {outcome}")
-        if chain:
+        if has_failed:
+            say("`smf setup llm` checks again, and `smf setup llm --off` switches models off.")
+        elif chain:
             say("`smf ask`, `ingest` and `sync` now call it. `smf enrich --dry-run` prices what is stored.")
-    if any(check.problem for check in checks):
+    if has_failed:
         app.context.exit(StorageError.exit_code)
 
 
