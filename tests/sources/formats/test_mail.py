@@ -133,3 +133,11 @@ def test_a_short_quote_of_a_mail_that_is_there_stands_once(read):
     body = "Me.\n\nOn Mon, 2 Mar 2026 at 10:00, Ada Byron <a@x> wrote:\n> Who sets it up?"
     answer = mail("Bo <b@x>", body, "3", parent="2", hour=11, References="<1@x> <2@x>")
     assert [speaker for speaker, _ in read("a.mbox", mbox(FIRST, answer)).said] == ["Ada", "Bo"]
+
+
+def test_a_short_quote_is_kept_though_an_earlier_import_holds_its_letters(memory, tmp_path):
+    answer = "Pity.\n\nOn Mon, 2 Mar 2026 at 11:00, Ada <a@x> wrote:\n> No"
+    first, later = tmp_path / "1.eml", tmp_path / "3.eml"
+    first.write_bytes(bytes(mail("Bo <b@x>", "Do you know if we can?", "1")))
+    later.write_bytes(bytes(mail("Bo <b@x>", answer, "3", parent="2", hour=12, References="<1@x> <2@x>")))
+    assert [memory.ingest(path).passages for path in (first, later, later)] == [1, 2, 0]

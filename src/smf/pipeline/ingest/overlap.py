@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from smf.domain.entities import Node
 from smf.domain.marks import MAIL
 from smf.domain.passages import Passage
-from smf.domain.sources import Conversation, words_key
+from smf.domain.sources import Conversation, is_short, says_too, words_key
 from smf.domain.times import instant
 
 _DAY = 86_400
@@ -125,7 +125,10 @@ def _find_quoted(
     stored = {passage.id: words_key(passage.text) for passage in node.passages}
     for position, turn in _unplaced(turns, found):
         words = words_key(turn.text)
-        if is_quotation[position]:
+        if is_quotation[position] and is_short(turn.text):
+            sayers = (p.id for p in node.passages if says_too(p.speaker, p.text, turn.speaker, turn.text))
+            held = next(sayers, None)
+        elif is_quotation[position]:
             held = next((name for name, text in stored.items() if _is_part(turn, text)), None)
         else:
             held = next((p.id for p in unmatched.values() if _quotes(p, stored[p.id], turn, words)), None)
