@@ -1,6 +1,7 @@
 """Where a statement stands, derived for one reader and one date from the verdicts that they may see."""
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 from smf.domain import facts
@@ -81,7 +82,9 @@ class Standings:
         else:
             status = DISPUTED if rivals else CURRENT
         changes = {relation.other.moment for relation in relations if _is_successor(relation)}
-        closing = (r for r in relations if r.verdict in (facts.COMPLETES, facts.CANCELS) and r.other_is_new)
+        closing = [r for r in relations if r.verdict in (facts.COMPLETES, facts.CANCELS) and r.other_is_new]
+        # A person's last word on the outcome stands, and otherwise the first report of one.
+        stated = (relation for relation in reversed(closing) if relation.origin == STATED)
         return Standing(
             status=status,
             replaced_by=_in_order(successors),
@@ -89,7 +92,7 @@ class Standings:
             disputed_by=_in_order(rivals if status == DISPUTED else []),
             enrichments=_in_order([r.other for r in relations if r.verdict == ENRICHES]),
             copies=_in_order([copy for copy in copies if self._same_span(statement, copy, changes)]),
-            closed=next(closing, None),
+            closed=next(chain(stated, closing), None),
         )
 
     def of_passage(self, located: Located) -> list[tuple[Statement, Standing]]:
@@ -106,7 +109,10 @@ class Standings:
     def _all_relations(self, statement: Statement) -> list[Relation]:
         if statement.ref not in self._relations:
             found = [*self._from_edges(statement), *self._from_verdicts(statement)]
-            last = {r.other.ref: r for r in sorted(found, key=lambda relation: relation.origin == STATED)}
+            last: dict[str, Relation] = {}
+            for relation in sorted(found, key=lambda relation: relation.origin == STATED):
+                last.pop(relation.other.ref, None)
+                last[relation.other.ref] = relation
             last.pop(statement.ref, None)
             self._relations[statement.ref] = [r for r in last.values() if r.verdict != UNRELATED]
         return self._relations[statement.ref]

@@ -36,10 +36,6 @@ def remember(
     scope: str | None = None,
     cancels: str | None = None,
 ) -> replies.Remembered:
-    if cancels is not None:
-        if closes is not None:
-            raise BadInput("`closes` and `cancels` cannot be given together.", "Nothing was stored.")
-        grant.memory.close_commitment(cancels, cancelled=True, at=at)
     saved = grant.memory.remember(
         text,
         type=type,
@@ -50,6 +46,7 @@ def remember(
         owner=owner,
         due=due,
         closes=closes,
+        cancels=cancels,
         level=level or DEFAULT_LEVEL,
         scope=scope,
     )

@@ -21,6 +21,7 @@ class Remembering(MemoryBase):
         owner: str | None = None,
         due: When | None = None,
         closes: str | None = None,
+        cancels: str | None = None,
         level: str = DEFAULT_LEVEL,
         scope: str | None = None,
     ) -> Remembered:
@@ -45,6 +46,7 @@ class Remembering(MemoryBase):
             deadline,
             level,
             workspace.scope_for_writing(scope),
+            cancels,
         )
         saved = workspace.write(lambda draft: remember(draft, note))
         if "[[" in text or type:

@@ -30,6 +30,7 @@ class Note:
     due: str | None = None
     level: str = DEFAULT_LEVEL
     scope: str | None = None
+    cancels: str | None = None
 
 
 class Noted(NamedTuple):

@@ -29,7 +29,7 @@ def remember(draft: Draft, note: Note) -> Remembered:
     note = _admitted(draft, note)
     kind, subtype = _type_of(draft, note.type or _implied_type(draft, note))
     if kind and kind.named:
-        if note.replaces or note.closes or note.why or note.owner or note.due:
+        if note.replaces or note.closes or note.cancels or note.why or note.owner or note.due:
             raise BadInput(f"One of {kind.name} has no reason, owner or due date, and replaces nothing.")
         return name_entity(draft, note, kind, subtype)
     stated = _stated(draft, note, kind, subtype) if kind else None
@@ -40,6 +40,8 @@ def remember(draft: Draft, note: Note) -> Remembered:
         deliberate.replace_statement(draft, statement, note.replaces)
     if note.closes is not None:
         deliberate.close_commitment(draft, statement, note.closes)
+    if note.cancels is not None:
+        deliberate.close_commitment(draft, statement, note.cancels, cancelled=True)
     _link_subjects(draft, note, statement.entity)
     return Remembered(statement.ref if stated else noted.ref, unchanged=not draft.edits.batch)
 
@@ -109,6 +111,8 @@ def _link_subjects(draft: Draft, note: Note, holder: Entity) -> None:
 
 def _admitted(draft: Draft, note: Note) -> Note:
     rank(note.level)
+    if note.closes is not None and note.cancels is not None:
+        raise BadInput("`closes` and `cancels` cannot be given together.", "Nothing was stored.")
     if not note.text.strip():
         raise BadInput("There is nothing to remember: the text is blank.", "Nothing was stored.")
     if len(note.text) > MAX_NOTE_CHARACTERS:

@@ -93,3 +93,19 @@ def test_a_commitment_written_on_purpose_is_filtered_and_closed_by_command(smf):
 def test_only_a_commitment_can_be_closed(memory):
     with pytest.raises(BadInput, match="not a commitment"):
         memory.close_commitment(memory.remember("Use tabs", type="decision").ref)
+
+
+def test_the_last_word_on_a_commitments_outcome_stands(memory):
+    ref = memory.remember("Send the lease", type="commitment").ref
+    outcomes = [memory.close_commitment(ref, cancelled=flag).status for flag in (True, False, True, False)]
+    assert outcomes == ["cancelled", "done", "cancelled", "done"]
+    memory.remember("The move is off after all", cancels=ref)
+    memory.sync(rebuild=True)
+    assert [each.status for each in memory.commitments(all=True)] == ["cancelled"]
+
+
+def test_a_refused_note_cancels_nothing(memory):
+    ref = memory.remember("Send the lease", type="commitment").ref
+    with pytest.raises(BadInput):
+        memory.remember(" ", cancels=ref)
+    assert [each.status for each in memory.commitments()] == ["open"]

@@ -97,8 +97,14 @@ def _state(draft: Draft, new: Statement, old: Statement, verdict: str) -> None:
         raise BadInput(
             f"{old.ref} is kept for other readers or in another scope.", "Save this one beside it."
         )
-    held = [v for _, v in statements.verdicts_naming(draft.view, [new.ref]) if v.old == old.ref]
-    if not held or (held[-1].verdict, held[-1].origin) != (verdict, STATED):
+    # An outcome is said again if another was stated since, even in words that were used before.
+    outcomes = (facts.COMPLETES, facts.CANCELS)
+    held = [
+        v
+        for _, v in statements.verdicts_naming(draft.view, [old.ref])
+        if v.old == old.ref and (v.new == new.ref or (v.origin == STATED and v.verdict in outcomes))
+    ]
+    if not held or (held[-1].new, held[-1].verdict, held[-1].origin) != (new.ref, verdict, STATED):
         record_verdict(draft, new, old, verdict, draft.author, stated=True)
 
 
