@@ -9,8 +9,8 @@ import numpy as np
 
 from benchmarks.organisation import Organisation
 from smf import Memory
-from smf.index.cells import Cells
 from smf.index.limits import Limits
+from smf.index.nearest import nearest
 from smf.index.view import View
 from smf.models.installed import Models
 from smf.models.protocols import Embedder, Reading
@@ -61,7 +61,7 @@ def recall_of_exact(memory: Memory, queries: np.ndarray) -> float:
         keys, cosines = _exact(view, queries)
         shares = []
         for query, scores in zip(queries, cosines.T, strict=True):
-            found = np.searchsorted(keys, Cells(view.db).nearest(query, Limits(None), _DEPTH))
+            found = np.searchsorted(keys, nearest(view.db, query, Limits(None), _DEPTH))
             tenth = np.partition(scores, -_BEST)[-_BEST]
             shares.append(min(int((scores[found] >= tenth - 1e-6).sum()), _BEST) / _BEST)
         return round(fmean(shares), 3)

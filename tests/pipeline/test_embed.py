@@ -104,15 +104,3 @@ def test_an_edit_embeds_only_what_changed_and_drops_the_old_meaning(memory, root
     assert len(read) == 2
     assert "violin" in memory.recall("instrument")[0].text
     assert memory.recall("truck") == []
-
-
-def test_a_large_memory_is_searched_by_cells(memory, talk, use_model, monkeypatch, chat):
-    monkeypatch.setattr("smf.index.cells.READ_PER_SEARCH", 60)
-    monkeypatch.setattr("smf.index.cells._PER_CELL", 30)
-    use_model()
-    things = ("postgres", "van", "dog", "soup", "submarine", "insurance")
-    memory.ingest(chat("many.jsonl", *[("Bo", f"{things[n // 50]} {n}") for n in range(300)]))
-    memory.ingest(chat("later.jsonl", ("Kit", "my violin")))
-    assert memory._workspace.index.db.value("SELECT count(DISTINCT cell) FROM sketches") > 3
-    assert all("dog" in hit.text for hit in memory.recall("pet"))
-    assert memory.recall("instrument")[0].text == "my violin"

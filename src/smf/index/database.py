@@ -1,5 +1,6 @@
 """The index's SQLite file."""
 
+import mmap
 import os
 import sqlite3
 import zlib
@@ -9,7 +10,14 @@ from typing import Any
 
 FILE = "rows.sqlite"
 _BUSY_SECONDS = 60.0
-_PRAGMAS = ("synchronous = NORMAL", "secure_delete = ON", "temp_store = MEMORY", "cache_size = -200000")
+_PRAGMAS = (
+    "synchronous = NORMAL",
+    "secure_delete = ON",
+    "temp_store = MEMORY",
+    "cache_size = -200000",
+    # Without it, a row that REPLACE removes fires no trigger.
+    "recursive_triggers = ON",
+)
 _TABLES = os.path.join(os.path.dirname(__file__), "tables")
 
 
@@ -20,7 +28,9 @@ class Damaged(Exception):
 class Database:
     def __init__(self, folder: str, recipe: str) -> None:
         """`recipe` names all else that the rows depend on; rows made by another recipe are damaged."""
+        self.folder = folder
         self._path = f"{folder}/{FILE}"
+        self._mapping: tuple[tuple[int, int], mmap.mmap] | None = None
         self._connection = sqlite3.connect(
             self._path,
             timeout=_BUSY_SECONDS,
@@ -36,6 +46,7 @@ class Database:
         self._inode = os.stat(self._path).st_ino
 
     def close(self) -> None:
+        self._mapping = None
         self._connection.close()
 
     def was_replaced(self) -> bool:
@@ -81,6 +92,14 @@ class Database:
             self._connection.commit()
         finally:
             self._connection.rollback()
+
+    def mapped(self, path: str, size: int) -> mmap.mmap:
+        """The start of a file beside the rows. It stays mapped, which spares each search its page faults."""
+        with open(path, "rb") as file:
+            status = os.fstat(file.fileno())
+            if self._mapping is None or self._mapping[0] != (status.st_ino, min(size, status.st_size)):
+                self._mapping = (status.st_ino, size), mmap.mmap(file.fileno(), size, prot=mmap.PROT_READ)
+        return self._mapping[1]
 
     def scrub(self) -> None:
         """Leave no deleted byte in the write-ahead log; `secure_delete` sees to the main file."""

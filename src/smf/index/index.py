@@ -14,6 +14,7 @@ from smf.index import entity_rows, terms
 from smf.index.database import Damaged, Database
 from smf.index.freshness import Freshness
 from smf.index.location import index_home
+from smf.index.sheets import Sheets
 from smf.index.usage import Usage
 from smf.index.words import LONGEST_TAIL, Words
 from smf.store.lock import Lock
@@ -156,6 +157,9 @@ class Index:
                 self.db.run("DELETE FROM replies")
                 self.usage.strike_unless(partial(self.db.value, "SELECT 1 FROM entities WHERE id = ?"))
                 self.words.rebuild()
+                with self.db.transaction():
+                    Sheets(self.db).discard()
+                    Sheets(self.db).pack()
                 self.db.scrub()
             elif self.words.tail_length() > tail:
                 self.words.send()

@@ -35,7 +35,7 @@ def drop_vectors(db: Database, keys: Sequence[int]) -> None:
 def held_vectors(db: Database, keys: Sequence[int]) -> dict[int, Any]:
     """What `restore_vectors` needs to put them back under other keys."""
     joined = "vectors JOIN word_vectors USING (key) JOIN sketches USING (key)"
-    select = f"SELECT key, vector, bits, cell, sketch FROM {joined} WHERE key IN ({numbers(keys)})"
+    select = f"SELECT key, vector, bits, sketch FROM {joined} WHERE key IN ({numbers(keys)})"
     return {row[0]: row[1:] for row in db.rows(select)} if keys else {}
 
 
@@ -44,8 +44,8 @@ def restore_vectors(db: Database, circle: int, changed: Sequence[Signals], held:
     embed(db, circle, [one for one in changed if one.key not in held])
     for one in changed:
         if one.key in held:
-            vector, bits, cell, sketch = held[one.key]
+            vector, bits, sketch = held[one.key]
             db.run("INSERT INTO vectors VALUES (?, ?)", one.key, vector)
             db.run("INSERT INTO word_vectors VALUES (?, ?)", one.key, bits)
-            filed = (cell, one.key, circle, one.speaker, one.day, KEY.pack(one.key) + sketch[KEY.size :])
-            db.run("INSERT INTO sketches VALUES (?, ?, ?, ?, ?, ?)", *filed)
+            filed = (one.key, circle, one.speaker, one.day, KEY.pack(one.key) + sketch[KEY.size :])
+            db.run("INSERT INTO sketches VALUES (NULL, ?, ?, ?, ?, ?)", *filed)

@@ -10,10 +10,13 @@ from smf.index.database import Database
 from smf.index.keys import PASSAGES, kind_of
 from smf.index.limits import Limits, numbers
 from smf.index.queues import KEY
+from smf.index.sheets import Sheets
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+
+    Cosines = tuple[NDArray[np.int64], NDArray[np.float32]]
 
 _MODEL = "embedder"
 
@@ -44,62 +47,62 @@ class Vectors:
         """Throw away what another model made, so that two models' vectors never meet."""
         if model != self.model:
             self._db.run("INSERT OR IGNORE INTO unembedded SELECT key, circle, speaker, day FROM sketches")
-            for table in ("vectors", "word_vectors", "sketches", "centres"):
+            for table in ("vectors", "word_vectors", "sketches"):
                 self._db.run(f"DELETE FROM {table}")
+            Sheets(self._db).discard()
             self._db.set_state(_MODEL, model)
 
     def waiting(self, limit: int) -> list[Waiting]:
-        """The newest first."""
-        return self._waiting(f"1 ORDER BY key DESC LIMIT {limit:d}")
+        """In order of key, which fills SQLite's pages; the reverse would leave each half empty."""
+        return self._waiting(f"1 ORDER BY key LIMIT {limit:d}")
 
-    def waiting_in(self, circles: frozenset[int], below: int, limit: int) -> list[Waiting]:
+    def waiting_in(self, circles: frozenset[int], above: int, limit: int) -> list[Waiting]:
         """A page of them, for a caller who asks again before it has stored the last."""
         return self._waiting(
-            f"key < {below:d} AND unembedded.circle IN ({numbers(circles)}) ORDER BY key DESC LIMIT {limit:d}"
+            f"key > {above:d} AND unembedded.circle IN ({numbers(circles)}) ORDER BY key LIMIT {limit:d}"
         )
 
     def put(self, texts: Sequence[Waiting], vectors: NDArray[np.float32], words: Sequence[bytes]) -> None:
         """A text that was edited, removed or embedded by another process meanwhile is left out."""
         import numpy as np
 
-        from smf.index.cells import Cells
-
         still = set(self._waiting(f"key IN ({numbers(text.key for text in texts)})"))
-        cells = Cells(self._db).of(vectors).tolist()
         whole = np.rint(vectors * 127 / np.abs(vectors).max(axis=1, keepdims=True).clip(1e-9)).astype(np.int8)
-        for text, vector, bits, cell in zip(texts, whole, words, cells, strict=True):
+        for text, vector, signs, bits in zip(texts, whole, sketch_bits(whole > 0), words, strict=True):
             if text in still:
-                sketch = KEY.pack(text.key) + np.packbits(vector > 0).tobytes()
+                sketch = KEY.pack(text.key) + signs.tobytes()
                 self._db.run("INSERT INTO vectors VALUES (?, ?)", text.key, vector.tobytes())
                 if kind_of(text.key) == PASSAGES:
                     self._db.run("INSERT INTO word_vectors VALUES (?, ?)", text.key, bits)
                 self._db.run(
-                    "INSERT INTO sketches SELECT ?, *, ? FROM unembedded WHERE key = ?",
-                    cell,
-                    sketch,
-                    text.key,
+                    "INSERT INTO sketches SELECT NULL, *, ? FROM unembedded WHERE key = ?", sketch, text.key
                 )
                 self._db.run("DELETE FROM unembedded WHERE key = ?", text.key)
+        Sheets(self._db).pack()
 
-    def cosines(
-        self, spans: Iterable[tuple[int, int]], query: NDArray[np.float32]
-    ) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+    def cosines(self, spans: Iterable[tuple[int, int]], query: NDArray[np.float32]) -> Cosines:
         """The keys within the spans that have a vector, and how similar each is to the query."""
+        between = "v.key BETWEEN json_extract(s.value, '$[0]') AND json_extract(s.value, '$[1]')"
+        return self._cosines(between, list(spans), query)
+
+    def cosines_of(self, keys: Iterable[int], query: NDArray[np.float32]) -> Cosines:
+        return self._cosines("v.key = s.value", list(keys), query)
+
+    def words_of(self, keys: Iterable[int]) -> dict[int, bytes]:
+        return dict(self._db.rows(f"SELECT key, bits FROM word_vectors WHERE key IN ({numbers(keys)})"))
+
+    def _cosines(self, condition: str, given: Sequence[object], query: NDArray[np.float32]) -> Cosines:
         import numpy as np
 
         # One value for all rows spares making a Python object of each.
         ((keys, joined),) = self._db.rows(
             "SELECT group_concat(v.key), CAST(group_concat(vector, '') AS BLOB) FROM json_each(?) s "
-            "CROSS JOIN vectors v "
-            "ON v.key BETWEEN json_extract(s.value, '$[0]') AND json_extract(s.value, '$[1]')",
-            json.dumps(list(spans)),
+            f"CROSS JOIN vectors v ON {condition}",
+            json.dumps(given),
         )
         matrix = np.frombuffer(joined or b"", np.int8).reshape(-1, len(query)).astype(np.float32)
         lengths = np.sqrt(np.vecdot(matrix, matrix)).clip(1)
         return np.fromstring(keys or "", np.int64, sep=","), np.vecdot(matrix, query) / lengths
-
-    def words_of(self, keys: Iterable[int]) -> dict[int, bytes]:
-        return dict(self._db.rows(f"SELECT key, bits FROM word_vectors WHERE key IN ({numbers(keys)})"))
 
     def _waiting(self, where: str) -> list[Waiting]:
         rows = self._db.rows(
@@ -111,3 +114,12 @@ class Vectors:
             Waiting(key, f"{section}\n{text}" if section and not text.startswith("#") else text)
             for key, text, section in rows
         ]
+
+
+def sketch_bits(flags: NDArray[np.bool_]) -> NDArray[np.uint64]:
+    """The last axis, packed into words of 64 bits."""
+    import numpy as np
+
+    padded = np.zeros((*flags.shape[:-1], -(-flags.shape[-1] // 64) * 64), bool)
+    padded[..., : flags.shape[-1]] = flags
+    return np.packbits(padded, axis=-1).view(np.uint64)

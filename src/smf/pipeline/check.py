@@ -12,6 +12,7 @@ from smf.domain.results import Checked
 from smf.index.database import Damaged
 from smf.index.graph import target_of
 from smf.index.index import Index
+from smf.index.sheets import Sheets
 from smf.index.view import View
 from smf.pipeline import enforce, sync
 from smf.pipeline.draft import Draft
@@ -47,6 +48,8 @@ def verify_index(index: Index) -> None:
     index.refresh()
     with index.store.reading(), index.lock.hold():
         index.send_words()
+        with index.db.transaction():
+            Sheets(index.db).pack()
         stored = index.db.value("SELECT count(*) FROM passages")
         if index.db.value("PRAGMA quick_check") != "ok" or index.words.count() != stored:
             raise Damaged("its parts disagree")

@@ -45,8 +45,6 @@ def embed_pending(workspace: Workspace, models: Models, on_progress: Progress | 
         done += count
         if on_progress:
             on_progress(min(done, total), total)
-    if done:
-        regroup(workspace)
     return done
 
 
@@ -108,12 +106,6 @@ def keep(workspace: Workspace, model: str, texts: Sequence[Waiting], made: Seque
             Vectors(db).put(texts, np.array([one.vector for one in made]), [one.word_bits for one in made])
 
     _change(workspace, put)
-
-
-def regroup(workspace: Workspace) -> None:
-    from smf.index.cells import Cells
-
-    _change(workspace, lambda db: Cells(db).regroup_if_grown())
 
 
 def _embed_lot(workspace: Workspace, embedder: Embedder, size: int) -> int:

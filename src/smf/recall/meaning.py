@@ -1,6 +1,6 @@
 """The query's vector, and what lies nearest to it."""
 
-from smf.index.cells import Cells
+from smf.index.nearest import nearest as nearest_to
 from smf.index.vectors import Vectors
 from smf.models.protocols import Embedder, Reading
 from smf.recall.pool import Array
@@ -19,7 +19,7 @@ def reading(search: Search) -> Reading:
 
 def nearest(search: Search) -> list[int]:
     """Passages and captions together."""
-    return Cells(search.view.db).nearest(search.once(reading).vector, search.limits, search.depth)
+    return nearest_to(search.view.db, search.once(reading).vector, search.limits, search.depth)
 
 
 def closeness(search: Search, cosines: Array) -> Array:

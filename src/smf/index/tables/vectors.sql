@@ -12,18 +12,13 @@ CREATE TABLE vectors (key INTEGER PRIMARY KEY, vector BLOB NOT NULL);
 -- A bit for each dimension of each distinct word of a passage, as the model read it there.
 CREATE TABLE word_vectors (key INTEGER PRIMARY KEY, bits BLOB NOT NULL);
 
--- A bit for each dimension, filed under the nearest centre, so that a search reads a few cells only.
+-- A bit for each dimension. All but the latest are also packed into the file of sheets.py.
 CREATE TABLE sketches (
-    cell INTEGER NOT NULL,
-    key INTEGER NOT NULL,
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    key INTEGER NOT NULL UNIQUE,
     circle INTEGER NOT NULL,
     speaker INTEGER NOT NULL,
     day INTEGER NOT NULL,
-    -- The key again, in eight bytes, then the bits.
-    sketch BLOB NOT NULL,
-    PRIMARY KEY (cell, key)
-) WITHOUT ROWID;
-CREATE UNIQUE INDEX sketches_by_key ON sketches (key);
-
--- No row until there are too many sketches for one cell.
-CREATE TABLE centres (sketches INTEGER NOT NULL, matrix BLOB NOT NULL);
+    -- The key again, in eight bytes, then the bits, padded to a multiple of eight.
+    sketch BLOB NOT NULL
+);

@@ -12,7 +12,6 @@ from smf.pipeline.spread.workers import Job, Unfit, Workers
 from smf.pipeline.workspace import Workspace
 
 _LOT = 128
-_ABOVE_ALL_KEYS = (1 << 63) - 1
 
 
 def embed_on(
@@ -30,7 +29,6 @@ def embed_on(
         done += len(texts)
         if on_progress:
             on_progress(min(done, total), total)
-    embed.regroup(workspace)
 
 
 def _circles_of(refs: Sequence[str], view: View) -> frozenset[int]:
@@ -39,14 +37,14 @@ def _circles_of(refs: Sequence[str], view: View) -> frozenset[int]:
 
 
 def _jobs(workspace: Workspace, circles: frozenset[int]) -> Iterator[Job[list[Waiting], str]]:
-    below = _ABOVE_ALL_KEYS
-    while texts := workspace.read(partial(_page, circles, below)):
-        below = texts[-1].key
+    above = 0
+    while texts := workspace.read(partial(_page, circles, above)):
+        above = texts[-1].key
         yield Job(texts, [text.text for text in texts], 1)
 
 
-def _page(circles: frozenset[int], below: int, view: View) -> list[Waiting]:
-    return Vectors(view.db).waiting_in(circles, below, _LOT)
+def _page(circles: frozenset[int], above: int, view: View) -> list[Waiting]:
+    return Vectors(view.db).waiting_in(circles, above, _LOT)
 
 
 def _embed(model: str, text: str) -> embed.Embedded:

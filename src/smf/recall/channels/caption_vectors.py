@@ -28,8 +28,6 @@ class CaptionVectors(Channel):
 
 def _related(search: Search) -> Standing:
     captions = [key for key in search.once(nearest) if kind_of(key) != PASSAGES][:MOST_CAPTIONS]
-    keys, cosines = Vectors(search.view.db).cosines(
-        [(key, key) for key in captions], search.once(reading).vector
-    )
+    keys, cosines = Vectors(search.view.db).cosines_of(captions, search.once(reading).vector)
     scores = zip(keys.tolist(), closeness(search, cosines).tolist(), strict=True)
     return standing_for(search, {key: score for key, score in scores if score > 0})

@@ -8,7 +8,6 @@ from typing import ClassVar
 
 import numpy as np
 
-from smf.index.cells import as_words
 from smf.index.signals import Trait
 from smf.index.terms import grammar_words, terms_of
 from smf.index.vectors import Vectors
@@ -57,15 +56,20 @@ def _nearest(asked: Array, passages: list[bytes]) -> Array:
     """
     width, sizes = asked.shape[1], np.abs(asked)
     larger = sizes > sizes.mean(axis=1, keepdims=True)
-    signs, masks = (as_words(np.packbits(bits, axis=1)).T[:, :, None] for bits in (asked > 0, larger))
+    signs, masks = (_as_words(np.packbits(bits, axis=1)).T[:, :, None] for bits in (asked > 0, larger))
     size = (width + 7) // 8
-    held = as_words(np.frombuffer(b"".join(passages), np.uint8).reshape(-1, size))
+    held = _as_words(np.frombuffer(b"".join(passages), np.uint8).reshape(-1, size))
     differing = np.ascontiguousarray(held.T)[:, None, :] ^ signs
     distances = np.bitwise_count(differing).sum(axis=0, dtype=np.int16)
     distances += 2 * np.bitwise_count(differing & masks).sum(axis=0, dtype=np.int16)
     starts = np.cumsum([0, *(len(passage) // size for passage in passages[:-1])])
     closest = np.minimum.reduceat(distances, starts, axis=1).T
     return np.vstack([1 - 2 * closest / (width + 2 * larger.sum(axis=1)), np.zeros(len(asked))])
+
+
+def _as_words(packed: Array) -> Array:
+    """Rows of bits, 64 at a time where their length allows."""
+    return packed if packed.shape[-1] % 8 else np.ascontiguousarray(packed).view(np.uint64)
 
 
 def _weight(search: Search, word: str) -> float:
