@@ -78,3 +78,20 @@ def test_imports_that_end_out_of_order_leave_none_running(memory):
         first.__exit__(None, None, None)
         assert index.in_bulk
     assert not index.in_bulk
+
+
+def test_the_running_totals_follow_every_kind_of_change(memory, root, chat):
+    def counted():
+        status = memory.status()
+        return status.types["interactions"], status.types["actors"], status.passages
+
+    memory.ingest(chat("open.jsonl", ("Ada", "One"), ("Ada", "Two")))
+    secret = memory.ingest(chat("shut.jsonl", ("Ada", "Three"), ("Kit", "Four")), level="confidential")
+    assert counted() == (2, 2, 4)
+    memory.set_person("Ada", clearance="internal")
+    with Memory.open(root, identity="Ada") as narrowed:
+        assert (narrowed.status().types["actors"], narrowed.status().passages) == (1, 2)
+    memory.ingest(chat("open.jsonl", ("Ada", "One"), ("Ada", "Two"), ("Ada", "Five")))
+    assert counted() == (2, 2, 5)
+    memory.undo(secret.import_id)
+    assert counted() == (1, 1, 3)

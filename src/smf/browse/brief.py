@@ -9,7 +9,7 @@ from smf.domain.knowledge import OPEN, Brief
 from smf.domain.names import name_key
 from smf.domain.results import Listed
 from smf.domain.statements import Statement
-from smf.index.graph import neighbours
+from smf.index.graph import latest_linking, neighbours
 from smf.index.view import View
 
 _ROLES = ("who", "topic")
@@ -43,7 +43,8 @@ def _belongs(statement: Statement, names: set[str]) -> bool:
 
 
 def _timeline(view: View, entity: Entity) -> tuple[Listed, ...]:
-    happenings = (view.schema.find_folder("source"), view.schema.find_folder("event"))
-    near = {each.entity.ref: each.entity for each in neighbours(view, entity)}.values()
+    happenings = list(filter(None, (view.schema.find_folder("source"), view.schema.find_folder("event"))))
+    some = [each.entity for each in neighbours(view, entity, _CONSIDERED)]
+    near = {each.ref: each for each in (*some, *latest_linking(view, entity, happenings, _EACH))}.values()
     dated = sorted((each for each in near if each.address.type in happenings), key=lambda e: e.time or "")
     return tuple(Listed(each.ref, each.title, each.subtype, each.time) for each in dated[::-1][:_EACH])

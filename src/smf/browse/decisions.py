@@ -13,6 +13,7 @@ from smf.domain.results import CURRENT, DISPUTED, SUPERSEDED
 from smf.domain.statements import Statement
 from smf.index import statements
 from smf.index.graph import neighbours
+from smf.index.limits import numbers
 from smf.index.references import find
 from smf.index.terms import terms_of
 from smf.index.view import View
@@ -118,16 +119,20 @@ def _tellings(view: View, kind: str, wanted: Filter) -> Iterator[tuple[Statement
         tests.append(_by_person(view, wanted.person))
     if wanted.topic is not None:
         tests.append(_on_topic(view, wanted.topic))
-    found = [each for each in _in_period(view, kind, wanted) if all(test(each) for test in tests)]
+    found = [each for each in _candidates(view, kind, wanted) if all(test(each) for test in tests)]
     return first_tellings(Standings(view, wanted.as_of), found)
 
 
-def _in_period(view: View, kind: str, wanted: Filter) -> list[Statement]:
-    if not (wanted.since or wanted.until):
-        return statements.entities_of_kind(view, kind, "1")
-    # A tilde sorts after whatever may follow the day.
-    first, last = (wanted.since or "")[:10], (wanted.until or "")[:10] + "~"
-    return statements.entities_of_kind(view, kind, "t.time BETWEEN ? AND ?", first, last)
+def _candidates(view: View, kind: str, wanted: Filter) -> list[Statement]:
+    """Those of the period. For a known person, only the ones that name or link to them are read."""
+    clauses, values = ["1"], list[str]()
+    if wanted.since or wanted.until:
+        clauses.append("t.time BETWEEN ? AND ?")
+        # A tilde sorts after whatever may follow the day.
+        values += [(wanted.since or "")[:10], (wanted.until or "")[:10] + "~"]
+    if wanted.person is not None and (person := receipts.person(view, wanted.person)):
+        clauses.append(f"t.number IN ({numbers(statements.touching(view, person))})")
+    return statements.entities_of_kind(view, kind, " AND ".join(clauses), *values)
 
 
 def _by_person(view: View, name: str) -> Callable[[Statement], bool]:

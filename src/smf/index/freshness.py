@@ -75,7 +75,7 @@ class Freshness:
     def _scan_is_due(self, in_bulk: bool) -> bool:
         is_resting = in_bulk or time.monotonic() < self._next_scan
         most = ALWAYS_SCANNED if is_resting else SCANNED_UNASKED
-        return not self._db.rows("SELECT 1 FROM entities LIMIT 1 OFFSET ?", most)
+        return bool(self._db.value("SELECT total(entities) FROM tallies") <= most)
 
     def _scan(self) -> list[Address]:
         started = time.monotonic()

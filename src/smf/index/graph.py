@@ -1,7 +1,7 @@
 """The edges that a reader sees at an entity, whichever side asserts them."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from smf.domain.edges import CLAIMED, LINKED, NAMED, WITHDRAWN
@@ -13,6 +13,9 @@ from smf.index.view import View
 
 EVERY = -1
 _STRONGEST_FIRST = (CLAIMED, NAMED, WITHDRAWN, LINKED)
+
+_Row = tuple[str, str, str, str, float]
+"""An edge's relation, target, basis, origin and confidence."""
 
 
 class Neighbour(NamedTuple):
@@ -35,22 +38,42 @@ def neighbours(
     view: View, entity: Entity, limit: int = EVERY, relation: str | None = None
 ) -> list[Neighbour]:
     """By relation, then reference. With a limit, a hub costs no more than any other entity."""
+    incoming = _incoming(view, entity, limit, relation)
+    refs = [near.entity.ref for near in incoming]
+    asserted = {
+        (near.relation, ref) for near, ref in zip(incoming, refs, strict=True) if near.basis != LINKED
+    }
+    own = _own_edges(view, entity, limit, relation, incoming)
+    # Most of an entity's links only mirror an edge that has just been read from its other end.
+    outgoing = _resolved(view, [row for row in own if row[2] != LINKED or row[:2] not in asserted])
     best: dict[tuple[str, str], Neighbour] = {}
-    found = mentions(view, entity, limit, relation)
-    for neighbour in sorted(found, key=lambda neighbour: _STRONGEST_FIRST.index(neighbour.basis)):
-        best.setdefault((neighbour.relation, neighbour.entity.ref), neighbour)
-    standing = [best[edge] for edge in sorted(best) if best[edge].basis != WITHDRAWN]
+    for near, ref in zip(
+        (*outgoing, *incoming), (*(near.entity.ref for near in outgoing), *refs), strict=True
+    ):
+        held = best.setdefault((near.relation, ref), near)
+        if held is not near and _STRONGEST_FIRST.index(near.basis) < _STRONGEST_FIRST.index(held.basis):
+            best[near.relation, ref] = near
+    itself = entity.ref
+    standing = [near for (_, ref), near in sorted(best.items()) if near.basis != WITHDRAWN and ref != itself]
     return standing if limit == EVERY else standing[:limit]
 
 
 def mentions(view: View, entity: Entity, limit: int = EVERY, relation: str | None = None) -> list[Neighbour]:
     """Every row that joins the entity to another, mirrors and withdrawn claims included."""
-    incoming = list(_incoming(view, entity, limit, relation))
-    # Where those fill the limit, their mirrors would be read only to be thrown away.
-    is_full = limit != EVERY and len({neighbour.entity.number for neighbour in incoming}) >= limit
-    mirrored = {neighbour.relation for neighbour in incoming} if is_full else ()
-    found, own = [*_outgoing(view, entity, limit, relation, mirrored), *incoming], entity.ref
-    return [neighbour for neighbour in found if neighbour.entity.ref != own]
+    incoming = _incoming(view, entity, limit, relation)
+    outgoing = _resolved(view, _own_edges(view, entity, limit, relation, incoming))
+    return [near for near in (*outgoing, *incoming) if near.entity.ref != entity.ref]
+
+
+def latest_linking(view: View, entity: Entity, types: Sequence[str], count: int) -> list[Entity]:
+    """Of those that assert an edge to the entity. SQLite sorts them, so that a hub's are not all read."""
+    return view.select(
+        "d.target = ? AND e.number = d.entity AND d.basis IN (?, ?) "
+        f"AND +e.type IN ({', '.join('?' * len(types))}) "
+        "GROUP BY d.entity ORDER BY e.time DESC, e.slug DESC LIMIT ?",
+        *(name_key(entity.ref), CLAIMED, NAMED, *types, count),
+        join="edges d CROSS JOIN",
+    )
 
 
 def may_have(view: View, entity: Entity, relations: Collection[str]) -> bool:
@@ -80,39 +103,60 @@ def target_of(view: View, name: str) -> Entity | None:
     return min(view.named(name), key=lambda entity: entity.address.type == sources, default=None)
 
 
-def _outgoing(
-    view: View, entity: Entity, limit: int, relation: str | None, mirrored: Collection[str]
-) -> Iterator[Neighbour]:
-    for twin in view.named(entity.ref):
-        # Most targets are the reference of just one entity, and this query resolves those itself.
-        rows = view.db.rows(
-            f"SELECT {entity_rows.COLUMNS}, target, relation, basis, origin, confidence FROM edges d "
-            f"LEFT JOIN entities e ON {view.sees()} AND e.number = (SELECT iif(count(*) = 1, n.entity, NULL) "
-            f"FROM names n WHERE n.key = target AND n.rank = {entity_rows.BY_REF}) "
-            "WHERE d.entity = ? AND relation = coalesce(?, relation) "
-            "AND NOT (basis = ? AND relation IN (SELECT value FROM json_each(?))) LIMIT ?",
-            twin.number,
-            relation,
-            LINKED,
-            json.dumps(list(mirrored)),
-            limit,
-        )
-        for row in rows:
-            if other := view.entity_from(row) if row[entity_rows.NUMBER] else target_of(view, row[-5]):
-                yield Neighbour(row[-4], other, row[-3], row[-2], row[-1], outgoing=True)
+def _own_edges(
+    view: View, entity: Entity, limit: int, relation: str | None, incoming: Sequence[Neighbour]
+) -> list[_Row]:
+    """Where the incoming edges fill the limit, their mirrors would be read only to be thrown away."""
+    is_full = (
+        limit != EVERY and len(incoming) >= limit and len({near.entity.number for near in incoming}) >= limit
+    )
+    mirrored = list({near.relation for near in incoming}) if is_full else []
+    select = (
+        "SELECT relation, target, basis, origin, confidence FROM edges WHERE entity = ? "
+        f"AND {'relation = ?' if relation else '? IS NULL'} "
+        f"AND NOT (basis = ? AND relation IN ({', '.join('?' * len(mirrored))})) LIMIT ?"
+    )
+    twins = view.named(entity.ref)
+    return [
+        row
+        for twin in twins
+        for row in view.db.rows(select, twin.number, relation or None, LINKED, *mirrored, limit)
+    ]
 
 
-def _incoming(view: View, entity: Entity, limit: int, relation: str | None) -> Iterator[Neighbour]:
-    for name in view.db.column("SELECT DISTINCT key FROM names WHERE entity = ?", entity.number):
-        rows = view.db.rows(
-            f"SELECT {entity_rows.COLUMNS}, relation, basis, origin, confidence "
-            f"FROM edges CROSS JOIN entities e ON e.number = entity WHERE target = ? AND {view.sees()} "
-            "AND relation = coalesce(?, relation) ORDER BY entity DESC LIMIT ?",
-            name,
-            relation and view.schema.inverse(relation),
-            limit,
-        )
-        if rows and (name == name_key(entity.ref) or (target_of(view, name) or entity).ref == entity.ref):
-            for row in rows:
-                inverse, other = view.schema.inverse(row[-4]), view.entity_from(row)
-                yield Neighbour(inverse, other, row[-3], row[-2], row[-1], outgoing=False)
+def _resolved(view: View, rows: Sequence[_Row]) -> list[Neighbour]:
+    """Most targets are the reference of just one entity, and one query finds all of those."""
+    if not rows:
+        return []
+    plain = view.db.rows(
+        f"SELECT {entity_rows.COLUMNS}, j.key FROM json_each(?) j CROSS JOIN entities e "
+        f"ON {view.sees()} AND e.number = (SELECT iif(count(*) = 1, n.entity, NULL) "
+        f"FROM names n WHERE n.key = j.value AND n.rank = {entity_rows.BY_REF})",
+        json.dumps([row[1] for row in rows]),
+    )
+    known = {row[-1]: view.entity_from(row) for row in plain}
+    return [
+        Neighbour(relation, other, basis, origin, confidence, True)
+        for place, (relation, target, basis, origin, confidence) in enumerate(rows)
+        if (other := known.get(place) or target_of(view, target))
+    ]
+
+
+def _incoming(view: View, entity: Entity, limit: int, relation: str | None) -> list[Neighbour]:
+    found, inverse = [], view.schema.inverse
+    used = "SELECT key FROM names WHERE entity = ? AND EXISTS (SELECT 1 FROM edges WHERE target = key)"
+    for name in dict.fromkeys(view.db.column(used, entity.number)):
+        if name == name_key(entity.ref) or (target_of(view, name) or entity).ref == entity.ref:
+            rows = view.db.rows(
+                f"SELECT {entity_rows.COLUMNS}, relation, basis, origin, confidence "
+                f"FROM edges CROSS JOIN entities e ON e.number = entity WHERE target = ? AND {view.sees()} "
+                "AND relation = coalesce(?, relation) ORDER BY entity DESC LIMIT ?",
+                name,
+                relation and inverse(relation),
+                limit,
+            )
+            found += [
+                Neighbour(inverse(row[-4]), view.entity_from(row), row[-3], row[-2], row[-1], False)
+                for row in rows
+            ]
+    return found

@@ -28,7 +28,7 @@ class Lexicon:
     @cached_property
     def size(self) -> int:
         """How many passages the reader sees."""
-        return self._words.passages_in(self.visible)
+        return int(self._words.db.value(f"SELECT total(passages) FROM tallies WHERE {self.visible.sql()}"))
 
     def frequency(self, term: str) -> int:
         """How many passages hold the term."""

@@ -54,6 +54,28 @@ def naming(view: View, name: str, limit: int = -1) -> list[Statement]:
     return select(view, clauses, name_term(name), limit, join="statement_terms t CROSS JOIN")
 
 
+def touching(view: View, entity: Entity) -> set[int]:
+    """The entities, visible or not, that name this one in a statement or share an edge with it."""
+    found: set[int] = set()
+    for namesake in view.named(entity.title, entity.address.type) or [entity]:
+        for name in set(view.db.column("SELECT key FROM names WHERE entity = ?", namesake.number)):
+            found.update(
+                view.db.column(
+                    "SELECT entity FROM statement_terms CROSS JOIN statements ON number = statement "
+                    "WHERE term = ? UNION ALL SELECT entity FROM edges WHERE target = ?",
+                    name_term(name),
+                    name,
+                )
+            )
+        found.update(
+            view.db.column(
+                "SELECT n.entity FROM edges d CROSS JOIN names n ON key = target WHERE d.entity = ?",
+                namesake.number,
+            )
+        )
+    return found
+
+
 def held_by(view: View, entity: Entity, statement_id: str = "") -> Statement | None:
     return next(iter(select(view, "s.entity = ? AND s.id = ?", entity.number, statement_id)), None)
 

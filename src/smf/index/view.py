@@ -13,11 +13,11 @@ from smf.domain.names import name_key
 from smf.domain.passages import Passage
 from smf.domain.readers import Reader
 from smf.domain.results import CURRENT, SUPERSEDED, Import, Quote
-from smf.domain.schema import Schema
 from smf.index import entity_rows, passage_rows
 from smf.index.circles import visible_circles
 from smf.index.index import Index
 from smf.index.keys import entity_of, span_of
+from smf.index.limits import numbers
 
 _ADDRESS = itemgetter(0, 1, 2)
 
@@ -51,14 +51,11 @@ class View:
         self.index = index
         self.db = index.db
         self.reader = reader
+        self.schema = index.store.schema
         self.quoted: set[Address] = set()
         """The entities whose text was read; they are checked against their files afterwards."""
         self._entities: dict[int, Entity | None] = {}
         self._named: dict[tuple[str, str | None, int], list[Entity]] = {}
-
-    @property
-    def schema(self) -> Schema:
-        return self.index.store.schema
 
     @cached_property
     def circles(self) -> frozenset[int] | None:
@@ -67,7 +64,11 @@ class View:
 
     def sees(self, table: str = "e") -> str:
         """An SQL condition on a row of `entities`."""
-        return "1" if self.circles is None else f"{table}.circle IN ({', '.join(map(str, self.circles))})"
+        return "1" if self.circles is None else f"{table}.circle IN ({self._listed_circles})"
+
+    @cached_property
+    def _listed_circles(self) -> str:
+        return numbers(self.circles or ())
 
     def select(self, clauses: str, *values: Any, join: str = "") -> list[Entity]:
         """The visible entities `e` that meet a condition, which may end in ORDER BY or LIMIT."""
@@ -143,12 +144,20 @@ class View:
         return self.index.words.search(terms, self.circles, limit)
 
     def counts(self) -> tuple[dict[str, int], int]:
-        """Entities by type, and passages."""
+        """Entities by type, and passages. An entity that is kept for several audiences counts once."""
         rows = self.db.rows(
-            "SELECT type, count(DISTINCT slug), sum(passages) FROM entities e "
-            f"WHERE {self.sees()} GROUP BY type"
+            f"SELECT type, sum(entities), sum(passages) FROM tallies e WHERE {self.sees()} GROUP BY type"
         )
-        return dict.fromkeys(self.schema.types, 0) | {row[0]: row[1] for row in rows}, sum(r[2] for r in rows)
+        audiences = (
+            f"(SELECT audience FROM (SELECT audience, number AS circle FROM circles) e WHERE {self.sees()})"
+        )
+        repeats = (
+            f"SELECT count(*) FROM entities e WHERE type = ? AND audience IN {audiences} AND audience != '' "
+            f"AND {self.sees()} AND EXISTS (SELECT 1 FROM entities t WHERE type = e.type AND slug = e.slug "
+            f"AND audience IN {audiences} AND +audience < e.audience AND {self.sees('t')})"
+        )
+        held = {name: count - self.db.value(repeats, name) for name, count, _ in rows if count}
+        return dict.fromkeys(self.schema.types, 0) | held, sum(row[2] for row in rows)
 
     def imports(self, limit: int = -1) -> list[Import]:
         """Newest first."""

@@ -12,7 +12,6 @@ from smf.index.captions import caption_signals
 from smf.index.database import Damaged, Database
 from smf.index.keys import FACTS, NAMES, PASSAGES, entity_of, kind_of, span_of
 from smf.index.lexicon import Lexicon
-from smf.index.limits import Limits
 from smf.index.passage_rows import COLUMNS, passage_from
 from smf.index.signals import BLOCK_BITS, Signals, signals_of, speakers_in
 
@@ -27,7 +26,6 @@ class Words:
         self._folder = f"{folder}/words"
         self._index: Any = None
         self._generation: str | None = None
-        self._sizes: dict[tuple[str | None, Limits], int] = {}
 
     def tail_length(self) -> int:
         return int(self.db.value("SELECT count(*) FROM unsent"))
@@ -59,16 +57,6 @@ class Words:
             return (
                 searcher.search(Query.term_query(self.schema, "kind", PASSAGES), 1).count if searcher else 0
             )
-
-    def passages_in(self, visible: Limits) -> int:
-        """Summing over every entity is slow, so a large memory does it again only when tantivy changes."""
-        moment = (self._generation, visible)
-        if self._sizes.get(moment, 0) < 100 * LONGEST_TAIL:
-            self._sizes = {held: size for held, size in self._sizes.items() if held[0] == self._generation}
-            self._sizes[moment] = int(
-                self.db.value(f"SELECT total(passages) FROM entities WHERE {visible.sql()}")
-            )
-        return self._sizes[moment]
 
     def searcher(self) -> Any:
         """None until something has been sent."""

@@ -123,7 +123,7 @@ class Zones:
             mentions = self._mentions(entity)
             said = [entity.time, db.value(latest, *span_of(entity.number)), *(time for time, _ in mentions)]
             arrived = [last or self._source_imported(entity), *(at for _, at in mentions)]
-        if not any(arrived) and (node := self._view.index.store.read(entity.address)):
+        if not any(arrived) and (node := self._view.index.store.read(entity.address, links=False)):
             arrived = [record.at for record in node.records if "link" not in record.action]
         return max(map(day_number, filter(None, (*said, *arrived))), default=None)
 

@@ -75,5 +75,5 @@ def _mend(draft: Draft, entities: Sequence[Entity]) -> int:
 
 
 def _abstracts(draft: Draft, entities: Sequence[Entity]) -> int:
-    nodes = (draft.store.read(entity.address) for entity in entities)
+    nodes = (draft.store.read(entity.address, links=False) for entity in entities)
     return abstracts.write(draft.view.index, filter(None, nodes))

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import astuple, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -129,7 +129,7 @@ def _current(standings: Standings, located: Located, terms: Collection[str]) -> 
 
 def _hit(standings: Standings, located: Located, terms: Collection[str]) -> Hit:
     """A question comes with the turn that answers it."""
-    hit = marked(standings, Hit(*astuple(located.quote())), meant(standings, located, terms)[1])
+    hit = marked(standings, receipts.hit_of(located, 0.0), meant(standings, located, terms)[1])
     answers = standings.view.passages([located.key + 1]).values() if _asks(located) else ()
     return replace(
         hit, context=tuple(each.quote() for each in answers if _current(standings, each, ()) is each)

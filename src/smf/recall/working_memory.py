@@ -13,7 +13,7 @@ from smf.domain.knowledge import OPEN
 from smf.domain.results import DISPUTED, SUPERSEDED
 from smf.domain.statements import Statement
 from smf.domain.times import day_of
-from smf.index import statements
+from smf.index import lately, statements
 from smf.index.view import View
 from smf.policy import conduct
 from smf.policy.gate import Gate
@@ -166,22 +166,12 @@ class _Reader:
 
     def topics(self) -> Iterator[_Line]:
         """Those that someone has described first, then the most linked. Its age is its latest mention's."""
-        view, types = self._view, self._view.schema.folders("topic")
-        rows = view.db.rows(
-            "SELECT e.number, max(s.time) FROM entities e "
-            "LEFT JOIN edges ON edges.target = e.type || '/' || e.slug "
-            f"LEFT JOIN entities s ON s.number = edges.entity AND {view.sees('s')} "
-            f"WHERE e.type IN ({', '.join('?' * len(types))}) AND {view.sees()} "
-            "GROUP BY e.number ORDER BY e.derived, count(s.number) DESC, e.slug LIMIT ?",
-            *types,
-            _MOST_CONSIDERED,
-        )
-        for number, mentioned in rows:
-            if topic := view.entity(number):
-                node = view.node(topic, links=False)
-                time = mentioned or max((record.at for record in node.records), default=topic.time)
-                text = ": ".join(filter(None, (topic.title, _description(node))))
-                yield self._line(topic.ref, text, time, longest=_LONGEST_TOPIC)
+        view = self._view
+        for topic, mentioned in lately.topics(view, _MOST_CONSIDERED):
+            node = view.node(topic, links=False)
+            time = mentioned or max((record.at for record in node.records), default=topic.time)
+            text = ": ".join(filter(None, (topic.title, _description(node))))
+            yield self._line(topic.ref, text, time, longest=_LONGEST_TOPIC)
 
     def _notes(self, note: Entity) -> Iterator[_Line]:
         for located in reversed(self._view.passages_of(note)):

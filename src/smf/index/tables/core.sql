@@ -34,6 +34,23 @@ CREATE TABLE entities (
 CREATE INDEX entities_by_id ON entities (id);
 CREATE INDEX entities_by_time ON entities (type, time);
 
+-- Running totals, so that no command counts the entities.
+CREATE TABLE tallies (
+    circle INTEGER NOT NULL,
+    type TEXT NOT NULL,
+    entities INTEGER NOT NULL,
+    passages INTEGER NOT NULL,
+    PRIMARY KEY (circle, type)
+) WITHOUT ROWID;
+CREATE TRIGGER entity_came AFTER INSERT ON entities BEGIN
+    INSERT INTO tallies VALUES (new.circle, new.type, 1, new.passages)
+    ON CONFLICT DO UPDATE SET entities = entities + 1, passages = passages + new.passages;
+END;
+CREATE TRIGGER entity_went AFTER DELETE ON entities BEGIN
+    UPDATE tallies SET entities = entities - 1, passages = passages - old.passages
+    WHERE circle = old.circle AND type = old.type;
+END;
+
 -- The lower the rank, the more exactly the name means this entity.
 CREATE TABLE names (
     key TEXT NOT NULL,
@@ -65,4 +82,5 @@ CREATE TABLE edges (
     confidence REAL NOT NULL,
     PRIMARY KEY (entity, relation, target, basis)
 ) WITHOUT ROWID;
-CREATE INDEX edges_by_target ON edges (target, entity);
+-- It holds every column, so that the edges into a hub are one run of rows.
+CREATE INDEX edges_by_target ON edges (target, entity, relation, basis, origin, confidence);
