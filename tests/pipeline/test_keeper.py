@@ -38,3 +38,26 @@ def test_a_chore_that_fails_stops_no_other(memory, caplog, monkeypatch):
     with kept_fresh(memory._workspace, [failing, done.set]):
         assert done.wait(30)
     assert "no such disk" in caplog.text
+
+
+def test_a_watched_memory_is_scanned_in_the_background_and_in_slices(memory, root, monkeypatch):
+    monkeypatch.setattr("smf.index.freshness._REST_PER_SCAN", 0)
+    for number in range(350):
+        (root / f"topics/page-{number}.md").write_text(f"Entry {number}")
+    memory.status()
+    workspace, looks, slices = memory._workspace, [], []
+    stamp, revisit = workspace.store.stamp, workspace.index.revisit
+    monkeypatch.setattr(
+        workspace.store, "stamp", lambda one: looks.append(threading.get_ident()) or stamp(one)
+    )
+    monkeypatch.setattr(workspace.index, "revisit", lambda some: slices.append(len(some)) or revisit(some))
+
+    def looks_of_a_read():
+        looks.clear()
+        memory.status()
+        return looks.count(threading.get_ident())
+
+    with memory.kept_fresh():
+        assert eventually(lambda: sum(slices) >= 350)
+        assert max(slices) <= 100 and looks_of_a_read() == 0
+    assert eventually(lambda: looks_of_a_read() == 350)

@@ -19,6 +19,7 @@ def walk(view: View, ref: str, depth: int, limit: int, relation: str | None) -> 
         raise BadInput("A walk's depth and limit must be at least 1.")
     relation = relation and view.schema.resolve_relation(relation)
     start = resolve(view, ref)
+    view.quoted.add(start.address)
     reached = {start.ref: start}
     edges: dict[tuple[str, str, str], Edge] = {}
     frontier, truncated = [start], False

@@ -53,12 +53,13 @@ class Freshness:
     def record(self, seen: Seen) -> None:
         self._db.set_state(_STATE, json.dumps([seen.position, seen.head, seen.folders]))
 
-    def backlog(self, *, thorough: bool, in_bulk: bool) -> Backlog:
+    def backlog(self, *, thorough: bool, sparing: bool) -> Backlog:
+        """With `sparing`, only a tiny memory is scanned unasked."""
         with self._store.reading():
             before, now = self.recorded(), self.look()
             is_quiet = before.position == now.position
             news = News("", frozenset(), False) if is_quiet else self._store.changes.since(before.position)
-        if thorough or news.changes is None or before.head != now.head or self._scan_is_due(in_bulk):
+        if thorough or news.changes is None or before.head != now.head or self._scan_is_due(sparing):
             return Backlog(self._scan(), news.erased, now, before != now, scanned=True)
         folders = {*before.folders, *now.folders}
         moved = {folder for folder in folders if before.folders.get(folder) != now.folders.get(folder)}
@@ -72,8 +73,8 @@ class Freshness:
             sorted(logged | self._came_or_went(moved)), news.erased, now, before != now, scanned=False
         )
 
-    def _scan_is_due(self, in_bulk: bool) -> bool:
-        is_resting = in_bulk or time.monotonic() < self._next_scan
+    def _scan_is_due(self, sparing: bool) -> bool:
+        is_resting = sparing or time.monotonic() < self._next_scan
         most = ALWAYS_SCANNED if is_resting else SCANNED_UNASKED
         return bool(self._db.value("SELECT total(entities) FROM tallies") <= most)
 

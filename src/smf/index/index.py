@@ -47,6 +47,8 @@ class Index:
         self.store = store
         self.complete = True
         """False while a refresh that ran out of time has work left."""
+        self.is_watched = False
+        """True while a watcher reports hand edits, so that a read need not scan for them."""
         self._imports: list[None] = []
         self._stand_in: TemporaryDirectory[str] | None = None
         self._freshness: Freshness | None = None
@@ -96,7 +98,7 @@ class Index:
         """Catch up with the files. What is done in the given time stays done."""
         deadline = None if seconds is None else time.monotonic() + seconds
         freshness = self._connect()
-        backlog = freshness.backlog(thorough=thorough, in_bulk=self.in_bulk)
+        backlog = freshness.backlog(thorough=thorough, sparing=self.in_bulk or self.is_watched)
         self.complete = False
         indexed = removed = 0
         for start in range(0, len(backlog.stale), _CHUNK):

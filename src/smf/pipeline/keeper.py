@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import islice
 
 from smf.domain.entities import Address
 from smf.domain.errors import SmfError, StorageError
@@ -24,6 +25,7 @@ _FAREWELL_SECONDS = 1.0
 # A full scan finds what no watch covers. It takes at most a hundredth of the time.
 _LEAST_REST_SECONDS = 60.0
 _REST_PER_SCAN = 100
+_SCANNED_AT_ONCE, _PAUSE_SECONDS = 100, 0.005
 # Linux limits each user's watches, and editors need theirs.
 _MOST_WATCHED = 4_000
 
@@ -78,7 +80,10 @@ class _Watcher:
     def __init__(self, workspace: Workspace, stop: threading.Event) -> None:
         self._workspace, self._stop = workspace, stop
         self._next_scan = 0.0
+        self._scan: Iterator[Address] | None = None
+        self._scanned_for = 0.0
         self._can_watch = True
+        self._watched: set[str] = set()
         self._unseen: set[str] = set()
 
     def run(self) -> None:
@@ -90,18 +95,35 @@ class _Watcher:
         """Returns when there are other folders to watch."""
         workspace = self._workspace
         finish_indexing(workspace, self._stop)
-        watched = self._folders()
-        for paths in self._changes(watched):
+        self._watched = set(self._folders())
+        for paths in self._changes(sorted(self._watched)):
             if edited := {address for path in paths if (address := self._address(path))}:
                 workspace.with_index(partial(workspace.index.revisit, sorted(edited)))
-            if (began := time.monotonic()) >= self._next_scan:
-                workspace.with_index(partial(workspace.index.refresh, thorough=True))
-                ended = time.monotonic()
-                self._next_scan = ended + max((ended - began) * _REST_PER_SCAN, _LEAST_REST_SECONDS)
-            if paths and (new := set(self._folders()) - set(watched)):
+            self._scan_for_a_tick()
+            if any(map(self._is_new_folder, paths)) and (new := set(self._folders()) - self._watched):
                 # What happened in them before they are watched is caught up with on the first tick.
                 self._unseen = new
                 return
+
+    def _scan_for_a_tick(self) -> None:
+        """A few entities at a time, so that no request waits for the scan of a large memory."""
+        workspace, began = self._workspace, time.monotonic()
+        if began < self._next_scan:
+            return
+        if self._scan is None:
+            workspace.with_index(workspace.index.refresh)
+            self._scan, self._scanned_for = workspace.store.addresses(), 0.0
+        while time.monotonic() < began + _SLICE_SECONDS and not self._stop.wait(_PAUSE_SECONDS):
+            if not (some := list(islice(self._scan, _SCANNED_AT_ONCE))):
+                self._scan = None
+                self._next_scan = began + max(self._scanned_for * _REST_PER_SCAN, _LEAST_REST_SECONDS)
+                return
+            workspace.with_index(partial(workspace.index.revisit, some))
+        self._scanned_for += time.monotonic() - began
+
+    def _is_new_folder(self, path: str) -> bool:
+        is_inside = (address := self._address(path)) and not path.endswith(address.path)
+        return not is_inside and path not in self._watched and files.is_real_folder(path)
 
     def _changes(self, folders: list[str]) -> Iterator[set[str]]:
         """The paths that changed, at least once a tick. Where watching fails, the scans go on alone."""
@@ -119,6 +141,7 @@ class _Watcher:
         )
         try:
             for batch in events if self._can_watch else ():
+                self._workspace.index.is_watched = True
                 unseen, self._unseen = self._unseen, set()
                 yield unseen | {path for _, path in batch}
         except FileNotFoundError:
@@ -127,6 +150,8 @@ class _Watcher:
         except (OSError, RuntimeError) as error:
             _log.warning("Hand edits will be noticed late, because watching failed: %s", error)
             self._can_watch = False
+        finally:
+            self._workspace.index.is_watched = False
         while not self._stop.wait(_TICK_SECONDS):
             yield set()
 

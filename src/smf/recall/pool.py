@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from smf.index.keys import POSITION_BITS, position_of
+from smf.index.keys import POSITION_BITS
 from smf.index.limits import Limits, numbers
 from smf.index.signals import BLOCK_BITS, RECORD, UNKNOWN, Trait
 from smf.index.terms import hash_of
@@ -21,6 +21,9 @@ _FAR_APART = 1_000_000
 _PAUSE_HOURS, _PAUSE_WORDS = 3, 100
 """A conversation that resumes after a pause is taken to have moved on by so many words."""
 _SIEVE = (1 << 16) - 1
+_STRETCHES_AT_ONCE = 24
+
+_Blocks = dict[int, tuple[bytes, bytes]]
 
 
 class Window(NamedTuple):
@@ -58,8 +61,12 @@ def running_sums(values: Array) -> Array:
     return sums
 
 
-def blocks_around(key: int, reach: int) -> range:
-    return range((key - min(reach, position_of(key))) >> BLOCK_BITS, ((key + reach) >> BLOCK_BITS) + 1)
+def stretches_around(keys: Sequence[int], reach: int) -> list[range]:
+    """The blocks that lie within reach of each key, in order and without repeats."""
+    middles = np.array(keys, np.int64)
+    firsts = np.maximum(middles - reach, middles >> POSITION_BITS << POSITION_BITS) >> BLOCK_BITS
+    ends = ((middles + reach) >> BLOCK_BITS) + 1
+    return [range(*bounds) for bounds in dict.fromkeys(zip(firsts.tolist(), ends.tolist(), strict=True))]
 
 
 class Pool:
@@ -78,16 +85,27 @@ class Pool:
     @classmethod
     def load(cls, view: View, blocks: Iterable[int]) -> "Pool":
         """In order of key, and only what the reader sees."""
-        where = f"block IN ({numbers(blocks)}) AND {Limits(view.circles).sql()}"
-        rows = view.db.rows(f"SELECT records, terms FROM signals WHERE {where} ORDER BY block")
-        records, terms = (b"".join(row[column] for row in rows) for column in (0, 1))
-        return cls(np.frombuffer(records, _LAYOUT), np.frombuffer(terms, np.uint32))
+        return cls._of(_read_blocks(view, blocks))
 
-    @staticmethod
-    def sizes(view: View, blocks: Iterable[int]) -> dict[int, int]:
-        """How many passages each of the blocks that exist holds."""
-        size = f"length(records) / {_LAYOUT.itemsize}"
-        return dict(view.db.rows(f"SELECT block, {size} FROM signals WHERE block IN ({numbers(blocks)})"))
+    @classmethod
+    def filled(cls, view: View, stretches: Sequence[range], room: int) -> "Pool":
+        """Whole stretches, from the first, until it has so many passages. Few beyond those are read."""
+        taken: _Blocks = {}
+        for start in range(0, len(stretches), _STRETCHES_AT_ONCE):
+            some = stretches[start : start + _STRETCHES_AT_ONCE]
+            unused = _read_blocks(view, set().union(*some).difference(taken))
+            for stretch in some:
+                for block in unused.keys() & stretch:
+                    taken[block] = unused.pop(block)
+                    room -= len(taken[block][0]) // _LAYOUT.itemsize
+                if room <= 0:
+                    return cls._of(taken)
+        return cls._of(taken)
+
+    @classmethod
+    def _of(cls, blocks: _Blocks) -> "Pool":
+        records, terms = (b"".join([blocks[block][column] for block in sorted(blocks)]) for column in (0, 1))
+        return cls(np.frombuffer(records, _LAYOUT), np.frombuffer(terms, np.uint32))
 
     @classmethod
     def picked(cls, picks: Sequence[tuple["Pool", Array]]) -> "Pool":
@@ -224,6 +242,13 @@ class Pool:
         length = np.maximum(self.words, 1)
         ends = np.cumsum(length + self._breaks * _FAR_APART + self._pauses * _PAUSE_WORDS)
         return ends - length, ends
+
+
+def _read_blocks(view: View, blocks: Iterable[int]) -> _Blocks:
+    where = f"block IN ({numbers(blocks)}) AND {Limits(view.circles).sql()}"
+    return {
+        row[0]: row[1:] for row in view.db.rows(f"SELECT block, records, terms FROM signals WHERE {where}")
+    }
 
 
 def _runs(opens: Array) -> Window:

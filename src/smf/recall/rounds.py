@@ -9,7 +9,7 @@ import numpy as np
 
 from smf.index.index import FAILURES
 from smf.index.signals import BLOCK_BITS
-from smf.recall.pool import Array, Pool, blocks_around
+from smf.recall.pool import Array, Pool, stretches_around
 from smf.recall.search import Channel, Leader, Search, Signals
 from smf.recall.weights import CARRIED, fitted_weights, table_name
 
@@ -54,19 +54,9 @@ class Rounds:
         self.uses_vectors = False
 
     def first(self) -> Scored:
-        blocks: set[int] = set()
-        room = self.search.depth * _ROWS_PER_PROPOSAL
-        proposed = self._fused(follows=False)
-        sizes = self._block_sizes(proposed)
-        for key in proposed:
-            new = [
-                b for b in blocks_around(key, self.search.query.mode.reach) if b in sizes and b not in blocks
-            ]
-            blocks.update(new)
-            room -= sum(sizes[block] for block in new)
-            if room <= 0:
-                break
-        return self._first_ranker(Pool.load(self.search.view, blocks), settle=True)
+        stretches = stretches_around(self._fused(follows=False), self.search.query.mode.reach)
+        pool = Pool.filled(self.search.view, stretches, self.search.depth * _ROWS_PER_PROPOSAL)
+        return self._first_ranker(pool, settle=True)
 
     def second(self, first: Scored) -> tuple[Scored, Scored]:
         """The shortlist, as the first ranker and as the second one sees it."""
@@ -125,10 +115,6 @@ class Rounds:
             for rank, key in enumerate(dict.fromkeys(keys), _FUSION_DAMPING):
                 scores[key] = scores.get(key, 0.0) + trust / rank
         return sorted(scores, key=scores.__getitem__, reverse=True)
-
-    def _block_sizes(self, keys: Sequence[int]) -> dict[int, int]:
-        reach = self.search.query.mode.reach
-        return Pool.sizes(self.search.view, {block for key in keys for block in blocks_around(key, reach)})
 
     def _name_leaders(self, first: Scored, shortlist: Array) -> None:
         scores = first.scores()[shortlist].astype(float)
