@@ -1,6 +1,7 @@
 import os
 import pickle
 import socket
+import time
 from contextlib import closing
 
 import psutil
@@ -64,6 +65,15 @@ def test_an_import_outlives_its_scheduler(dask, memory, inputs, caplog, monkeypa
     assert len(memory.decisions(all=True)) == 3
     assert "no worker left" not in caplog.text
     assert caplog.text.count("Workers failed") == 1
+
+
+def test_a_job_that_ends_with_its_scheduler_names_the_scheduler(dask):
+    dask.add_workers(1)
+    with closing(Cluster(dask.address, None)) as workers:
+        wait = workers.start(time.sleep, [60])
+        dask.scheduler.kill()
+        with pytest.raises(Unfit, match="no longer answers"):
+            wait()
 
 
 def test_only_parsing_sees_a_secret_and_nothing_sees_other_levels_or_scopes(

@@ -3,6 +3,7 @@
 import pickle
 import time
 from collections.abc import Callable
+from concurrent.futures import CancelledError
 from functools import partial
 from typing import Any
 
@@ -45,6 +46,14 @@ class Cluster(Spread):
         self._client.close()
 
     def _wait(self, future: Any) -> Any:
+        try:
+            return self._result(future)
+        except CancelledError:
+            # Dask cancels every job when it loses the scheduler, which is the cause worth naming.
+            self._check_connection()
+            raise
+
+    def _result(self, future: Any) -> Any:
         """The scheduler gives a dead worker's lots to the others, but waits for ever if there are none."""
         last_worker_seen = time.monotonic()
         while not future.done():
