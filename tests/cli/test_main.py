@@ -102,6 +102,14 @@ def test_a_filter_that_leaves_nothing_does_not_read_as_an_empty_memory(smf):
     assert smf("decisions", "--all").stderr == "No decisions.\n"
 
 
+def test_a_note_can_call_a_commitment_off(smf):
+    ref = smf("remember", "Renew the lease", "--type", "commitment", "--json").json["ref"]
+    smf("remember", "We are moving out instead", "--cancels", ref)
+    assert [one["status"] for one in smf("commitments", "--all", "--json").json["commitments"]] == [
+        "cancelled"
+    ]
+
+
 def test_listing_a_person_can_be_the_first_write_but_looking_makes_no_memory(smf, root):
     smf("access", code=3)
     assert not root.exists()

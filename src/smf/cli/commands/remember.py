@@ -21,6 +21,7 @@ from smf.domain.names import one_line
 @click.option("--owner", metavar="X", help="Who owes a commitment, or made a decision. [default: you]")
 @click.option("--due", metavar="DATE", help="When a commitment is due: a date, or words such as Friday.")
 @click.option("--closes", metavar="REF", help="The commitment that this reports done.")
+@click.option("--cancels", metavar="REF", help="The commitment that this calls off.")
 @level_option
 @write_scope_option
 @json_option
