@@ -109,7 +109,7 @@ class Organisation:
         """Each with the number of turns before its conversation."""
         chance, done = self._chance, 0
         while done < total:
-            length = min(int(chance.lognormvariate(2.8, 0.9)) + 2, total - done)
+            length = min(int(chance.lognormvariate(2.25, 0.9)) + 2, total - done)
             began = START + timedelta(days=365 * YEARS * done / total)
             subject, present = self.subjects.one(), self.people.some(chance.randint(2, 6))
             # A conversation keeps returning to a few words of its own.
