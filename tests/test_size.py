@@ -95,3 +95,13 @@ def test_the_running_totals_follow_every_kind_of_change(memory, root, chat):
     assert counted() == (2, 2, 5)
     memory.undo(secret.import_id)
     assert counted() == (1, 1, 3)
+
+
+def test_a_busy_day_goes_on_in_another_note_and_still_stores_nothing_twice(memory, monkeypatch):
+    monkeypatch.setattr("smf.pipeline.notes.MOST_PER_NOTE", 2)
+    texts = [f"Entry  {word}" for word in ("kiln", "moor", "weir", "fen", "tor")]
+    refs = [memory.remember(text).ref for text in texts]
+    assert [len(memory.show(note.ref).passages) for note in memory.list("interactions")].count(2) == 2
+    again = [memory.remember(" ".join(text.split())) for text in texts]
+    assert [(each.ref, each.unchanged) for each in again] == [(ref, True) for ref in refs]
+    assert [memory.recall(text)[0].ref for text in texts] == refs

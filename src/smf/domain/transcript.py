@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from urllib.parse import quote, unquote
 
 from smf.domain.errors import BadInput
@@ -20,6 +21,7 @@ _UNSAFE_IN_TEXT = re.compile(rf"[{_CONTROL}]|&(?=#\d{{1,5}};)")
 _ESCAPE = re.compile(r"&#(\d{1,5});")
 _NEEDED_ESCAPE = re.compile(rf"[{_CONTROL}&]")
 _UNSAFE_IN_FIELD = re.compile(rf"[{_CONTROL}\t\n|%]|\A\s|\s\Z|\A-\Z")
+_LONGEST_REMEMBERED = 4_000
 _HEADER = re.compile(r"## ([^|]+) \| ([^|]+) \| #([^|\s#]+)((?: \| [^|]*)*)\s*")
 _USABLE_ID = re.compile(rf"[^{_CONTROL}\s|%#~_][^{_CONTROL}\s|%#~]{{0,199}}")
 
@@ -58,7 +60,7 @@ def parse(texts: Iterable[str]) -> list[Passage]:
         for header, lines in _blocks(text):
             body = "\n".join(lines)
             if header:
-                passage = _turn(header, body)
+                passage = (_turn if len(body) > _LONGEST_REMEMBERED else _known_turn)(header.groups(), body)
             else:
                 passage = Passage(f"{MADE_UP}after-{previous}" if previous else f"{MADE_UP}top", body.strip())
             if passage.text.strip():
@@ -99,20 +101,25 @@ def _blocks(text: str) -> Iterator[tuple[re.Match[str] | None, list[str]]]:
     yield header, lines
 
 
-def _turn(header: re.Match[str], body: str) -> Passage:
-    pairs = (attribute.strip().partition("=") for attribute in header[4].split("|")[1:])
+def _turn(header: tuple[str, ...], body: str) -> Passage:
+    speaker, time, passage_id, rest = header
+    pairs = (attribute.strip().partition("=") for attribute in rest.split("|")[1:])
     attributes = {name: _value(value) for name, _, value in pairs}
     return Passage(
-        id=header[3],
+        id=passage_id,
         text=_ESCAPE.sub(_unescape, body),
-        speaker=_value(header[1].strip()),
-        time=_time(header[2].strip()),
-        turn=attributes.get("turn", _implied_turn(header[3])),
+        speaker=_value(speaker.strip()),
+        time=_time(time.strip()),
+        turn=attributes.get("turn", _implied_turn(passage_id)),
         thread=attributes.get("thread"),
         offset=_seconds(attributes.get("offset")),
         replaces=attributes.get("replaces"),
         section=attributes.get("section") or "",
     )
+
+
+# A transcript that is added to is parsed again after each write, with the same turns as before.
+_known_turn = lru_cache(maxsize=1_024)(_turn)
 
 
 def _unescape(match: re.Match[str]) -> str:

@@ -1,7 +1,7 @@
 """The one way to read the index: as a reader, who sees some circles and not others."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import itemgetter
@@ -125,14 +125,25 @@ class View:
 
     def passages(self, keys: Iterable[int]) -> dict[int, Located]:
         """Those of the keys that exist and are visible, in order of key."""
+        found = self.candidates(keys)
+        self.quote(found.values())
+        return found
+
+    def candidates(self, keys: Iterable[int]) -> dict[int, Located]:
+        """As `passages`, for a caller who shows only some of them, and passes those to `quote`."""
         found = self._located("key IN (SELECT value FROM json_each(?))", json.dumps(list(map(int, keys))))
         return {located.key: located for located in found}
 
+    def quote(self, passages: Collection[Located]) -> list[Located]:
+        self.quoted.update(located.entity.address for located in passages)
+        return list(passages)
+
     def passages_of(self, entity: Entity) -> list[Located]:
-        return self._located("key BETWEEN ? AND ?", *span_of(entity.number))
+        return self.quote(self._located("key BETWEEN ? AND ?", *span_of(entity.number)))
 
     def passage(self, entity: Entity, passage_id: str) -> Located | None:
-        return next(iter(self._located("key >> 24 = ? AND id = ?", entity.number, passage_id)), None)
+        found = self._located("key >> 24 = ? AND id = ?", entity.number, passage_id)
+        return next(iter(self.quote(found)), None)
 
     def cited(self, ref: str) -> Located | None:
         """The passage that a stored reference names."""
@@ -177,6 +188,5 @@ class View:
             f"SELECT key, {passage_rows.COLUMNS} FROM passages WHERE {where}", *values
         ):
             if entity := self.entity(entity_of(key)):
-                self.quoted.add(entity.address)
                 found.append(Located(key, entity, passage_rows.passage_from(row)))
         return found

@@ -45,6 +45,7 @@ class Zones:
         self._tuning = tuning_of(workspace.store.settings)
         self._cold_below = activation(ENCODED, self._tuning.cold_after_days)
         self._standings = Standings(view)
+        self._written: dict[Entity, list[float]] = {}
 
     def is_cold(self, ref: str) -> bool:
         """Whether something stays out of unasked context. In doubt it does not."""
@@ -123,9 +124,16 @@ class Zones:
             mentions = self._mentions(entity)
             said = [entity.time, db.value(latest, *span_of(entity.number)), *(time for time, _ in mentions)]
             arrived = [last or self._source_imported(entity), *(at for _, at in mentions)]
-        if not any(arrived) and (node := self._view.index.store.read(entity.address, links=False)):
-            arrived = [record.at for record in node.records if "link" not in record.action]
-        return max(map(day_number, filter(None, (*said, *arrived))), default=None)
+        days = [day_number(time) for time in (*said, *arrived) if time]
+        return max(days if any(arrived) else [*days, *self._last_written(entity)], default=None)
+
+    def _last_written(self, entity: Entity) -> list[float]:
+        """At most one day. It is kept, since each passage of a note asks for it."""
+        if entity not in self._written:
+            node = self._view.index.store.read(entity.address, links=False)
+            times = {record.at for record in node.records if "link" not in record.action} if node else ()
+            self._written[entity] = sorted(map(day_number, filter(None, times)))[-1:]
+        return self._written[entity]
 
     def _source_imported(self, entity: Entity) -> str | None:
         """What was drawn from a source came with it."""

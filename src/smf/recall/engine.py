@@ -74,7 +74,7 @@ def _settled(search: Search, ranked: list[Ranked]) -> list[Ranked]:
 def _ranked(view: View, first: Scored, second: Scored, count: int) -> list[Ranked]:
     rows = second.best(count)
     keys = second.pool.keys[rows].tolist()
-    held = view.passages(keys)
+    held = view.candidates(keys)
     # The second ranker's first signal is the first ranker's score, which is told by its own channels.
     weights = np.append(second.weights[0] * first.weights, second.weights[1:])
     parts = np.vstack([first.values[:, rows], second.values[1:, rows]]).T * weights
@@ -88,6 +88,7 @@ def _ranked(view: View, first: Scored, second: Scored, count: int) -> list[Ranke
 
 
 def _with_context(search: Search, ranked: Sequence[Ranked]) -> tuple[Hit, ...]:
+    search.view.quote([one.located for one in ranked])
     sides = {one.located.key: _sides(one.located) for one in ranked}
     held = search.view.passages(key for keys in sides.values() for key in keys)
     shown = {key: one.quote() for key, one in held.items() if _stood(one, search.as_of)}

@@ -3,7 +3,6 @@
 from smf.browse import receipts
 from smf.browse.standing import Standings
 from smf.domain.results import Hit
-from smf.domain.statements import PASSAGE
 from smf.index import statements
 from smf.index.lexicon import Lexicon
 from smf.index.terms import grammar_words, terms_of
@@ -31,15 +30,20 @@ def similar(view: View, ref: str) -> tuple[Hit, ...]:
     standings, hits = Standings(view), []
     related = [relation.other for relation in standings.relations(saved)]
     judged = {each.key: each for other in related for each in receipts.located_evidence(view, other)[:1]}
-    for key, located in (view.passages(best) | judged).items():
+    whole, alike = sum(map(lexicon.rarity, terms)) or 1, []
+    for key, located in (view.candidates(best) | judged).items():
         shared = terms.intersection(terms_of(located.passage.text))
-        share = sum(map(lexicon.rarity, shared)) / (sum(map(lexicon.rarity, terms)) or 1)
+        share = sum(map(lexicon.rarity, shared)) / whole
         # The author is the judge, so one uncommon word in common is enough to show.
         telling = any(lexicon.frequency(term) <= _FEW_PASSAGES for term in shared)
-        if not (key in judged or telling or share >= _LEAST_SHARE):
-            continue
-        statement, standing = meant(standings, located, terms)
-        if key in judged or statement.kind != PASSAGE or located.entity.subtype == "note":
-            hit = receipts.hit_of(located, round(share + (key in judged), 3))
-            hits.append(marked(standings, hit, standing))
-    return tuple(sorted(hits, key=lambda hit: -hit.score)[:_MOST_SIMILAR])
+        if key in judged or telling or share >= _LEAST_SHARE:
+            alike.append((round(share + (key in judged), 3), located))
+    for score, located in sorted(alike, key=lambda pair: -pair[0]):
+        if located.key in judged or located.entity.subtype == "note" or statements.citing(view, located):
+            view.quote([located])
+            hits.append(
+                marked(standings, receipts.hit_of(located, score), meant(standings, located, terms)[1])
+            )
+        if len(hits) == _MOST_SIMILAR:
+            break
+    return tuple(hits)
