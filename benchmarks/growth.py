@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from benchmarks import growth_vectors
-from benchmarks.growth_queries import READER
+from benchmarks.growth_queries import READER, STARTS, starts
 from benchmarks.growth_report import plot, table
-from benchmarks.growth_runs import Notebook, cost_of
+from benchmarks.growth_runs import Notebook, bring_into_cache, cost_of
 from benchmarks.memories import WITHOUT_MODEL, environment, work_folder
 from benchmarks.organisation import Organisation
 from smf import Memory
@@ -40,10 +40,15 @@ class Run:
             costs.append(self.notebook.once(f"ingest {path.stem}", lambda command=command: cost_of(command)))
         total = {name: round(sum(cost[name] for cost in costs), 1) for name in ("seconds", "processor")}
         self.notebook.note("ingest", total | {"megabytes": max(cost["megabytes"] for cost in costs)})
-        with Memory.open(self.root) as memory:
-            memory.set_person(READER, clearance="internal")
-            status = memory.status()
-        self.notebook.once("size", lambda: {"passages": status.passages, "entities": status.entities})
+        self._note_size()
+
+    def pages(self) -> None:
+        """In place of `ingest`: an entity for each passage, and the first command indexes them."""
+        if not self.root.exists():
+            Memory.open(self.root, create=True).close()
+            self.organisation.write_pages(self.root)
+        self.notebook.once("rebuild", lambda: cost_of([*self._smf, "status"]))
+        self._note_size()
 
     def vectors(self) -> None:
         model = find_models().embedder
@@ -55,11 +60,18 @@ class Run:
             self.notebook.note("vectors", {"found": growth_vectors.recall_of_exact(memory, queries)})
 
     def warm(self) -> None:
+        if not (self.folder / STARTS).exists():
+            with Memory.open(self.root, identity=READER) as memory:
+                (self.folder / STARTS).write_text(json.dumps(starts(memory)))
+        with Memory.open(self.root) as memory:
+            memory.embed()
+        bring_into_cache(self.root)
         self.notebook.note("serving", cost_of(["-m", "benchmarks.growth_queries", self.folder]))
 
     def cold(self) -> None:
         with Memory.open(self.root) as memory:
             memory.embed()
+        bring_into_cache(self.root)
         smf, runs = [*self._smf, "--as", READER], []
         for question in self.organisation.questions(_COLD_RUNS):
             prompt = json.dumps({"prompt": question, "session_id": str(time.time())})
@@ -82,6 +94,12 @@ class Run:
             for command in ("sync", "check", "garden"):
                 self.notebook.once(command, lambda command=command: cost_of([*self._smf, command]))
 
+    def _note_size(self) -> None:
+        with Memory.open(self.root) as memory:
+            memory.set_person(READER, clearance="internal")
+            status = memory.status()
+        self.notebook.once("size", lambda: {"passages": status.passages, "entities": status.entities})
+
 
 PARTS = ("ingest", "vectors", "warm", "cold", "upkeep")
 
@@ -89,7 +107,7 @@ PARTS = ("ingest", "vectors", "warm", "cold", "upkeep")
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--passages", type=int, nargs="+", default=[10_000, 100_000, 1_000_000], metavar="N")
-    parser.add_argument("--parts", nargs="*", choices=PARTS, default=PARTS)
+    parser.add_argument("--parts", nargs="*", choices=(*PARTS, "pages"), default=PARTS)
     parser.add_argument("--work", type=Path, metavar="DIR", help="keep the memories and figures here")
     parser.add_argument("--plot", type=Path, metavar="FILE", help="draw the curves as SVG")
     arguments = parser.parse_args()

@@ -1,5 +1,6 @@
 """Time everyday calls in one process that stays open, as a server does."""
 
+import json
 import random
 import sys
 import time
@@ -14,6 +15,13 @@ from smf import Memory
 
 READER = "reader"
 """Cleared for `internal`, so that the access filter has something to hide."""
+STARTS = "starts.json"
+
+
+def starts(memory: Memory) -> list[str]:
+    """Random entities. Another process lists them, so that the lists do not count as serving memory."""
+    types = ("interactions", "decisions", "commitments", "actors", "topics")
+    return random.Random(1).sample([each.ref for name in types for each in memory.list(name)], 201)
 
 
 def timed(call: Callable[[Any], object], arguments: Sequence[Any]) -> dict[str, float]:
@@ -36,18 +44,17 @@ def timed(call: Callable[[Any], object], arguments: Sequence[Any]) -> dict[str, 
 
 
 def calls(
-    memory: Memory, organisation: Organisation
+    memory: Memory, organisation: Organisation, refs: Sequence[str]
 ) -> dict[str, tuple[Callable[[Any], object], Sequence[Any]]]:
-    types = ("interactions", "decisions", "commitments", "actors", "topics")
-    refs = random.Random(1).sample([each.ref for name in types for each in memory.list(name)], 201)
-    people = [each.ref for each in memory.list("actors")]
+    people = random.Random(1).sample(organisation.people.items, 21)
     hubs = [organisation.people.items[0]] * 4
     return {
         "recall": (memory.recall, organisation.questions(201)),
         "two-hop walk": (lambda ref: memory.walk(ref, 2), refs),
+        "two-hop walk of 30": (lambda ref: memory.walk(ref, 2, limit=30), refs),
         "path": (lambda pair: memory.path(*pair), list(zip(refs[:21], refs[21:], strict=False))),
         "show the busiest person": (memory.show, hubs),
-        "one person's decisions": (lambda ref: memory.decisions(person=ref), people[:4]),
+        "one person's decisions": (lambda ref: memory.decisions(person=ref), people),
         "a month's commitments": (lambda day: memory.commitments(since=day), ["2025-12-01"] * 4),
         "working memory": (memory.context, [None] * 4),
         "status": (lambda _: memory.status(), [None] * 4),
@@ -58,7 +65,8 @@ def calls(
 def main(folder: Path) -> None:
     notebook = Notebook(folder / "figures.json")
     with Memory.open(folder / "memory", identity=READER) as memory:
-        for name, (call, arguments) in calls(memory, Organisation(int(folder.name))).items():
+        refs = json.loads((folder / STARTS).read_bytes())
+        for name, (call, arguments) in calls(memory, Organisation(int(folder.name)), refs).items():
             notebook.note(name, timed(call, arguments))
 
 

@@ -7,26 +7,26 @@ from typing import Any
 Figures = Sequence[Mapping[str, Any]]
 
 _WARM = (
-    "recall", "remember", "two-hop walk", "path", "show the busiest person", "one person's decisions",
-    "a month's commitments", "working memory", "status",
+    "recall", "remember", "two-hop walk", "two-hop walk of 30", "path", "show the busiest person",
+    "one person's decisions", "a month's commitments", "working memory", "status",
 )  # fmt: skip
 _COLD = ("cold recall", "cold recall, no model", "prompt hook", "importing numpy")
 _WHOLE = ("ingest", "rebuild", "sync", "check", "garden")
 _ROWS = (
     ("entities", "size", "{entities:,}"),
-    *((f"{name}: p50, p95", name, "{processor p50:,.1f}, {processor p95:,.1f} ms") for name in _WARM),
+    *((f"{name}: p50, p95", name, "{p50:,.1f}, {p95:,.1f} ms") for name in _WARM),
     ("memory of that process", "serving", "{megabytes:,} MB"),
-    *((name, name, "{processor:.2f} s") for name in _COLD),
+    *((name, name, "{seconds:.2f} s") for name in _COLD),
     ("vector search against exact, recall@10", "vectors", "{found:.2f}"),
-    *((f"{name}: time, memory", name, "{processor:,.0f} s, {megabytes:,} MB") for name in _WHOLE),
+    *((f"{name}: time, memory", name, "{seconds:,.0f} s, {megabytes:,} MB") for name in _WHOLE),
 )
 # For each curve: its name, the unit that is drawn, and what that is multiplied by.
 _PANELS = {
-    "Everyday, in processor ms (warm: p95)": [
-        *((name, "processor p95", 1) for name in _WARM[:3]),
-        *((name, "processor", 1000) for name in ("cold recall", "prompt hook")),
+    "Everyday, in ms (warm: p95)": [
+        *((name, "p95", 1) for name in _WARM[:3]),
+        *((name, "seconds", 1000) for name in ("cold recall", "prompt hook")),
     ],
-    "The whole memory, in processor seconds": [(name, "processor", 1) for name in _WHOLE],
+    "The whole memory, in seconds": [(name, "seconds", 1) for name in _WHOLE],
     "Peak memory, in MB": [(name, "megabytes", 1) for name in ("serving", "ingest", "rebuild", "garden")],
 }
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#8c6d1f")

@@ -7,6 +7,10 @@ from datetime import datetime, timedelta
 from itertools import accumulate, count, groupby, product
 from pathlib import Path
 
+from smf.domain.entities import type_folder
+from smf.domain.levels import audience_of
+from smf.domain.names import slugify
+
 LEVELS = {"public": 5, "internal": 83, "confidential": 9, "restricted": 3}
 """Per cent of conversations."""
 START, YEARS = datetime(2021, 1, 4, 9), 5
@@ -93,6 +97,25 @@ class Organisation:
             for start, some in groupby(turns, lambda pair: pair[0] // _TURNS_PER_FILE):
                 with (folder / f"{level}-{start:03}.jsonl").open("w") as file:
                     file.writelines(json.dumps(turn) + "\n" for _, turn in some)
+
+    def write_pages(self, root: Path) -> None:
+        """The same talk straight into a memory, as a hand-kept page for each turn, with links."""
+        for folder, names in (("actors", self.people), ("topics", self.subjects)):
+            for name in names.items:
+                (root / folder / f"{slugify(name)}.md").write_text(f"# {name}\n")
+        for level, share in LEVELS.items():
+            folder = root / type_folder(audience_of(level), "interactions")
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            earlier = None
+            for _, turn in self._turns(level, self.passages * share // 100):
+                slug, subject = (
+                    slugify(f"{turn['conversation']} {turn['id']}"),
+                    turn["conversation"].rpartition(" ")[0],
+                )
+                links = ", ".join(f"[[{name}]]" for name in (turn["speaker"], subject, earlier) if name)
+                header = f"---\ndate: {turn['time']}\nlevel: {level}\n---\n"
+                (folder / f"{slug}.md").write_text(f"{header}{turn['text']} See {links}.\n")
+                earlier = slug
 
     def questions(self, many: int) -> list[str]:
         self._chance.seed(many)

@@ -159,13 +159,11 @@ class View:
         rows = self.db.rows(
             f"SELECT type, sum(entities), sum(passages) FROM tallies e WHERE {self.sees()} GROUP BY type"
         )
-        audiences = (
-            f"(SELECT audience FROM (SELECT audience, number AS circle FROM circles) e WHERE {self.sees()})"
-        )
+        seen = f"SELECT audience FROM (SELECT audience, number AS circle FROM circles) e WHERE {self.sees()}"
         repeats = (
-            f"SELECT count(*) FROM entities e WHERE type = ? AND audience IN {audiences} AND audience != '' "
+            f"SELECT count(*) FROM entities e WHERE type = ? AND audience IN ({seen} AND audience != '') "
             f"AND {self.sees()} AND EXISTS (SELECT 1 FROM entities t WHERE type = e.type AND slug = e.slug "
-            f"AND audience IN {audiences} AND +audience < e.audience AND {self.sees('t')})"
+            f"AND audience IN ({seen}) AND +audience < e.audience AND {self.sees('t')})"
         )
         held = {name: count - self.db.value(repeats, name) for name, count, _ in rows if count}
         return dict.fromkeys(self.schema.types, 0) | held, sum(row[2] for row in rows)
