@@ -1,5 +1,6 @@
 """What an everyday call costs, counted in files opened and in SQLite's steps rather than in time."""
 
+import json
 import os
 import shutil
 
@@ -15,6 +16,7 @@ EVERYDAY = {
     "show": lambda memory: memory.show("topics/walrus"),
     "walk": lambda memory: memory.walk("topics/hub", 2, limit=20),
     "path": lambda memory: memory.path("interactions/page-1", "topics/hub"),
+    "a person's decisions": lambda memory: memory.decisions(person="Ada"),
     "decisions": lambda memory: memory.decisions(since="2026-01-01"),
 }
 
@@ -30,6 +32,7 @@ def roots(tmp_path_factory):
         with Memory.open(root, create=True) as memory:
             page(root, "topics/hub", "Everything links here.")
             page(root, "topics/walrus", "The walrus lives on the ice.")
+            page(root, "actors/ada", "She keeps the ledger.")
             page(root, "decisions/2026-03-02-tea", "We drink tea.")
             for number in range(pages):
                 ref = f"interactions/page-{number}" if number % 2 else f"decisions/2020-01-01-old-{number}"
@@ -105,3 +108,23 @@ def test_a_busy_day_goes_on_in_another_note_and_still_stores_nothing_twice(memor
     again = [memory.remember(" ".join(text.split())) for text in texts]
     assert [(each.ref, each.unchanged) for each in again] == [(ref, True) for ref in refs]
     assert [memory.recall(text)[0].ref for text in texts] == refs
+
+
+def test_a_persons_decisions_are_found_under_any_spelling_and_by_their_links(memory, root):
+    ada = memory.remember("Ada Okafor", type="person").ref
+    for slug, name in {"tea": "ada okafor", "ale": "Okafor, Ada", "gin": "Bo"}.items():
+        (root / "decisions" / slug).mkdir()
+        page(root, f"decisions/{slug}/content", f"We drink {slug}.")
+        (root / "decisions" / slug / "meta.json").write_text(json.dumps({"by": [name]}))
+    page(root, "decisions/rum", "---\ndecided_by: '[[Ada Okafor]]'\n---\nWe ship rum.")
+    everyone = {each.ref for each in memory.decisions() if "Ada Okafor" in each.by}
+    assert {each.ref for each in memory.decisions(person=ada)} == everyone
+    assert everyone == {"decisions/tea", "decisions/ale", "decisions/rum"}
+
+
+def test_a_hubs_timeline_holds_its_latest_sources_whenever_they_were_stored(memory, root):
+    page(root, "topics/hub", "Everything links here.")
+    for number in range(300):
+        page(root, f"interactions/page-{number:03}", f"---\ndate: {2400 - number}-01-01\n---\nSee [[hub]].")
+    timeline = memory.show("topics/hub").brief.timeline
+    assert [each.time for each in timeline[:2]] == ["2400-01-01", "2399-01-01"]

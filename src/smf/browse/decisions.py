@@ -13,7 +13,6 @@ from smf.domain.results import CURRENT, DISPUTED, SUPERSEDED
 from smf.domain.statements import Statement
 from smf.index import statements
 from smf.index.graph import neighbours
-from smf.index.limits import numbers
 from smf.index.references import find
 from smf.index.terms import terms_of
 from smf.index.view import View
@@ -125,14 +124,13 @@ def _tellings(view: View, kind: str, wanted: Filter) -> Iterator[tuple[Statement
 
 def _candidates(view: View, kind: str, wanted: Filter) -> list[Statement]:
     """Those of the period. For a known person, only the ones that name or link to them are read."""
-    clauses, values = ["1"], list[str]()
-    if wanted.since or wanted.until:
-        clauses.append("t.time BETWEEN ? AND ?")
-        # A tilde sorts after whatever may follow the day.
-        values += [(wanted.since or "")[:10], (wanted.until or "")[:10] + "~"]
-    if wanted.person is not None and (person := receipts.person(view, wanted.person)):
-        clauses.append(f"t.number IN ({numbers(statements.touching(view, person))})")
-    return statements.entities_of_kind(view, kind, " AND ".join(clauses), *values)
+    person = receipts.person(view, wanted.person) if wanted.person is not None else None
+    among = statements.touching(view, person) if person else None
+    if not (wanted.since or wanted.until):
+        return statements.entities_of_kind(view, kind, "1", among=among)
+    # A tilde sorts after whatever may follow the day.
+    first, last = (wanted.since or "")[:10], (wanted.until or "")[:10] + "~"
+    return statements.entities_of_kind(view, kind, "t.time BETWEEN ? AND ?", first, last, among=among)
 
 
 def _by_person(view: View, name: str) -> Callable[[Statement], bool]:

@@ -67,13 +67,16 @@ def mentions(view: View, entity: Entity, limit: int = EVERY, relation: str | Non
 
 def latest_linking(view: View, entity: Entity, types: Sequence[str], count: int) -> list[Entity]:
     """Of those that assert an edge to the entity. SQLite sorts them, so that a hub's are not all read."""
-    return view.select(
+    clauses = (
         "d.target = ? AND e.number = d.entity AND d.basis IN (?, ?) "
         f"AND +e.type IN ({', '.join('?' * len(types))}) "
-        "GROUP BY d.entity ORDER BY e.time DESC, e.slug DESC LIMIT ?",
-        *(name_key(entity.ref), CLAIMED, NAMED, *types, count),
-        join="edges d CROSS JOIN",
+        "GROUP BY d.entity ORDER BY e.time DESC, e.slug DESC LIMIT ?"
     )
+    return [
+        other
+        for name in _names_in_use(view, entity)
+        for other in view.select(clauses, name, CLAIMED, NAMED, *types, count, join="edges d CROSS JOIN")
+    ]
 
 
 def may_have(view: View, entity: Entity, relations: Collection[str]) -> bool:
@@ -143,20 +146,24 @@ def _resolved(view: View, rows: Sequence[_Row]) -> list[Neighbour]:
 
 
 def _incoming(view: View, entity: Entity, limit: int, relation: str | None) -> list[Neighbour]:
-    found, inverse = [], view.schema.inverse
+    inverse = view.schema.inverse
+    select = (
+        f"SELECT {entity_rows.COLUMNS}, relation, basis, origin, confidence "
+        f"FROM edges CROSS JOIN entities e ON e.number = entity WHERE target = ? AND {view.sees()} "
+        "AND relation = coalesce(?, relation) ORDER BY entity DESC LIMIT ?"
+    )
+    return [
+        Neighbour(inverse(row[-4]), view.entity_from(row), row[-3], row[-2], row[-1], False)
+        for name in _names_in_use(view, entity)
+        for row in view.db.rows(select, name, relation and inverse(relation), limit)
+    ]
+
+
+def _names_in_use(view: View, entity: Entity) -> list[str]:
+    """Those of its names that some edge has for its target, and that mean no other entity first."""
     used = "SELECT key FROM names WHERE entity = ? AND EXISTS (SELECT 1 FROM edges WHERE target = key)"
-    for name in dict.fromkeys(view.db.column(used, entity.number)):
-        if name == name_key(entity.ref) or (target_of(view, name) or entity).ref == entity.ref:
-            rows = view.db.rows(
-                f"SELECT {entity_rows.COLUMNS}, relation, basis, origin, confidence "
-                f"FROM edges CROSS JOIN entities e ON e.number = entity WHERE target = ? AND {view.sees()} "
-                "AND relation = coalesce(?, relation) ORDER BY entity DESC LIMIT ?",
-                name,
-                relation and inverse(relation),
-                limit,
-            )
-            found += [
-                Neighbour(inverse(row[-4]), view.entity_from(row), row[-3], row[-2], row[-1], False)
-                for row in rows
-            ]
-    return found
+    return [
+        name
+        for name in dict.fromkeys(view.db.column(used, entity.number))
+        if name == name_key(entity.ref) or (target_of(view, name) or entity).ref == entity.ref
+    ]

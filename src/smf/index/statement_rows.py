@@ -6,6 +6,7 @@ from operator import attrgetter
 
 from smf.domain.entities import Entity, Node
 from smf.domain.facts import ACTIVE, COMMITMENT, COMPLETION, Verdict
+from smf.domain.likeness import plain_form
 from smf.domain.names import name_key
 from smf.domain.schema import EntityType
 from smf.domain.statements import Statement, statements_of
@@ -34,7 +35,7 @@ def word_terms(text: str, kind: str) -> set[int]:
 
 
 def terms_for(statement: Statement) -> set[int]:
-    names = (*statement.subjects, *statement.topics, *statement.by)
+    names = (*statement.subjects, *statement.topics, *statement.by, *map(plain_form, statement.by))
     return word_terms(" ".join((statement.text, *statement.subjects)), statement.kind) | set(
         map(name_term, names)
     )

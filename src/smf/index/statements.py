@@ -6,8 +6,10 @@ from typing import Any
 
 from smf.domain.entities import Entity
 from smf.domain.facts import ACTIVE, STALE, Verdict
+from smf.domain.likeness import plain_form
 from smf.domain.statements import PASSAGE, PROMOTED, Statement
 from smf.index import entity_rows
+from smf.index.limits import numbers
 from smf.index.statement_rows import VERDICT_FIELDS, name_term, statement_from
 from smf.index.view import Located, View
 
@@ -31,15 +33,19 @@ def of_kind(view: View, kind: str, state: str = ACTIVE) -> list[Statement]:
     return select(view, "s.state = ? AND s.kind = ?", state, kind)
 
 
-def entities_of_kind(view: View, kind: str, clauses: str, *values: Any) -> list[Statement]:
-    """The decisions, commitments or events that are entities `t`, found by way of their times."""
+def entities_of_kind(
+    view: View, kind: str, clauses: str, *values: Any, among: Iterable[int] | None = None
+) -> list[Statement]:
+    """The decisions, commitments or events that are entities `t`, found by their times or their numbers."""
     types = [name for name, each in view.schema.types.items() if each.role == kind]
     own = f"t.type IN ({', '.join('?' * len(types))}) AND s.entity = t.number AND s.id = '' AND +s.state = ?"
+    if among is not None:
+        own = f"t.number IN ({numbers(among)}) AND +{own}"
     return select(view, f"{own} AND {clauses}", *types, ACTIVE, *values, join="entities t CROSS JOIN")
 
 
-def numbered(view: View, numbers: Iterable[int]) -> list[Statement]:
-    return select(view, f"s.number IN {_EACH}", json.dumps(list(numbers)))
+def numbered(view: View, wanted: Iterable[int]) -> list[Statement]:
+    return select(view, f"s.number IN {_EACH}", json.dumps(list(wanted)))
 
 
 def with_term(view: View, term: int, limit: int) -> list[int]:
@@ -58,7 +64,8 @@ def touching(view: View, entity: Entity) -> set[int]:
     """The entities, visible or not, that name this one in a statement or share an edge with it."""
     found: set[int] = set()
     for namesake in view.named(entity.title, entity.address.type) or [entity]:
-        for name in set(view.db.column("SELECT key FROM names WHERE entity = ?", namesake.number)):
+        names = view.db.column("SELECT key FROM names WHERE entity = ?", namesake.number)
+        for name in {*names, *map(plain_form, names)}:
             found.update(
                 view.db.column(
                     "SELECT entity FROM statement_terms CROSS JOIN statements ON number = statement "
