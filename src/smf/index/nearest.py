@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from smf.index import sheets
 from smf.index.database import Database
-from smf.index.keys import POSITION_BITS
+from smf.index.keys import span_of
 from smf.index.limits import Limits, numbers
 from smf.index.vectors import Vectors, sketch_bits
 
@@ -24,16 +24,19 @@ _LEAST_WEIGHED, _LOOKED_UP = 4, 2
 """As multiples of the number asked for."""
 _SHEETS_AT_ONCE = 16
 _SAMPLE_EVERY = 16
-_FURTHEST = 255
+_WORTH_A_SCAN = 4
+_MOST_COMPARED = 255
+"""Dimensions, so that a distance fits in a byte."""
 
 
 def nearest(db: Database, query: NDArray[np.float32], limits: Limits, count: int) -> list[int]:
     """The keys of passages and captions within the limits, the nearest first."""
     probe = _Probe(query)
-    last, mapped = sheets.Sheets(db).open()
+    # The table finds a source's sketches by their keys, sooner than any scan.
+    last, mapped = sheets.Sheets(db).open() if limits.entities is None else (0, b"")
     packed = np.frombuffer(mapped, sheets.layout(len(probe.signs)))
     weighed = max(_LEAST_WEIGHED * count, _WEIGHED_PER_ROOT * isqrt(len(packed) * sheets.PER_SHEET))
-    keys, bits = _loose(db, last, limits, len(probe.signs))
+    keys, bits = _unpacked(db, last, limits, len(probe.signs))
     if len(packed):
         more_keys, more_bits = _scanned(packed, probe, limits, weighed)
         keys, bits = np.concatenate([keys, more_keys]), np.concatenate([bits, more_bits])
@@ -54,7 +57,7 @@ class _Probe:
     def __init__(self, query: NDArray[np.float32]) -> None:
         self._query = query
         larger = np.zeros(len(query), bool)
-        larger[np.argsort(-np.abs(query))[: min(len(query) // 2 + 1, _FURTHEST)]] = True
+        larger[np.argsort(-np.abs(query))[: min(len(query) // 2 + 1, _MOST_COMPARED)]] = True
         self.signs, self._mask = (sketch_bits(flags)[:, None] for flags in (query > 0, larger))
 
     def distances(self, bits: Array) -> Array:
@@ -68,42 +71,43 @@ class _Probe:
         return np.asarray(np.einsum("ij,j->i", flags, self._query))
 
 
-def _loose(db: Database, last: int, limits: Limits, words: int) -> tuple[Array, Array]:
+def _unpacked(db: Database, last: int, limits: Limits, words: int) -> tuple[Array, Array]:
+    spans = ["key BETWEEN {} AND {}".format(*span_of(entity)) for entity in limits.entities or ()]
+    where = f"({' OR '.join(spans) or f'number > {last:d}'}) AND {limits.sql()}"
     # One value for all rows spares making a Python object of each.
-    joined = db.value(
-        f"SELECT CAST(group_concat(sketch, '') AS BLOB) FROM sketches WHERE number > ? AND {limits.sql()}",
-        last,
-    )
+    joined = db.value(f"SELECT CAST(group_concat(sketch, '') AS BLOB) FROM sketches WHERE {where}")
     rows = np.frombuffer(joined or b"", np.uint64).reshape(-1, words + 1)
     return rows[:, 0].astype(np.int64), rows[:, 1:]
 
 
 def _scanned(packed: Array, probe: _Probe, limits: Limits, wanted: int) -> tuple[Array, Array]:
-    """At least the `wanted` nearest within the limits. A sample tells how far out to look for them."""
+    """At least the `wanted` nearest within the limits, or all that are."""
+    places = _nearest_places(packed, probe, limits, wanted)
+    sheet, slot = places or np.nonzero(_within(packed, np.s_[:, :], limits))
+    return packed["key"][sheet, slot], packed["bits"][sheet, :, slot]
+
+
+def _nearest_places(packed: Array, probe: _Probe, limits: Limits, wanted: int) -> tuple[Array, Array] | None:
+    """A sample tells how far out to look. None where the limits leave too few for that to help."""
+    sampled = np.s_[:, ::_SAMPLE_EVERY]
+    allowed = _within(packed, sampled, limits)
+    if allowed.sum() * _SAMPLE_EVERY < _WORTH_A_SCAN * wanted:
+        return None
     bits, starts = packed["bits"], range(0, len(packed), _SHEETS_AT_ONCE)
     distances = np.concatenate([probe.distances(bits[at : at + _SHEETS_AT_ONCE]) for at in starts])
-    sampled = np.s_[:, ::_SAMPLE_EVERY]
-    counts = np.bincount(distances[sampled][_within(packed, sampled, limits)], minlength=_FURTHEST + 1)
-    likely = int(np.searchsorted(np.cumsum(counts) * _SAMPLE_EVERY, 1.5 * wanted))
-    for reach in (min(likely, _FURTHEST), _FURTHEST):
-        places = np.divmod(np.flatnonzero(distances <= reach), sheets.PER_SHEET)
-        inside = _within(packed, places, limits)
-        if inside.sum() >= wanted or reach == _FURTHEST:
-            break
-    sheet, slot = places[0][inside], places[1][inside]
-    return packed["key"][sheet, slot], bits[sheet, :, slot]
+    reach = np.searchsorted(np.cumsum(np.bincount(distances[sampled][allowed])) * _SAMPLE_EVERY, 1.5 * wanted)
+    sheet, slot = np.divmod(np.flatnonzero(distances <= int(reach)), sheets.PER_SHEET)
+    inside = _within(packed, (sheet, slot), limits)
+    return (sheet[inside], slot[inside]) if inside.sum() >= wanted else None
 
 
 def _within(packed: Array, places: Any, limits: Limits) -> Array:
-    keys = packed["key"][places]
-    inside = np.ones(keys.shape, bool)
+    days = packed["day"][places]
+    inside = np.ones(days.shape, bool)
     for column, held in (("circle", limits.circles), ("speaker", limits.speakers)):
         if held is not None:
             inside &= np.isin(packed[column][places], list(held))
-    if limits.entities is not None:
-        inside &= np.isin(keys >> POSITION_BITS, list(limits.entities))
     if limits.days is not None:
-        days = packed["day"][places]
         inside &= np.any([(days >= first) & (days <= last) for first, last in limits.days], axis=0)
     return inside
 

@@ -43,8 +43,18 @@ class Sheets:
         """Append every full sheet that waits, after starting afresh if most of the file is out of date."""
         if not self.open()[0] or (self._loose() and self._is_half_dead()):
             self.discard()
-        if not (rows := self._loose()):
-            return
+        if rows := self._loose():
+            # On a full disk the sketches stay in the table, where searches still find them.
+            with suppress(OSError):
+                self._append(rows)
+
+    def discard(self) -> None:
+        """The file is unlinked and never shortened, because other processes may have it mapped."""
+        with suppress(FileNotFoundError):
+            os.unlink(self._path)
+        self._db.run("DELETE FROM state WHERE name = ?", _STATE)
+
+    def _append(self, rows: list[Any]) -> None:
         last, sheets, size = self._packed()
         with open(os.open(self._path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
             file.seek(sheets * size)
@@ -54,12 +64,6 @@ class Sheets:
             file.flush()
             os.fsync(file.fileno())
         self._db.set_state(_STATE, json.dumps(Packed(last, sheets, size)))
-
-    def discard(self) -> None:
-        """The file is unlinked and never shortened, because other processes may have it mapped."""
-        with suppress(FileNotFoundError):
-            os.unlink(self._path)
-        self._db.run("DELETE FROM state WHERE name = ?", _STATE)
 
     def _packed(self) -> Packed:
         return Packed(*json.loads(self._db.state(_STATE) or "[]"))
