@@ -22,53 +22,70 @@ _WEIGHED_PER_ROOT = 3
 """The second pass takes so many for each unit of the square root of the number of texts."""
 _LEAST_WEIGHED, _LOOKED_UP = 4, 2
 """As multiples of the number asked for."""
-_SHEETS_AT_ONCE = 16
+_SHEETS_AT_ONCE = 32
 _SAMPLE_EVERY = 16
 _WORTH_A_SCAN = 4
 _MOST_COMPARED = 255
 """Dimensions, so that a distance fits in a byte."""
 
 
+class Nearest:
+    """One search. `scan` touches no database, so another thread may run it; `keys` comes after it."""
+
+    def __init__(self, db: Database, limits: Limits, count: int) -> None:
+        self._db, self._limits, self._count = db, limits, count
+        # The table finds a source's sketches by their keys, sooner than any scan.
+        opened: tuple[int, Any] = sheets.Sheets(db).open() if limits.entities is None else (0, b"")
+        self._last, self._sheets = opened
+
+    def scan(self, query: NDArray[np.float32]) -> None:
+        self._probe = _Probe(query)
+        packed = np.frombuffer(self._sheets, sheets.layout(self._probe.words))
+        by_size = _WEIGHED_PER_ROOT * isqrt(len(packed) * sheets.PER_SHEET)
+        self._weighed = max(_LEAST_WEIGHED * self._count, by_size)
+        self._found = [_scanned(packed, self._probe, self._limits, self._weighed)] if len(packed) else []
+
+    def keys(self) -> list[int]:
+        """Of the passages and captions within the limits, the nearest first."""
+        db, probe, limits = self._db, self._probe, self._limits
+        found = [*self._found, _unpacked(db, self._last, limits, probe.words)]
+        keys, bits = (np.concatenate(column) for column in zip(*found, strict=True))
+        # Ties go by key, so that the result does not depend on the order in which texts were embedded.
+        close = np.lexsort((keys, probe.distances(bits.T)))[: self._weighed]
+        keys = _best(keys[close], probe.weigh(bits[close]), _LOOKED_UP * self._count)
+        if self._found:
+            held = db.column(
+                f"SELECT key FROM sketches WHERE key IN ({numbers(keys.tolist())}) AND {limits.sql()}"
+            )
+            keys = _best(*Vectors(db).cosines_of(held, probe.query), self._count)
+        return list(keys[: self._count].tolist())
+
+
 def nearest(db: Database, query: NDArray[np.float32], limits: Limits, count: int) -> list[int]:
-    """The keys of passages and captions within the limits, the nearest first."""
-    probe = _Probe(query)
-    # The table finds a source's sketches by their keys, sooner than any scan.
-    last, mapped = sheets.Sheets(db).open() if limits.entities is None else (0, b"")
-    packed = np.frombuffer(mapped, sheets.layout(len(probe.signs)))
-    weighed = max(_LEAST_WEIGHED * count, _WEIGHED_PER_ROOT * isqrt(len(packed) * sheets.PER_SHEET))
-    keys, bits = _unpacked(db, last, limits, len(probe.signs))
-    if len(packed):
-        more_keys, more_bits = _scanned(packed, probe, limits, weighed)
-        keys, bits = np.concatenate([keys, more_keys]), np.concatenate([bits, more_bits])
-    # Ties go by key, so that the result does not depend on the order in which texts were embedded.
-    close = np.lexsort((keys, probe.distances(bits.T)))[:weighed]
-    keys = _best(keys[close], probe.weigh(bits[close]), _LOOKED_UP * count)
-    if len(packed):
-        held = db.column(
-            f"SELECT key FROM sketches WHERE key IN ({numbers(keys.tolist())}) AND {limits.sql()}"
-        )
-        keys = _best(*Vectors(db).cosines_of(held, query), count)
-    return list(keys[:count].tolist())
+    search = Nearest(db, limits, count)
+    search.scan(query)
+    return search.keys()
 
 
 class _Probe:
     """Only the query's larger dimensions are compared: the signs of the others are mostly noise."""
 
     def __init__(self, query: NDArray[np.float32]) -> None:
-        self._query = query
+        self.query = query
         larger = np.zeros(len(query), bool)
         larger[np.argsort(-np.abs(query))[: min(len(query) // 2 + 1, _MOST_COMPARED)]] = True
-        self.signs, self._mask = (sketch_bits(flags)[:, None] for flags in (query > 0, larger))
+        self._signs, self._mask = (sketch_bits(flags)[:, None] for flags in (query > 0, larger))
+        self.words = len(self._signs)
 
     def distances(self, bits: Array) -> Array:
         """The last axis runs over texts, and the one before it over words of bits."""
-        differing = bits ^ self.signs
+        differing = bits ^ self._signs
         differing &= self._mask
         return np.asarray(np.add.reduce(np.bitwise_count(differing), axis=-2, dtype=np.uint8))
 
     def weigh(self, bits: Array) -> Array:
-        flags = np.unpackbits(bits.view(np.uint8), axis=1, count=len(self._query))
-        return np.asarray(np.einsum("ij,j->i", flags, self._query))
+        flags = np.unpackbits(bits.view(np.uint8), axis=1, count=len(self.query))
+        return np.asarray(np.einsum("ij,j->i", flags, self.query))
 
 
 def _unpacked(db: Database, last: int, limits: Limits, words: int) -> tuple[Array, Array]:
@@ -94,7 +111,10 @@ def _nearest_places(packed: Array, probe: _Probe, limits: Limits, wanted: int) -
     if allowed.sum() * _SAMPLE_EVERY < _WORTH_A_SCAN * wanted:
         return None
     bits, starts = packed["bits"], range(0, len(packed), _SHEETS_AT_ONCE)
-    distances = np.concatenate([probe.distances(bits[at : at + _SHEETS_AT_ONCE]) for at in starts])
+    with np.errstate():
+        # NumPy copies rows that are shorter than its buffer. The setting ends with this block.
+        np.setbufsize(sheets.PER_SHEET)
+        distances = np.concatenate([probe.distances(bits[at : at + _SHEETS_AT_ONCE]) for at in starts])
     reach = np.searchsorted(np.cumsum(np.bincount(distances[sampled][allowed])) * _SAMPLE_EVERY, 1.5 * wanted)
     sheet, slot = np.divmod(np.flatnonzero(distances <= int(reach)), sheets.PER_SHEET)
     inside = _within(packed, (sheet, slot), limits)
@@ -102,12 +122,12 @@ def _nearest_places(packed: Array, probe: _Probe, limits: Limits, wanted: int) -
 
 
 def _within(packed: Array, places: Any, limits: Limits) -> Array:
-    days = packed["day"][places]
-    inside = np.ones(days.shape, bool)
+    inside = np.ones(packed["circle"][places].shape, bool)
     for column, held in (("circle", limits.circles), ("speaker", limits.speakers)):
         if held is not None:
             inside &= np.isin(packed[column][places], list(held))
     if limits.days is not None:
+        days = packed["day"][places]
         inside &= np.any([(days >= first) & (days <= last) for first, last in limits.days], axis=0)
     return inside
 

@@ -101,7 +101,7 @@ class _Network:
                 return outputs
             from concurrent.futures import ThreadPoolExecutor
 
-            with ThreadPoolExecutor(_threads()) as pool:
+            with ThreadPoolExecutor(min(cores(), _MOST_THREADS)) as pool:
                 return outputs + list(pool.map(self._run_one, inputs[1:]))
         except Exception as error:
             # ONNX Runtime's errors share no narrower base class.
@@ -171,6 +171,6 @@ def _fit(text: str) -> str:
     return text[:_MOST_CHARACTERS].encode("utf-8", "replace").decode()
 
 
-def _threads() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, _MOST_THREADS)
+def cores() -> int:
+    """That this process may use."""
+    return (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()) or 1

@@ -1,8 +1,9 @@
 """The query's vector, and what lies nearest to it."""
 
-from smf.index.nearest import nearest as nearest_to
+from smf.index.nearest import Nearest
 from smf.index.vectors import Vectors
 from smf.models.protocols import Embedder, Reading
+from smf.recall.aside import Aside
 from smf.recall.pool import Array
 from smf.recall.search import Search
 
@@ -13,13 +14,26 @@ def has_vectors(search: Search) -> bool:
     return embedder is not None and Vectors(search.view.db).model == embedder.identity
 
 
+def begin(search: Search) -> tuple[Nearest, Aside[Reading]]:
+    """The model and the scan need no database, so they run while the other channels search."""
+    embedder, near = _embedder(search), Nearest(search.view.db, search.limits, search.depth)
+
+    def work() -> Reading:
+        read = embedder.read_query(search.query.meaning)
+        near.scan(read.vector)
+        return read
+
+    return near, Aside(work)
+
+
 def reading(search: Search) -> Reading:
-    return _embedder(search).read_query(search.query.meaning)
+    return search.once(begin)[1].result()
 
 
 def nearest(search: Search) -> list[int]:
     """Passages and captions together."""
-    return nearest_to(search.view.db, search.once(reading).vector, search.limits, search.depth)
+    search.once(reading)
+    return search.once(begin)[0].keys()
 
 
 def closeness(search: Search, cosines: Array) -> Array:

@@ -9,7 +9,7 @@ from smf.index.keys import PASSAGES, kind_of
 from smf.index.vectors import Vectors
 from smf.recall.channels.neighbours import FAR, NEAR, WIDE
 from smf.recall.matching import occurrences
-from smf.recall.meaning import closeness, has_vectors, nearest, reading
+from smf.recall.meaning import begin, closeness, has_vectors, nearest, reading
 from smf.recall.pool import Array, Pool
 from smf.recall.search import Channel, Search, Signals
 
@@ -26,7 +26,7 @@ class PassageVectors(Channel):
     evidence = ("related",)
 
     def applies(self, search: Search) -> bool:
-        return search.once(has_vectors)
+        return search.once(has_vectors) and bool(search.once(begin))
 
     def propose(self, search: Search) -> Sequence[int]:
         return [key for key in search.once(nearest) if kind_of(key) == PASSAGES]
