@@ -1,5 +1,7 @@
 import pytest
 
+from smf import Memory
+
 NOTES = {
     "倉庫": "来週は倉庫の棚卸しです",
     "重启": "请重启redis服务",
@@ -34,3 +36,15 @@ def test_punctuation_in_a_query_is_text(memory):
     assert {query: memory.recall(query)[0].text for query in stored} == stored
     for query in ("NOT", "*", '"', "a AND (", "'; DROP TABLE passages; --", "terms:x", "\\", "%"):
         assert memory.recall(query) == []
+
+
+@pytest.mark.parametrize("hidden", [5, 150])
+def test_hidden_passages_that_match_better_take_no_visible_ones_place(memory, root, chat, hidden):
+    memory.ingest(chat("open.jsonl", *[("Ada", f"The walrus sleeps on floe {n}") for n in range(300)]))
+    memory.ingest(
+        chat("shut.jsonl", *[("Kit", f"Walrus walrus {n}") for n in range(hidden)]), level="restricted"
+    )
+    memory.set_person("Ada", clearance="internal")
+    with Memory.open(root, identity="Ada") as narrowed:
+        assert len(narrowed._workspace.read(lambda view: view.passages(view.search(["walrus"], 20)))) == 20
+        assert {hit.speaker for hit in narrowed.recall("walrus")} == {"Ada"}

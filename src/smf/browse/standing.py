@@ -12,7 +12,7 @@ from smf.domain.results import CURRENT, DISPUTED, SUPERSEDED
 from smf.domain.statements import Statement
 from smf.domain.times import instant
 from smf.index import statements
-from smf.index.graph import may_have, neighbours
+from smf.index.graph import may_have_stated, neighbours
 from smf.index.view import Located, View
 
 NEVER_IN_FORCE = ("proposed", "rejected", "draft")
@@ -134,7 +134,7 @@ class Standings:
 
     def _from_edges(self, statement: Statement) -> list[Relation]:
         """An edge that a person stated is a verdict too. An inferred one only mirrors a verdict."""
-        if statement.id or not may_have(self.view, statement.entity, _STATED_BY_EDGE):
+        if statement.id or not may_have_stated(self.view, statement.entity, _STATED_BY_EDGE):
             return []
         found = []
         for near in neighbours(self.view, statement.entity):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from smf.domain.edges import CLAIMED, LINKED, NAMED, WITHDRAWN
 from smf.domain.entities import Entity
 from smf.domain.names import name_key
+from smf.domain.provenance import INFERRED
 from smf.domain.results import Edge
 from smf.index import entity_rows
 from smf.index.view import View
@@ -79,20 +80,25 @@ def latest_linking(view: View, entity: Entity, types: Sequence[str], count: int)
     ]
 
 
-def may_have(view: View, entity: Entity, relations: Collection[str]) -> bool:
-    """False only if no edge of these relations, or of their inverses, ends at the entity. It is one query."""
-    both = json.dumps([*relations, *map(view.schema.inverse, relations)])
-    wanted = "d.relation IN (SELECT value FROM json_each(?1))"
-    return bool(
-        view.db.rows(
-            f"SELECT 1 FROM names n CROSS JOIN edges d ON d.entity = n.entity WHERE n.key = ?2 AND +{wanted} "
-            "UNION ALL SELECT 1 FROM names n CROSS JOIN edges d ON d.target = n.key "
-            f"WHERE n.entity = ?3 AND +{wanted} LIMIT 1",
-            both,
-            name_key(entity.ref),
-            entity.number,
-        )
+def may_have_stated(view: View, entity: Entity, relations: Collection[str]) -> bool:
+    """False only if every edge of these relations or their inverses at the entity, if any, was inferred."""
+    both = [*relations, *map(view.schema.inverse, relations)]
+    wanted = f"+d.relation IN ({', '.join(f'?{place}' for place in range(3, len(both) + 3))})"
+    rows = view.db.rows(
+        "SELECT 1, relation, target, basis, origin FROM names n CROSS JOIN edges d ON d.entity = n.entity "
+        f"WHERE n.key = ?1 AND {wanted} UNION ALL "
+        "SELECT 0, relation, e.type || '/' || e.slug, basis, origin FROM names n "
+        "CROSS JOIN edges d ON d.target = n.key CROSS JOIN entities e ON e.number = d.entity "
+        f"WHERE n.entity = ?2 AND {wanted} AND {view.sees()}",
+        *(name_key(entity.ref), entity.number, *both),
     )
+    mirrors, inferred = set[tuple[str, str]](), set[tuple[str, str]]()
+    for outgoing, relation, other, basis, origin in rows:
+        if basis != LINKED and origin != INFERRED:
+            return True
+        edge = (relation if outgoing else view.schema.inverse(relation), other)
+        (mirrors if basis == LINKED else inferred).add(edge)
+    return not mirrors <= inferred
 
 
 def is_claimed(view: View, entity: Entity, relation: str, target: Entity) -> bool:

@@ -144,9 +144,23 @@ class Lexicon:
         filters = [Query.const_score_query(part, 0.0) for part in limits.queries(self._words.schema)]
         return Query.boolean_query([(Occur.Must, part) for part in (query, *filters)]) if filters else query
 
+    def _sifted(self, query: Any, limit: int, limits: Limits) -> list[Any] | None:
+        """The same hits sooner, for a reader who sees most of the memory; None if too many were hidden.
+
+        tantivy skips whole runs of weak matches, but only in a query that has no filter.
+        """
+        if limits.circles is None or limits != self.visible or 3 * self.size < self._searcher.num_docs:
+            return None
+        hits = self._searcher.search(query, 2 * limit, count=False).hits
+        circles = self._searcher.fast_field_values("circle", [address for _, address in hits])
+        seen = [hit for hit, circle in zip(hits, circles, strict=True) if circle in limits.circles]
+        return seen[:limit] if len(seen) >= limit or len(hits) < 2 * limit else None
+
     def _best(self, query: Any, limit: int, limits: Limits) -> dict[int, float]:
         with self._words.failures():
-            hits = self._searcher.search(self._within(query, limits), limit, count=False).hits
+            hits = self._sifted(query, limit, limits)
+            if hits is None:
+                hits = self._searcher.search(self._within(query, limits), limit, count=False).hits
             keys = self._searcher.fast_field_values("key", [address for _, address in hits])
         # What the tail holds of a key is newer.
         return {key: score for key, (score, _) in zip(keys, hits, strict=True) if key not in self._tail}

@@ -146,23 +146,24 @@ def is_withdrawn(view: View, statement: Statement) -> bool:
 
 def spellings(view: View, entity: Entity, inner: str = "") -> list[str]:
     """Every reference that has meant an entity, or something in it."""
-    sql = "SELECT key FROM names WHERE entity = ? AND rank = ?"
-    refs = [entity.ref, *view.db.column(sql, entity.number, entity_rows.BY_FORMER_REF)]
+    refs = [entity.ref, *view.former_refs(entity)]
     return [f"{ref}#{inner}" for ref in refs] if inner else refs
 
 
 def verdicts_naming(view: View, refs: Iterable[str]) -> list[tuple[Entity, Verdict]]:
     """Each with the entity that holds it, the oldest first."""
     columns = ", ".join(f"v.{name}" for name in VERDICT_FIELDS)
-    listed = json.dumps(list(refs))
-    rows = view.db.rows(
-        f"SELECT {entity_rows.COLUMNS}, {columns} FROM verdicts v "
-        "CROSS JOIN entities e ON e.number = v.entity "
-        f"WHERE (v.new IN {_EACH} OR v.old IN {_EACH}) AND {view.sees()} ORDER BY v.at, v.rowid",
-        listed,
-        listed,
+    # Two plain joins: SQLite would build a temporary table for each IN, for an OR and for a sort.
+    ends = (
+        f"SELECT {entity_rows.COLUMNS}, v.rowid, {columns} FROM json_each(?1) j "
+        f"CROSS JOIN verdicts v ON v.{end} = j.value "
+        f"CROSS JOIN entities e ON e.number = v.entity WHERE {view.sees()}"
+        for end in ("new", "old")
     )
-    return [(entity_rows.entity_from(row), Verdict(*row[-len(VERDICT_FIELDS) :])) for row in rows]
+    first = -len(VERDICT_FIELDS)
+    rows = {row[first - 1]: row for row in view.db.rows(" UNION ALL ".join(ends), json.dumps(list(refs)))}
+    found = [(view.entity_from(row), Verdict(*row[first:])) for _, row in sorted(rows.items())]
+    return sorted(found, key=lambda pair: pair[1].at or "")
 
 
 def unread(view: View, extractor: str, *, limit: int = -1) -> list[Entity]:

@@ -55,6 +55,7 @@ class View:
         self.quoted: set[Address] = set()
         """The entities whose text was read; they are checked against their files afterwards."""
         self._entities: dict[int, Entity | None] = {}
+        self._former: dict[int, list[str]] = {}
         self._named: dict[tuple[str, str | None, int], list[Entity]] = {}
 
     @cached_property
@@ -103,6 +104,12 @@ class View:
                 self.entity_from(row) for row in sorted(rows, key=_ADDRESS) if row[-1] == rows[0][-1]
             ]
         return list(self._named[asked])
+
+    def former_refs(self, entity: Entity) -> list[str]:
+        if entity.number not in self._former:
+            select = "SELECT key FROM names WHERE entity = ? AND rank = ?"
+            self._former[entity.number] = self.db.column(select, entity.number, entity_rows.BY_FORMER_REF)
+        return self._former[entity.number]
 
     def marked(self, mark: str, limit: int) -> list[Entity]:
         clauses = "m.mark = ? AND e.number = m.entity ORDER BY m.entity DESC LIMIT ?"

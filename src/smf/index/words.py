@@ -79,7 +79,8 @@ class Words:
         builder = tantivy.SchemaBuilder()
         builder.add_integer_field("key", indexed=True, fast=True)
         builder.add_integer_field("day", fast=True)
-        for number in ("circle", "speaker", "entity"):
+        builder.add_integer_field("circle", indexed=True, fast=True)
+        for number in ("speaker", "entity"):
             builder.add_integer_field(number, indexed=True)
         builder.add_text_field("kind", tokenizer_name="raw", index_option="basic")
         for kind in (PASSAGES, FACTS, NAMES):

@@ -39,7 +39,7 @@ def marked(standings: Standings, hit: Hit, standing: Standing) -> Hit:
 def _quotes(standings: Standings, statements: Iterable[Statement], status: str) -> tuple[Quote, ...]:
     quotes = []
     for statement in statements:
-        shown = SUPERSEDED if standings.of(statement).status == SUPERSEDED else status
+        shown = SUPERSEDED if status == SUPERSEDED or standings.of(statement).status == SUPERSEDED else status
         for located in receipts.located_evidence(standings.view, statement)[:1]:
             quotes.append(replace(located.quote(), status=shown))
     return tuple(quotes)
