@@ -12,6 +12,7 @@ from typing import Any
 from benchmarks.growth_runs import Notebook
 from benchmarks.organisation import Organisation
 from smf import Memory
+from smf.models.installed import find_models
 
 READER = "reader"
 """Cleared for `internal`, so that the access filter has something to hide."""
@@ -50,6 +51,7 @@ def calls(
     hubs = [organisation.people.items[0]] * 4
     return {
         "recall": (memory.recall, organisation.questions(201)),
+        "the model reading a question": (find_models().embedder.read_query, organisation.questions(201)),
         "two-hop walk": (lambda ref: memory.walk(ref, 2), refs),
         "two-hop walk of 30": (lambda ref: memory.walk(ref, 2, limit=30), refs),
         "path": (lambda pair: memory.path(*pair), list(zip(refs[:21], refs[21:], strict=False))),

@@ -9,6 +9,7 @@ Figures = Sequence[Mapping[str, Any]]
 _WARM = (
     "recall", "remember", "two-hop walk", "two-hop walk of 30", "path", "show the busiest person",
     "one person's decisions", "a month's commitments", "working memory", "status",
+    "the model reading a question",
 )  # fmt: skip
 _COLD = ("cold recall", "cold recall, no model", "prompt hook", "importing numpy")
 _WHOLE = ("ingest", "rebuild", "sync", "check", "garden")

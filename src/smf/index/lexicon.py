@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 # Counting a term's visible passages reads its whole list. Past this length the term is plainly common.
 _COUNTED_EXACTLY = 20_000
+_WORTH_KEEPING = 200
 _MOST_WITH_PREFIX = 200
 
 
@@ -23,6 +24,7 @@ class Lexicon:
         self.visible = Limits(circles)
         self._words = words
         self._searcher = words.searcher()
+        self._counted = words.counted
         self._frequencies: dict[str, int] = {}
 
     @cached_property
@@ -125,8 +127,14 @@ class Lexicon:
             rough: int = self._searcher.doc_freq(PASSAGES, term)
             if rough > _COUNTED_EXACTLY:
                 return rough * self.size // max(int(self._searcher.num_docs), 1)
+            asked = (self.visible.circles, term)
+            if not rough or asked in self._counted:
+                return rough and self._counted[asked]
             query = self._within(Query.term_query(self._words.schema, PASSAGES, term, "basic"), self.visible)
-            return rough and int(self._searcher.search(query, 1, count=True).count)
+            count = int(self._searcher.search(query, 1, count=True).count)
+        if rough >= _WORTH_KEEPING:
+            self._counted[asked] = count
+        return count
 
     def _weighted(self, terms: Mapping[str, float], required: Sequence[str], kind: str) -> Any:
         from tantivy import Occur, Query

@@ -18,9 +18,10 @@ from smf.index.vectors import Vectors, sketch_bits
 
 Array = NDArray[Any]
 
-_WEIGHED_PER_ROOT = 3
+_WEIGHED_PER_ROOT = 4
 """The second pass takes so many for each unit of the square root of the number of texts."""
-_LEAST_WEIGHED, _LOOKED_UP = 4, 2
+_WEIGHED_PER_LOOKUP = 7
+_LEAST_WEIGHED, _LEAST_LOOKED_UP = 4, 2
 """As multiples of the number asked for."""
 _SHEETS_AT_ONCE = 32
 _SAMPLE_EVERY = 16
@@ -52,13 +53,14 @@ class Nearest:
         keys, bits = (np.concatenate(column) for column in zip(*found, strict=True))
         # Ties go by key, so that the result does not depend on the order in which texts were embedded.
         close = np.lexsort((keys, probe.distances(bits.T)))[: self._weighed]
-        keys = _best(keys[close], probe.weigh(bits[close]), _LOOKED_UP * self._count)
-        if self._found:
-            held = db.column(
-                f"SELECT key FROM sketches WHERE key IN ({numbers(keys.tolist())}) AND {limits.sql()}"
-            )
-            keys = _best(*Vectors(db).cosines_of(held, probe.query), self._count)
-        return list(keys[: self._count].tolist())
+        looked_up = max(_LEAST_LOOKED_UP * self._count, self._weighed // _WEIGHED_PER_LOOKUP)
+        keys = _best(keys[close], probe.weigh(bits[close]), looked_up)
+        if not self._found:
+            return list(keys[: self._count].tolist())
+        best = _best(*Vectors(db).cosines_of(sorted({*keys.tolist()}), probe.query), self._count).tolist()
+        # A sheet may be out of date about who sees a text.
+        held = set(db.column(f"SELECT key FROM sketches WHERE key IN ({numbers(best)}) AND {limits.sql()}"))
+        return [key for key in best if key in held]
 
 
 def nearest(db: Database, query: NDArray[np.float32], limits: Limits, count: int) -> list[int]:

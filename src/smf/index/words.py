@@ -26,6 +26,8 @@ class Words:
         self._folder = f"{folder}/words"
         self._index: Any = None
         self._generation: str | None = None
+        self.counted: dict[tuple[frozenset[int] | None, str], int] = {}
+        """By circles and term, how many passages tantivy holds. It is emptied whenever tantivy changes."""
 
     def tail_length(self) -> int:
         return int(self.db.value("SELECT count(*) FROM unsent"))
@@ -69,7 +71,7 @@ class Words:
             with self.failures():
                 self._index = tantivy.Index.open(self._folder)
                 self._index.config_reader("manual")
-            self._generation = generation
+            self._generation, self.counted = generation, {}
         return self._index.searcher()
 
     @cached_property
