@@ -19,7 +19,7 @@ _ROWS = (
     ("memory of that process", "serving", "{megabytes:,} MB"),
     *((name, name, "{seconds:.2f} s") for name in _COLD),
     ("vector search against exact, recall@10", "vectors", "{found:.2f}"),
-    *((f"{name}: time, memory", name, "{seconds:,.0f} s, {megabytes:,} MB") for name in _WHOLE),
+    *((name, name, "{seconds:,.0f} s ({processor:,.0f} s), {megabytes:,} MB") for name in _WHOLE),
 )
 # For each curve: its name, the unit that is drawn, and what that is multiplied by.
 _PANELS = {
