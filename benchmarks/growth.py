@@ -13,11 +13,12 @@ import numpy as np
 from benchmarks import growth_vectors
 from benchmarks.growth_queries import READER, STARTS, starts
 from benchmarks.growth_report import plot, table
-from benchmarks.growth_runs import Notebook, bring_into_cache, cost_of
+from benchmarks.growth_runs import Notebook, cost_of
 from benchmarks.memories import WITHOUT_MODEL, environment, work_folder
 from benchmarks.organisation import Organisation
 from smf import Memory
 from smf.models.installed import find_models
+from smf.pipeline.sync import reindex
 
 _COLD_RUNS = 7
 
@@ -63,15 +64,11 @@ class Run:
         if not (self.folder / STARTS).exists():
             with Memory.open(self.root, identity=READER) as memory:
                 (self.folder / STARTS).write_text(json.dumps(starts(memory)))
-        with Memory.open(self.root) as memory:
-            memory.embed()
-        bring_into_cache(self.root)
+        self._settle()
         self.notebook.note("serving", cost_of(["-m", "benchmarks.growth_queries", self.folder]))
 
     def cold(self) -> None:
-        with Memory.open(self.root) as memory:
-            memory.embed()
-        bring_into_cache(self.root)
+        self._settle()
         smf, runs = [*self._smf, "--as", READER], []
         for question in self.organisation.questions(_COLD_RUNS):
             prompt = json.dumps({"prompt": question, "session_id": str(time.time())})
@@ -93,6 +90,16 @@ class Run:
             shutil.rmtree(self.folder / "index", ignore_errors=True)
             for command in ("sync", "check", "garden"):
                 self.notebook.once(command, lambda command=command: cost_of([*self._smf, command]))
+
+    def _settle(self) -> None:
+        """Leave nothing to embed, and the files in the system's cache, as for a memory that is in use."""
+        with Memory.open(self.root) as memory:
+            memory.embed()
+            reindex(memory._workspace)
+        for path in filter(Path.is_file, self.root.glob(".smf/*/index/**/*")):
+            with path.open("rb") as file:
+                while file.read(1 << 24):
+                    continue
 
     def _note_size(self) -> None:
         with Memory.open(self.root) as memory:

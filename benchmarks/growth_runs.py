@@ -1,7 +1,6 @@
 """What a process costs, and a notebook of such figures that lets a long run resume."""
 
 import json
-import os
 import resource
 import subprocess
 import sys
@@ -17,17 +16,6 @@ def cost_of(arguments: Sequence[object], given: str = "") -> dict[str, float]:
     return json.loads(
         subprocess.run(command, input=given.encode(), stdout=subprocess.PIPE, check=True).stdout
     )
-
-
-def bring_into_cache(root: Path) -> None:
-    """Have the system hold the tree's metadata and the index, as it does for a memory that is in use."""
-    for folder, folders, names in os.walk(root):
-        for name in (*folders, *names):
-            os.lstat(f"{folder}/{name}")
-    for path in filter(Path.is_file, root.glob(".smf/*/index/**/*")):
-        with path.open("rb") as file:
-            while file.read(1 << 24):
-                continue
 
 
 def _measured(arguments: Sequence[str]) -> dict[str, float]:

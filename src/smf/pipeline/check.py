@@ -46,12 +46,14 @@ def check(workspace: Workspace, *, repair: bool) -> Checked:
 def verify_index(index: Index) -> None:
     """A damaged index is no problem to report: it is rebuilt."""
     index.refresh()
+    # It reads every page, so it holds no lock that another process would wait for.
+    if index.db.value("PRAGMA quick_check") != "ok":
+        raise Damaged("its pages do not add up")
     with index.store.reading(), index.lock.hold():
         index.send_words()
         with index.db.transaction():
             Sheets(index.db).pack()
-        stored = index.db.value("SELECT count(*) FROM passages")
-        if index.db.value("PRAGMA quick_check") != "ok" or index.words.count() != stored:
+        if index.words.count() != index.db.value("SELECT count(*) FROM passages"):
             raise Damaged("its parts disagree")
 
 
