@@ -5,8 +5,8 @@ from benchmarks.growth_report import plot, table
 from benchmarks.organisation import LEVELS, Organisation
 
 FIGURES = [
-    {"size": {"passages": 10_000, "entities": 900}, "recall": {"processor p50": 8, "processor p95": 10}},
-    {"size": {"passages": 100_000, "entities": 9_000}, "recall": {"processor p50": 9, "processor p95": 100}},
+    {"size": {"passages": 10_000, "entities": 900}, "recall": {"p50": 8, "p95": 10}},
+    {"size": {"passages": 100_000, "entities": 9_000}, "recall": {"p50": 9, "p95": 100}},
 ]
 
 
@@ -18,6 +18,13 @@ def test_an_organisation_has_its_size_and_every_level_and_is_always_the_same(tmp
     assert written[0] == written[1]
     assert {name.partition("-")[0] for name in written[0]} == set(LEVELS)
     assert len([json.loads(line) for text in written[0].values() for line in text.splitlines()]) == 1_000
+
+
+def test_its_pages_are_entities_that_link_to_each_other_at_every_level(memory, root):
+    Organisation(200).write_pages(root)
+    pages = [memory.show(each.ref) for each in memory.list("interactions")]
+    assert len(pages) == 200 and {page.level for page in pages} == set(LEVELS)
+    assert min(len(page.edges) for page in pages) >= 2
 
 
 def test_the_report_draws_what_was_measured_and_says_what_was_not():
