@@ -108,7 +108,7 @@ class Run:
         self.notebook.once("size", lambda: {"passages": status.passages, "entities": status.entities})
 
 
-PARTS = ("ingest", "vectors", "warm", "cold", "upkeep")
+PARTS = ("ingest", "vectors", "upkeep", "warm", "cold")
 
 
 def main() -> None:
