@@ -16,7 +16,7 @@ from benchmarks.datasets import Corpus, locomo
 from benchmarks.memories import work_folder
 from benchmarks.peers import report
 from benchmarks.peers.install import install, installed_megabytes
-from benchmarks.peers.measure import Samples, score, time_and_score
+from benchmarks.peers.measure import Samples, score, time_and_score, time_starts
 from benchmarks.peers.systems import SYSTEMS, System, Work
 
 
@@ -25,6 +25,8 @@ def compare(systems: list[System], corpora: list[Corpus], timed: int, work: Work
     started, busy = time.monotonic(), _busy_seconds()
     for corpus, system in _announced(corpora[:timed], systems):
         time_and_score(system, corpus, work, samples[system.name])
+    for corpus in corpora[:timed]:
+        time_starts(systems, corpus, work, samples)
     busy_cores = (_busy_seconds() - busy) / (time.monotonic() - started)
     for corpus, system in _announced(corpora[timed:], systems):
         samples[system.name].scores += score(system, corpus, work)

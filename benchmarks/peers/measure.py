@@ -14,7 +14,7 @@ from benchmarks.peers.processes import Shell
 from benchmarks.peers.products import Product, product_of
 from benchmarks.peers.systems import SETTINGS, System, Work
 
-_STARTS = 3
+_STARTS = 5
 _WARM_UP = ("What happened first?", "Who was there?", "Why did the plan change?")
 
 
@@ -55,12 +55,18 @@ def time_and_score(system: System, corpus: Corpus, work: Work, samples: Samples)
             samples.scores.append(recall_at(10, found, question.gold))
             samples.searches.append(seconds)
         samples.peak = max(samples.peak, server.peak_megabytes())
-    for question in [] if system.searches else corpus.questions[:_STARTS]:
-        samples.commands.append(product.shell.seconds((*product.command, question.text)))
-        if not system.library:
-            started = time.perf_counter()
-            with product.shell.serving(product.server):
-                samples.starts.append(time.perf_counter() - started)
+
+
+def time_starts(systems: list[System], corpus: Corpus, work: Work, samples: dict[str, Samples]) -> None:
+    """The systems take turns, so that a slow minute of the machine hits them alike."""
+    for question in corpus.questions[:_STARTS]:
+        for system in (system for system in systems if not system.searches):
+            product = _product(system, corpus, work, core=max(os.sched_getaffinity(0)))
+            samples[system.name].commands.append(product.shell.seconds((*product.command, question.text)))
+            if not system.library:
+                started = time.perf_counter()
+                with product.shell.serving(product.server):
+                    samples[system.name].starts.append(time.perf_counter() - started)
 
 
 def score(system: System, corpus: Corpus, work: Work) -> list[float]:
