@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import ceil, floor, log10
 from typing import Any
 
+from benchmarks.table import markdown
+
 Figures = Sequence[Mapping[str, Any]]
 
 _WARM = (
@@ -35,13 +37,11 @@ _PANEL, _LEFT, _WIDTH, _TOP, _HEIGHT = 310, 52, 220, 36, 200
 
 
 def table(figures: Figures) -> str:
-    lines = [
-        ["passages", *(f"{each['size']['passages']:,}" for each in figures)],
-        ["---"] * (len(figures) + 1),
+    rows = [
+        [label, *(form.format(**each[name]) if name in each else "not run" for each in figures)]
+        for label, name, form in _ROWS
     ]
-    for label, name, form in _ROWS:
-        lines.append([label, *(form.format(**each[name]) if name in each else "not run" for each in figures)])
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+    return markdown(["passages", *(f"{each['size']['passages']:,}" for each in figures)], rows)
 
 
 def plot(figures: Figures) -> str:

@@ -40,20 +40,13 @@ def neighbours(
 ) -> list[Neighbour]:
     """By relation, then reference. With a limit, a hub costs no more than any other entity."""
     incoming = _incoming(view, entity, limit, relation)
-    refs = [near.entity.ref for near in incoming]
-    asserted = {
-        (near.relation, ref) for near, ref in zip(incoming, refs, strict=True) if near.basis != LINKED
-    }
+    asserted = {(near.relation, near.entity.ref) for near in incoming if near.basis != LINKED}
     own = _own_edges(view, entity, limit, relation, incoming)
     # Most of an entity's links only mirror an edge that has just been read from its other end.
     outgoing = _resolved(view, [row for row in own if row[2] != LINKED or row[:2] not in asserted])
     best: dict[tuple[str, str], Neighbour] = {}
-    for near, ref in zip(
-        (*outgoing, *incoming), (*(near.entity.ref for near in outgoing), *refs), strict=True
-    ):
-        held = best.setdefault((near.relation, ref), near)
-        if held is not near and _STRONGEST_FIRST.index(near.basis) < _STRONGEST_FIRST.index(held.basis):
-            best[near.relation, ref] = near
+    for near in sorted((*outgoing, *incoming), key=lambda near: _STRONGEST_FIRST.index(near.basis)):
+        best.setdefault((near.relation, near.entity.ref), near)
     itself = entity.ref
     standing = [near for (_, ref), near in sorted(best.items()) if near.basis != WITHDRAWN and ref != itself]
     return standing if limit == EVERY else standing[:limit]

@@ -127,9 +127,10 @@ class Lexicon:
             rough: int = self._searcher.doc_freq(PASSAGES, term)
             if rough > _COUNTED_EXACTLY:
                 return rough * self.size // max(int(self._searcher.num_docs), 1)
-            asked = (self.visible.circles, term)
-            if not rough or asked in self._counted:
-                return rough and self._counted[asked]
+            if not rough:
+                return 0
+            if (asked := (self.visible.circles, term)) in self._counted:
+                return self._counted[asked]
             query = self._within(Query.term_query(self._words.schema, PASSAGES, term, "basic"), self.visible)
             count = int(self._searcher.search(query, 1, count=True).count)
         if rough >= _WORTH_KEEPING:
