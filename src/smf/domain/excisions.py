@@ -8,7 +8,10 @@ from smf.domain import documents, transcript
 from smf.domain.entities import Node
 from smf.domain.handwritten import header_passage_lines
 from smf.domain.header import split_header
+from smf.domain.names import name_key
 from smf.domain.passages import Passage
+from smf.domain.sources import Document
+from smf.domain.tombstones import UNTITLED
 
 
 def header_lines(text: str) -> list[Passage]:
@@ -54,3 +57,19 @@ def _cut(body: str, doomed: Collection[int]) -> str:
             done = position
     parts = [*kept, body[done:]]
     return parts[0] + "".join(re.sub(r"\A(?:[ \t]*\r?\n)+", "", part) for part in parts[1:])
+
+
+def with_text(document: Document, text: str) -> Document:
+    """A title or link that came from what is no longer in the text goes with it."""
+    before, after = name_key(document.text), name_key(f"{text} {document.origin.name}")
+
+    def stays(name: str) -> bool:
+        return name_key(name) not in before or name_key(name) in after
+
+    return replace(
+        document,
+        text=text,
+        title=document.title if stays(document.title.rstrip("…")) else UNTITLED,
+        aliases=tuple(filter(stays, document.aliases)),
+        links=tuple(link for link in document.links if stays(link.target)),
+    )

@@ -122,21 +122,6 @@ class Import:
 
 
 @dataclass(frozen=True, slots=True)
-class Kept:
-    ref: str
-    reason: str
-
-
-@dataclass(frozen=True, slots=True)
-class Undone:
-    import_id: str
-    passages: int
-    removed: tuple[str, ...]
-    kept: tuple[Kept, ...]
-    dry_run: bool = False
-
-
-@dataclass(frozen=True, slots=True)
 class Renamed:
     ref: str
     was: str

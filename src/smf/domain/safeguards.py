@@ -89,3 +89,18 @@ class Forgotten:
     remains: tuple[str, ...] = ()
     """The files in which it was still found afterwards."""
     notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Kept:
+    ref: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Undone:
+    import_id: str
+    passages: int
+    removed: tuple[str, ...]
+    kept: tuple[Kept, ...]
+    dry_run: bool = False

@@ -68,3 +68,7 @@ def _marked(text: str) -> Iterator[tuple[int, int, str, str]]:
                 yield start, marker.end(), level, text[opened : marker.start()]
     if depth:
         yield start, len(text.rstrip()), level, text[opened:]
+
+
+def section_key(key: str | None, level: str) -> str:
+    return f"{key or ''}#{level}"

@@ -8,7 +8,7 @@ from threading import Event
 from typing import TYPE_CHECKING, Any
 
 from smf.domain.levels import DEFAULT_LEVEL, rank
-from smf.domain.results import Undone
+from smf.domain.safeguards import Undone
 from smf.domain.times import DateOrder
 from smf.memory.base import MemoryBase, StrPath, When, iso
 

@@ -6,7 +6,7 @@ from smf.domain.entities import Entity, Node
 from smf.domain.errors import NotFound
 from smf.domain.passages import USER, Passage, digest
 from smf.domain.provenance import Record
-from smf.domain.results import Kept, Undone
+from smf.domain.safeguards import Kept, Undone
 from smf.pipeline import removal
 from smf.pipeline.draft import Draft
 from smf.pipeline.ingest.conversations import PARTICIPANT

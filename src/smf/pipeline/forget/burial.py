@@ -7,8 +7,8 @@ from itertools import islice
 
 from smf.domain import excisions, marks, tombstones
 from smf.domain.entities import Address, Entity, Node
+from smf.domain.sections import section_key
 from smf.domain.tombstones import Tombstone
-from smf.pipeline.admission import section_key
 from smf.pipeline.draft import Draft
 from smf.pipeline.forget.erasure import Erased, naming_lines
 from smf.pipeline.forget.persons import Person
