@@ -2,18 +2,29 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+
+from smf.domain.stated_levels import CLOSED, StatedLevel, level_in
 
 _HEADER = re.compile(r"\A\ufeff?(?:\s*\n)?---[ \t]*\r?\n(.*?)^(?:---|\.\.\.)[ \t]*\r?(?:\n|\Z)", re.S | re.M)
 _FIELD_LINE = re.compile(r"^[\w\"'][^:\n]{0,80}:(?:\s|$)", re.M)
-_PLACEHOLDER = re.compile(r"\{\{.*?\}\}|<%.*?%>")
+_PLACEHOLDER = re.compile(r"\{\{(?:(?!\{\{).)*?\}\}|<%(?:(?!<%).)*?%>")
 _BARE_LINKS = re.compile(r"^([^:\n]+:[ \t]+|[ \t]*-[ \t]+)(\[\[(?!\[)[^\n\"\\]*\]\])[ \t]*\r?$", re.M)
 _PLAIN_VALUE = r"(\w(?:[^:#]|:(?=\w))*+)"
 _PLAIN_LIST = r"\[(\w[\w ./-]*+(?:, *\w[\w ./-]*+)*+)\]"
 _SIMPLE_LINE = re.compile(rf'([a-z]\w{{0,60}}):(?: ++(?:{_PLAIN_VALUE}|"([^"\\]*+)"|{_PLAIN_LIST}))? *')
 MAX_HEADER_CHARACTERS = 100_000
-# The C parser recurses on the C stack, so it only gets headers too short to nest dangerously deep.
-_SAFE_FOR_C_PARSER = 4_000
+_DEEPEST, _MOST_ALIASES = 50, 50
+# What was meant as a header: TOML or JSON, fences of the wrong length, or a fence that is never closed.
+_RULE = r"[ \t]*+(?:[-–—]{2,}+|[–—]|\+{3,}+|;{3})[ \t]*+(?:ya?ml|toml|json)?[ \t\r]*+$"
+_PROSE = r"\n\r?\n[^\s#:=-][^:=\n]*+$"
+_NEAR_HEADER = re.compile(
+    rf"\A[\s\ufeff]*+(?:{_RULE}|(?=\{{\s*+\"))(.*?)(?:^{_RULE}|^\}}|{_PROSE}|\Z)", re.S | re.M
+)
+_STRAY_LEVEL = re.compile(
+    r"^[ \t]*+level[ \t]*+[:=][ \t\"']*+(confidential|restricted)[ \t\"'\r]*+$", re.I | re.M
+)
+_OPENING_CHARACTERS = 1_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +34,10 @@ class Header:
     fields: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     problem: str | None = None
     """Why a header that is there could not be read."""
+    level: str | None = None
+    """The level that it states or may be stating. Use this, and never the field of that name."""
+    doubt: str | None = None
+    """Why `level` had to be presumed, as a clause that can follow "because"."""
 
     def first(self, *names: str) -> str | None:
         for name in names:
@@ -47,8 +62,20 @@ def split_header(text: str) -> tuple[Header, str]:
     """Return the header and the body below it."""
     match = _HEADER.match(text[:MAX_HEADER_CHARACTERS])
     if not match or (match[1].strip() and not _FIELD_LINE.search(match[1])):
-        return Header(), text
-    return _parse(match[1]), text[match.end() :]
+        near = _NEAR_HEADER.match(text)
+        return _with_level(Header(), level_in(near[1] if near else "", is_readable=False), text), text
+    header, body = _parse(match[1]), text[match.end() :]
+    # The parsed value is added because YAML has more ways to write a field than a search can know.
+    lines = [_PLACEHOLDER.sub("", match[1]), *(f"level: {value}" for value in header.fields.get("level", ()))]
+    return _with_level(header, level_in("\n".join(lines), is_readable=not header.problem), body), body
+
+
+def _with_level(header: Header, stated: StatedLevel, body: str) -> Header:
+    """A slip in a fence can leave the line that states the level just outside the header."""
+    stray = _STRAY_LEVEL.search(body[:_OPENING_CHARACTERS].partition("```")[0].partition("~~~")[0])
+    if stray and stated.level not in (CLOSED, stray[1].lower()):
+        stated = StatedLevel(stray[1].lower(), "its `level` line is not in a header between two `---` lines")
+    return replace(header, level=stated.level, doubt=stated.doubt) if stated.level else header
 
 
 def _parse(source: str) -> Header:
@@ -72,11 +99,22 @@ def _parse_simple(source: str) -> Header | None:
 def _parse_yaml(source: str) -> Header:
     import yaml
 
-    fast = len(source) < _SAFE_FOR_C_PARSER and yaml.__with_libyaml__
+    loader = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
+    depth = aliases = 0
     try:
-        loaded = yaml.load(source, yaml.CBaseLoader if fast else yaml.BaseLoader)
-    except RecursionError:
-        return Header(problem="the YAML header is nested too deeply")
+        # Nesting costs time with its square and can overflow the C stack, and each alias repeats a value.
+        for event in yaml.parse(source, loader):
+            if isinstance(event, yaml.CollectionStartEvent):
+                depth += 1
+            elif isinstance(event, yaml.CollectionEndEvent):
+                depth -= 1
+            elif isinstance(event, yaml.AliasEvent):
+                aliases += 1
+            if depth > _DEEPEST:
+                return Header(problem="the YAML header is nested too deeply")
+            if aliases > _MOST_ALIASES:
+                return Header(problem=f"the YAML header has more than {_MOST_ALIASES} aliases")
+        loaded = yaml.load(source, loader)
     except (yaml.YAMLError, UnicodeError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f" on line {mark.line + 2}" if mark else ""

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 
 from smf.domain.header import Header, split_header
-from smf.domain.levels import LEVELS
 from smf.domain.markdown import first_heading, prose_of
 from smf.domain.names import name_key, one_line
 from smf.domain.sources import Document, StatedLink
@@ -40,7 +39,6 @@ def read(entry: Entry, options: ReadOptions) -> Iterator[Found]:
     title = one_line(header.first("title") or (heading if heading and "{{" not in heading else name))
     stated = stated_date(entry, header.first("date", "created", "created_at"), options.date_order)
     names = (*header.items("aliases", "alias"), *header.items("permalink"), *([name] if entry.place else []))
-    level = (header.first("level") or "").lower()
     yield from bounded(
         Document(
             entry.origin,
@@ -48,7 +46,6 @@ def read(entry: Entry, options: ReadOptions) -> Iterator[Found]:
             text,
             kind="topic" if is_topic else _kind(header, prose),
             time=stated or date_of(entry, title, prose, options.date_order),
-            level=level if level in LEVELS else None,
             aliases=tuple(dict.fromkeys(alias for alias in names if name_key(alias) != name_key(title))),
             links=_relations(prose, typed="permalink" in header.fields or "type" in header.fields),
         )

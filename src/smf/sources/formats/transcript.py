@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from textwrap import dedent
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from smf.sources.fields import time_of
 from smf.sources.formats import markdown
 from smf.sources.formats import text as plain
 from smf.sources.meetings import OFFSET, meeting, seconds_of
-from smf.sources.notes import date_of, stated_date
+from smf.sources.notes import date_of, level_note, stated_date
 from smf.sources.reader import Found, ReadOptions
 from smf.sources.speakers import could_be_name, looks_like_name, speakers_among, uncoloured
 from smf.sources.vocabulary import WORDS
@@ -134,7 +135,9 @@ def read_transcript(entry: Entry, text: str, options: ReadOptions) -> Iterator[F
     title = header.first("title") or (
         above[0].strip("#* ") if above and not opening and not lines[0].label else None
     )
-    yield from meeting(entry, [*opening, *_turns(lines[first:], speakers)], start, title)
+    yield from level_note(entry.name, header)
+    for part in meeting(entry, [*opening, *_turns(lines[first:], speakers)], start, title):
+        yield replace(part, level=header.level)
 
 
 def _lines(text: str) -> list[_Line]:
