@@ -77,7 +77,7 @@ class Load:
 @contextmanager
 def served(root: Path) -> Iterator[str]:
     """The server is killed, not stopped, so that only what was durable is found afterwards."""
-    command = [sys.executable, "-m", "smf", "--root", str(root), "serve", "--port", "0"]
+    command = [sys.executable, "-m", "smf", "--root", str(root), "serve", "--port", "0", "--tokens"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout

@@ -44,14 +44,15 @@ def running(root, options):
     """It listens on loopback whatever host the options name."""
     with Memory.open(root, create=True) as owner, socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        config = uvicorn.Config(build_app(owner, options), log_config=None, timeout_graceful_shutdown=1)
+        app = build_app(owner, options)
+        config = uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1)
         server = uvicorn.Server(config)
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         while not server.started and thread.is_alive():
             time.sleep(0.005)
         try:
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}", app.state.callers.own_token
         finally:
             server.should_exit = True
             thread.join()
@@ -59,11 +60,14 @@ def running(root, options):
 
 @pytest.fixture
 def serve(root):
-    """Start a server with these options. It gives a function that makes a client for a token, or for none."""
+    """Start a server with these options. It gives a function that makes a client for a token, or for none.
+
+    That function's `own` is a client with the run's own token.
+    """
     with ExitStack() as stack:
 
         def start(**options):
-            url = stack.enter_context(running(root, Options(**options)))
+            url, own_token = stack.enter_context(running(root, Options(**options)))
 
             def client(token=None):
                 headers = {"Authorization": f"Bearer {token}"} if token else {}
@@ -71,6 +75,7 @@ def serve(root):
                     Client(base_url=url, headers=headers, timeout=60, trust_env=False, verify=False)
                 )
 
+            client.own_token, client.own = own_token, client(own_token)
             return client
 
         yield start
@@ -78,8 +83,8 @@ def serve(root):
 
 @pytest.fixture
 def api(serve):
-    """The owner's client, on a server that needs no token."""
-    return serve()()
+    """The owner's client, on a server with default settings."""
+    return serve().own
 
 
 @pytest.fixture

@@ -1,11 +1,15 @@
 """Host, Origin, tokens, sizes and rates."""
 
+import tempfile
+from pathlib import Path
+
 import pytest
 
 from smf import BadInput
 from smf.web.errors import Rejected
 from smf.web.options import MOST_JSON_BYTES, Options
 from smf.web.rates import RateLimit
+from smf.web.uploads import upload_folder
 
 NOTE = {"text": "The kiln fires on Mondays"}
 
@@ -27,7 +31,8 @@ def test_a_shared_server_answers_to_its_names_and_to_addresses(memory, serve):
     assert client.post("/api/remember", json=NOTE, headers={"Origin": "https://memory.example"}).is_success
 
 
-def test_another_site_can_neither_read_nor_write(api):
+def test_another_site_can_neither_read_nor_write_even_where_no_token_is_needed(serve):
+    api = serve(tokens=False)()
     origins = ("https://other.example", "null", "http://127.0.0.1:1", f"{api.url}.other.example")
     for headers in (*({"Origin": origin} for origin in origins), {"Sec-Fetch-Site": "cross-site"}):
         assert api.get("/api/status", headers=headers).status_code == 403
@@ -40,8 +45,11 @@ def test_another_site_can_neither_read_nor_write(api):
     assert api.post("/api/remember", json=NOTE, headers={"Origin": api.url}).is_success
 
 
-def test_a_proxy_in_front_of_an_open_server_is_refused(api):
-    assert api.get("/api/status", headers={"X-Forwarded-For": "192.0.2.1"}).status_code == 403
+@pytest.mark.parametrize("tokens", [None, False])
+def test_only_a_personal_token_passes_through_a_proxy(memory, serve, tokens):
+    client, proxied = serve(tokens=tokens), {"X-Forwarded-For": "192.0.2.1"}
+    assert client.own.get("/api/status", headers=proxied).status_code == 403
+    assert client(memory.create_token("Ada").token).get("/api/status", headers=proxied).status_code == 200
 
 
 def test_every_response_carries_the_security_policy(api):
@@ -61,7 +69,7 @@ def test_only_the_pages_own_files_are_served(api):
 
 
 def test_a_body_over_the_limit_is_refused_whether_or_not_it_says_its_length(serve):
-    api = serve(upload_megabytes=1)()
+    api = serve(upload_megabytes=1).own
     api.upload("big.txt", b"word " * 300_000, 413)
     api.upload("big.txt", iter([b"word " * 100_000] * 3), 413)
     kind, spaces = {"Content-Type": "application/json"}, b" " * (MOST_JSON_BYTES + 1)
@@ -98,8 +106,10 @@ def test_a_bucket_refills_with_time():
     limit.spend("ada")
 
 
-def test_every_route_needs_a_token_once_others_can_reach_the_server(serve):
-    nobody = serve(host="0.0.0.0")()
+@pytest.mark.parametrize("options", [{}, {"identity": "Ada"}, {"read_only": True}, {"host": "0.0.0.0"}])
+def test_every_route_needs_a_token(serve, options):
+    nobody = serve(**options)()
+    assert nobody.get("/openapi.json").json()["security"]
     paths = nobody.get("/openapi.json").json()["paths"]
     routes = [(method, path) for path in paths for method in paths[path] if path != "/healthz"]
     for method, path in [*routes, ("post", "/mcp"), ("post", "/mcp/")]:
@@ -117,17 +127,57 @@ def test_tokens_cannot_be_turned_off_on_a_shared_server(shared):
         Options(tokens=False, **shared)
 
 
-def test_the_first_token_closes_a_running_server_and_revoking_it_does_not_reopen_it(memory, serve):
+def test_the_runs_own_token_acts_as_the_owner_whatever_personal_tokens_come_and_go(memory, serve):
     client = serve()
-    nobody = client()
-    assert nobody.read("me")["identity"] is None
-    assert not nobody.get("/openapi.json").json()["security"]
     ada = client(memory.create_token("Ada").token)
-    assert ada.read("me")["identity"] == "Ada"
+    assert (client.own.read("me")["identity"], ada.read("me")["identity"]) == (None, "Ada")
     memory.revoke_token("Ada")
     ada.read("me", 401)
-    nobody.read("me", 401)
-    assert nobody.get("/openapi.json").json()["security"]
+    client().read("me", 401)
+    assert client.own.read("me")["clearance"] == "restricted"
+
+
+def test_the_runs_own_token_is_narrowed_as_the_server_was(memory, serve):
+    memory.remember("The safe is behind the mural", level="restricted")
+    adas = serve(identity="Ada", read_only=True).own
+    assert adas.read("recall", query="mural")["hits"] == []
+    adas.write("remember", 403, **NOTE)
+
+
+def test_the_runs_own_token_counts_only_whole_in_the_header_and_in_that_run(serve):
+    client = serve()
+    token = client.own_token
+    for wrong in (token[:-1], f"{token}0", token.upper(), serve().own_token):
+        client(wrong).read("me", 401)
+    for header in (b"Bearer", b"Bearer \xe9", token.encode(), f"Basic {token}".encode()):
+        assert client().get("/api/me", headers={"Authorization": header}).status_code == 401
+    client().read("me", 401, token=token)
+    assert "set-cookie" not in client().get("/", params={"token": token}).headers
+
+
+def test_the_runs_own_token_is_stored_nowhere_even_when_it_is_pasted(serve, root):
+    client = serve()
+    client.own.write("remember", text=f"The page is at {client.own.url}/?token={client.own_token} today")
+    client.own.write("remember", text=f"Try {client.own_token} there")
+    secret = client.own_token[-48:].encode()
+    assert not [path for path in root.rglob("*") if path.is_file() and secret in path.read_bytes()]
+
+
+@pytest.mark.parametrize("options", [{"tokens": True}, {"host": "0.0.0.0"}, {"names": ("a.example",)}])
+def test_a_server_for_personal_tokens_has_no_token_of_its_own(serve, options):
+    client = serve(**options)
+    assert client.own_token is None
+    client("None").read("me", 401)
+
+
+def test_a_start_removes_the_uploads_of_a_killed_server_and_spares_those_in_use(serve, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    (left := tmp_path / "smf-incoming-left").mkdir()
+    (left / "pay.csv").write_text("Ada,90000")
+    with upload_folder() as in_use:
+        Path(in_use, "pay.csv").write_text("Ben,80000")
+        serve()
+        assert list(tmp_path.glob("smf-incoming-*/pay.csv")) == [Path(in_use, "pay.csv")]
 
 
 def test_a_damaged_token_file_lets_nobody_in_and_names_no_path(memory, serve, root):

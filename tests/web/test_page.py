@@ -2,11 +2,15 @@
 
 import re
 import shutil
+import webbrowser
 from itertools import pairwise
+from queue import Queue
 from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
+from smf.cli.browser import opened
 
 VIEWS = ("/", "/decisions", "/commitments", "/browse", "/graph", "/review", "/import", "/health")
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"
@@ -42,7 +46,12 @@ def visit(browser):
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         page.on("console", lambda said: is_expected(said) or faults.append(said.text))
         page.on("request", lambda sent: sent.url.startswith(client.url) or faults.append(sent.url))
-        page.goto(path)
+        token = client.headers.get("Authorization", "").removeprefix("Bearer ")
+        if token:
+            page.goto(f"/?token={token}")
+            expect(page.locator("nav")).to_be_visible()
+        if path != "/" or not token:
+            page.goto(path)
         return page
 
     yield start
@@ -202,6 +211,32 @@ def test_two_people_sign_in_and_see_different_things(team, serve, visit, larkspu
     expect(bob.locator("h1")).to_have_text("Sign in")
     alice.get_by_label("Sign out").click()
     expect(alice.locator("h1")).to_have_text("Sign in")
+
+
+def test_the_opened_file_signs_in_and_leaves_the_token_in_no_address_or_cookie(
+    larkspur, serve, browser, monkeypatch
+):
+    client, files = serve(), Queue()
+    monkeypatch.setattr(webbrowser, "open", files.put)
+    with opened(f"{client.own.url}/?token={client.own_token}"), browser.new_context() as context:
+        page = context.new_page()
+        page.goto(files.get(timeout=30), wait_until="commit")
+        expect(page.locator("main")).to_contain_text("Postgres")
+        assert page.url == f"{client.own.url}/" and context.cookies() == []
+        other = context.new_page()
+        other.goto(f"{client.own.url}/decisions?topic=database&token=smf_from_an_earlier_run")
+        expect(other.locator("main")).to_contain_text("JSONB")
+        assert other.url == f"{client.own.url}/decisions?topic=database"
+
+
+def test_an_address_from_an_earlier_run_shows_nothing_until_the_new_one_is_pasted(larkspur, serve, visit):
+    client = serve()
+    page = visit(client(), f"/decisions?token={serve().own_token}")
+    expect(page.get_by_role("alert")).to_contain_text("earlier start")
+    expect(page.locator("body")).not_to_contain_text("Postgres")
+    page.get_by_label("Token").fill(f"{client.own.url}/?token={client.own_token}")
+    page.keyboard.press("Enter")
+    expect(page.locator("main")).to_contain_text("Postgres")
 
 
 def test_the_map_of_a_hub_has_no_overlap_and_leads_on(memory, api, visit, root):

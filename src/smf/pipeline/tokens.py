@@ -31,11 +31,16 @@ def issue(
     expires = None if days is None else normalise(workspace.clock() + timedelta(days=days))
     label = one_line(mask(well_formed(label or ""))) or None
     token = Token(secrets.token_hex(4), identity, label, read_only, workspace.now(), expires)
-    secret = f"{PREFIX}{token.id}_{secrets.token_hex(24)}"
+    secret = new_secret(token.id)
     with workspace.alone(), workspace.store.writing():
         clearance = reader_for(workspace.store.settings, identity).clearance
         tokens.write(workspace.store, tokens.read(workspace.store) | {_digest(secret): token})
     return Issued(**asdict(token), token=secret, clearance=clearance)
+
+
+def new_secret(token_id: str) -> str:
+    """It has a form that the gate knows, so one that is pasted into a note is masked."""
+    return f"{PREFIX}{token_id}_{secrets.token_hex(24)}"
 
 
 def every(workspace: Workspace) -> list[Token]:

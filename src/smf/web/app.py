@@ -19,6 +19,7 @@ from smf.web.jobs import Jobs
 from smf.web.options import Options
 from smf.web.page import add_page
 from smf.web.replies import reply
+from smf.web.uploads import remove_abandoned_uploads
 
 _FAILURES: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": Failure, "description": "The request was refused, or names nothing that you may see."},
@@ -35,7 +36,7 @@ class _App(FastAPI):
     def openapi(self) -> dict[str, Any]:
         """Adds what the routes do not know: the guard's token, and the one field that `to_json` renames."""
         document = super().openapi()
-        document["security"] = [{"token": []}] if self.state.callers.needs_tokens() else []
+        document["security"] = [{"token": []}] if self.state.options.needs_tokens else []
         document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
         for schema in document["components"]["schemas"].values():
             if "import_id" in schema.get("properties", {}):
@@ -53,6 +54,7 @@ def build_app(owner: Memory, options: Options) -> FastAPI:
 
     @asynccontextmanager
     async def running(app: FastAPI) -> AsyncIterator[None]:
+        remove_abandoned_uploads()
         with closing(callers), owner.kept_fresh(chores=not options.read_only):
             async with agents.running():
                 yield

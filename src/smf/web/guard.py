@@ -62,8 +62,12 @@ class Guard:
         self._check_origin(headers)
         address = request.client.host if request.client else ""
         caller = request.state.caller = self._callers.admit(headers.get("authorization"), address)
+        if not caller.has_personal_token and any(name in headers for name in _PROXY_HEADERS):
+            raise Rejected(
+                403, "Behind a proxy, each person needs a token.", "Start the server with --allow-host NAME."
+            )
         if not caller.has_token:
-            _check_without_token(request)
+            _check_content_type(request)
         if int(headers.get("content-length", 0)) > most_bytes:
             raise _too_large(most_bytes)
 
@@ -82,9 +86,7 @@ class Guard:
             raise Rejected(403, "Requests from other sites are refused.", "Use the server's own page.")
 
 
-def _check_without_token(request: Request) -> None:
-    if any(name in request.headers for name in _PROXY_HEADERS):
-        raise Rejected(403, "Behind a proxy, the server needs tokens.", "Start it with --allow-host NAME.")
+def _check_content_type(request: Request) -> None:
     kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     has_body = "transfer-encoding" in request.headers or int(request.headers.get("content-length", 0))
     if has_body and kind in _SIMPLE_TYPES:

@@ -15,9 +15,9 @@ class Options:
     names: tuple[str, ...] = ()
     """The host names that it is reached by, beside localhost and plain addresses."""
     tokens: bool | None = None
-    """Whether every request needs one. None: if others can reach the server, or any token exists."""
+    """True admits personal tokens only, False also requests with none, and None also the run's own token."""
     identity: str | None = None
-    """Whom a request without a token acts as."""
+    """Whom the run's own token acts as, and under `tokens=False` a request with none."""
     read_only: bool = False
     rate: float = 100
     """Requests a second, for each token."""
@@ -33,6 +33,15 @@ class Options:
     @property
     def is_shared(self) -> bool:
         return bool(self.names) or not is_loopback(self.host)
+
+    @property
+    def needs_tokens(self) -> bool:
+        return self.tokens is not False
+
+    @property
+    def has_own_token(self) -> bool:
+        """A shared server has none, so the owner's rights reach neither a network nor a service's log."""
+        return self.tokens is None and not self.is_shared
 
 
 def is_loopback(host: str) -> bool:

@@ -17,7 +17,7 @@ _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 def is_public(path: str) -> bool:
-    """The page holds nothing of the memory: it asks the API, with a token where one is needed."""
+    """The page holds nothing of the memory: it asks the API, with a token."""
     return path in _VIEWS or path.startswith((_ENTITY, _FILES))
 
 

@@ -20,7 +20,7 @@ class RateLimit:
         now = self._clock()
         left, then = self._buckets.pop(client, (self._burst, now))
         left = min(left + (now - then) * self._rate, self._burst)
-        self._buckets[client] = (left - (left >= 1), now)
+        self._buckets[client] = (left - 1 if left >= 1 else left, now)
         if len(self._buckets) > _MOST_CLIENTS:
             del self._buckets[next(iter(self._buckets))]
         if left < 1:

@@ -1,9 +1,11 @@
 """Listening on a port."""
 
 import errno
+import signal
 import socket
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 
 import uvicorn
 
@@ -17,8 +19,20 @@ _IDLE_SECONDS = 75
 """Longer than the minute for which proxies keep a connection, so that none is closed under a request."""
 
 
-def serve(owner: Memory, options: Options, port: int, on_listening: Callable[[str, bool], None]) -> None:
-    """Until a signal ends it. `on_listening` gets the address to open, and whether tokens are needed."""
+@dataclass(frozen=True, slots=True)
+class Listening:
+    url: str
+    token: str | None
+    """The run's own, if it has one."""
+
+    @property
+    def page(self) -> str:
+        """The address that signs a browser in."""
+        return f"{self.url}/?token={self.token}" if self.token else self.url
+
+
+def serve(owner: Memory, options: Options, port: int, on_listening: Callable[[Listening], None]) -> None:
+    """Until a signal ends it."""
     with _listen(options.host, port) as listener:
         app = build_app(owner, options)
         # Queries are in the address, so there is no access log to outlive a `forget`.
@@ -32,8 +46,13 @@ def serve(owner: Memory, options: Options, port: int, on_listening: Callable[[st
             timeout_keep_alive=_IDLE_SECONDS,
             timeout_graceful_shutdown=_FAREWELL_SECONDS,
         )
+        # uvicorn raises the signal again once it has stopped, and private files must still be removed.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
-            on_listening(_url(options.host, listener.getsockname()[1]), app.state.callers.needs_tokens())
+            address, port = listener.getsockname()[:2]
+            # The name `localhost` also stands for ::1, where another user may listen on the same port.
+            host = address if options.host == "localhost" else options.host
+            on_listening(Listening(_url(host, port), app.state.callers.own_token))
             uvicorn.Server(config).run([listener])
 
 

@@ -1,14 +1,22 @@
 """`smf serve`."""
 
+from __future__ import annotations
+
 import os
 import re
+import stat
 import sys
-import threading
+from typing import TYPE_CHECKING
 
 import click
 
-from smf.cli.app import App
-from smf.cli.output import notice, safe, say
+from smf.cli.app import App, json_option
+from smf.cli.output import notice, print_json, safe, say
+from smf.domain.errors import BadInput
+
+if TYPE_CHECKING:
+    from smf.web.options import Options
+    from smf.web.server import Listening
 
 
 def _host_names(context: click.Context, option: click.Parameter, names: tuple[str, ...]) -> tuple[str, ...]:
@@ -20,7 +28,7 @@ def _host_names(context: click.Context, option: click.Parameter, names: tuple[st
 
 @click.command("serve")
 @click.option(
-    "--host", default="127.0.0.1", show_default=True, help="Any but a loopback address needs tokens."
+    "--host", default="127.0.0.1", show_default=True, help="Any but a loopback address needs personal tokens."
 )
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=8737, show_default=True, help="0 picks a free one."
@@ -31,10 +39,13 @@ def _host_names(context: click.Context, option: click.Parameter, names: tuple[st
     metavar="NAME",
     multiple=True,
     callback=_host_names,
-    help="A host name that people reach it by, as through a proxy. Repeatable; needs tokens.",
+    help="A host name that people reach it by, as through a proxy. Repeatable; needs personal tokens.",
 )
 @click.option(
-    "--tokens/--no-tokens", default=None, help="Ask everyone for a token. [default: once any token exists]"
+    "--tokens/--no-tokens",
+    default=None,
+    help="Admit personal tokens only; or admit everyone on this machine without one. "
+    "[default: personal tokens, and the one in the printed address]",
 )
 @click.option("--read-only", is_flag=True, help="Refuse every write.")
 @click.option(
@@ -54,6 +65,7 @@ def _host_names(context: click.Context, option: click.Parameter, names: tuple[st
     help="The largest file that can be imported.",
 )
 @click.option("--no-open", is_flag=True, help="Do not open the page in a browser.")
+@json_option
 @click.pass_obj
 def command(
     app: App,
@@ -65,9 +77,14 @@ def command(
     rate: int,
     max_upload: int,
     no_open: bool,
+    as_json: bool,
 ) -> None:
-    """Open the memory as a web page, and serve it to a team: a JSON API, and MCP at /mcp."""
-    from smf.domain.errors import BadInput
+    """Open the memory as a web page, and serve it to a team: a JSON API, and MCP at /mcp.
+
+    The address that it prints carries a token for this run, which acts as you. Scripts read it from --json,
+    and send it as `Authorization: Bearer TOKEN`.
+    """
+    from smf.cli import browser
     from smf.memory import Memory
     from smf.web.options import Options
 
@@ -81,21 +98,42 @@ def command(
         )
     owner = app.context.with_resource(Memory.open(app.root, create=not read_only))
 
-    def on_listening(url: str, needs_tokens: bool) -> None:
-        say(url)
-        who = "Each request needs a token." if needs_tokens else "It is open to everyone on this machine."
-        notice(f"Serving {safe(str(owner.root))}. {who} Ctrl-C stops.")
-        if not (no_open or options.is_shared) and _has_screen():
-            import webbrowser
-
-            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+    def on_listening(server: Listening) -> None:
+        if server.token:
+            _keep_output_private()
+        if as_json:
+            print_json({"url": server.url, "token": server.token, "page": server.page})
+        else:
+            say(server.page)
+        notice(f"Serving {safe(str(owner.root))}. {_who_gets_in(options)} Ctrl-C stops.")
+        if not (no_open or as_json or options.is_shared) and browser.has_screen():
+            try:
+                app.context.with_resource(browser.opened(server.page))
+            except OSError as error:
+                notice(f"No browser was opened ({safe(str(error))}). Paste the address into one.")
 
     from smf.web.server import serve
 
     serve(owner, options, port, on_listening)
 
 
-def _has_screen() -> bool:
-    """Without one, `webbrowser` would start a text browser in this very terminal."""
-    graphical = sys.platform == "darwin" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
-    return graphical and sys.stdout.isatty()
+def _who_gets_in(options: Options) -> str:
+    if options.has_own_token:
+        return f"Whoever has that address acts as {safe(options.identity or 'its owner')}."
+    if options.needs_tokens:
+        return "Each request needs a personal token."
+    return "It is open to everyone on this machine."
+
+
+def _keep_output_private() -> None:
+    """A shell makes the file of `smf serve > log` readable by everyone, and the token goes there."""
+    mode = os.fstat(sys.stdout.fileno()).st_mode
+    if not (stat.S_ISREG(mode) and mode & (stat.S_IRGRP | stat.S_IROTH)):
+        return
+    try:
+        os.fchmod(sys.stdout.fileno(), mode & stat.S_IRWXU)
+    except OSError:
+        raise BadInput(
+            "The output goes to a file that others can read, and would give them this run's token.",
+            "Send it to a file of your own, or give --tokens to admit personal tokens only.",
+        ) from None

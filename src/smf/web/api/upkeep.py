@@ -29,7 +29,7 @@ class Kind:
 @dataclass(frozen=True, slots=True)
 class Me:
     identity: str | None
-    """None for the owner, on a server that needs no token."""
+    """None for the owner."""
     clearance: str
     read_only: bool
     has_token: bool

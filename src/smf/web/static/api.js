@@ -1,4 +1,5 @@
-// Talking to the server. The token goes in a header and never in a cookie, so no other site can use it.
+// Talking to the server. The token goes in a header and never in a cookie, which a browser would also send
+// to whoever listens on another port of this machine.
 
 const TOKEN = "smf-token";
 
@@ -24,14 +25,13 @@ export function withQuery(path, values = {}) {
   return given.length ? `${path}?${new URLSearchParams(given).toString().replaceAll("%2F", "/")}` : path;
 }
 
-function send(method, url, body, type, onProgress) {
+function send(method, url, { body, type, onProgress, token = localStorage.getItem(TOKEN) } = {}) {
   return new Promise((resolve, reject) => {
     // Unlike fetch, this reports how much of an upload has gone.
     const request = new XMLHttpRequest();
     request.open(method, url);
     request.responseType = "json";
     if (type) request.setRequestHeader("Content-Type", type);
-    const token = localStorage.getItem(TOKEN);
     if (token) request.setRequestHeader("Authorization", `Bearer ${token}`);
     if (onProgress) request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
     request.onloadend = () => {
@@ -44,9 +44,15 @@ function send(method, url, body, type, onProgress) {
 }
 
 export const get = (route, values) => send("GET", withQuery(`/api/${route}`, values));
-export const post = (route, body) => send("POST", `/api/${route}`, JSON.stringify(body), "application/json");
+export const post = (route, body) => send("POST", `/api/${route}`, { body: JSON.stringify(body), type: "application/json" });
 export const upload = (file, values, onProgress) =>
-  send("POST", withQuery("/api/imports", { name: file.name, ...values }), file, "application/octet-stream", onProgress);
+  send("POST", withQuery("/api/imports", { name: file.name, ...values }), { body: file, type: "application/octet-stream", onProgress });
+
+/** Asks who this token is, or the kept one. A new token is kept only if the server knows it. */
+export async function identify(token) {
+  Object.assign(me, await send("GET", "/api/me", { token }));
+  if (token) setToken(token);
+}
 
 export const roleOf = (type) => me.types.find((kind) => kind.name === type)?.role;
 export const typeFor = (role) => me.types.find((kind) => kind.role === role)?.name;
