@@ -1,16 +1,17 @@
 """Printing decisions, commitments and versions, and the options that filter them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from smf.cli.app import json_option, read_scope_option
 from smf.cli.output import indented, say, styled
+from smf.domain.names import one_line
 
 if TYPE_CHECKING:
     from smf.domain.knowledge import Commitment, Decision, Version
-    from smf.domain.results import Hit
+    from smf.domain.results import Hit, Retired
 
 F = TypeVar("F", bound=Callable[..., Any])
 _UNREMARKABLE = ("current", "open")
@@ -65,6 +66,16 @@ def print_version(version: "Version", indent: str = "") -> None:
     _detail(indent, version.verdict or "", version.old)
     _detail(indent, "until", version.until and version.until[:10])
     _receipt(indent, version.evidence, version.ref)
+
+
+def print_retired(retired: Sequence["Retired"]) -> None:
+    """What a write took out of force, and the way back."""
+    for each in retired:
+        say(f"{styled(each.status.capitalize() + ':', 'yellow')} {styled(one_line(each.text, 200))}")
+        _detail("", "by", one_line(each.cause_text or "an edit of its source", 200))
+        say(f"  {styled(each.ref, dim=True)}")
+    if retired:
+        say("If one of these still holds, `smf reinstate REF` puts it back.")
 
 
 def _heading(indent: str, time: str | None, who: str, ref: str, status: str) -> None:

@@ -14,7 +14,10 @@ ENTITY_KINDS = (DECISION, COMMITMENT, EVENT)
 
 ENRICHES, REVISES, REPLACES, DUPLICATES = "enriches", "revises", "replaces", "duplicates"
 CONTRADICTS, COMPLETES, CANCELS, UNRELATED = "contradicts", "completes", "cancels", "unrelated"
-SUPERSEDING = (REVISES, REPLACES)
+CORRECTS = "corrects"
+"""Only a person says this: `old` was wrongly worded, and `new` is the same statement put right."""
+SUPERSEDING = (REVISES, REPLACES, CORRECTS)
+CLOSING = (COMPLETES, CANCELS)
 VERDICTS = (ENRICHES, *SUPERSEDING, DUPLICATES, CONTRADICTS, COMPLETES, CANCELS, UNRELATED)
 
 ACCEPTED, REJECTED, FORGOTTEN = "accepted", "rejected", "forgotten"

@@ -106,10 +106,25 @@ class Change:
 
 
 @dataclass(frozen=True, slots=True)
+class Retired:
+    """A statement that a write took out of force. `Memory.reinstate(ref)` takes that back."""
+
+    ref: str
+    kind: str
+    text: str
+    status: str
+    """Superseded or deprecated; for a commitment also done or cancelled."""
+    cause: str | None
+    """The reference of what replaced or closed it; None when its own source was edited."""
+    cause_text: str | None
+
+
+@dataclass(frozen=True, slots=True)
 class Remembered:
     ref: str
     similar: tuple[Hit, ...] = ()
     unchanged: bool = False
+    retired: tuple[Retired, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,6 +166,7 @@ class Synced:
     links: int
     abstracts: int
     rebuilt: bool
+    retired: tuple[Retired, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

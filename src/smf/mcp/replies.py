@@ -79,6 +79,13 @@ class Skipped(Shape):
     reason: str
 
 
+class Retired(Shape):
+    ref: str
+    text: str
+    status: str
+    cause: str | None = None
+
+
 class Recalled(Reply):
     hits: tuple[Hit, ...]
 
@@ -91,6 +98,7 @@ class Remembered(Reply):
     ref: str
     similar: tuple[Hit, ...]
     unchanged: bool = False
+    retired: tuple[Retired, ...] = ()
 
 
 class Ingested(Reply):
@@ -100,6 +108,7 @@ class Ingested(Reply):
     unchanged: int
     skipped: tuple[Skipped, ...]
     refs: tuple[str, ...]
+    retired: tuple[Retired, ...] = ()
 
 
 class Read(Reply):

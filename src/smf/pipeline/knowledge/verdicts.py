@@ -11,6 +11,7 @@ from smf.domain.passages import digest
 from smf.domain.provenance import INFERRED, STATED
 from smf.domain.statements import Statement
 from smf.pipeline.draft import Draft
+from smf.pipeline.knowledge import retirements
 
 EDGES = {
     facts.REPLACES: "updates",
@@ -39,6 +40,8 @@ def record_verdict(
     draft.edits.add_line(
         holder, Verdict(verdict_id, new.ref, old.ref, verdict, by, origin, confidence, draft.now)
     )
+    if verdict in (*facts.SUPERSEDING, *facts.CLOSING) and confidence >= CONFIDENT:
+        retirements.announce(old.ref, new.ref)
     if new.id or old.id or confidence < CONFIDENT:
         return
     if verdict in EDGES:
