@@ -3,10 +3,29 @@
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import count
 
 from smf.domain.markdown import split_pieces
 from smf.domain.passages import Passage, next_version
+from smf.domain.provenance import Record
+
+
+class _Dated(Passage):
+    """A piece with a date of its own. The date is not in its file, so it is not in its checksum either."""
+
+    @cached_property
+    def checksum(self) -> str:
+        return Passage(self.id, self.text).checksum
+
+
+def dated(pieces: Iterable[Passage], records: Iterable[Record]) -> list[Passage]:
+    """Give the pieces that were added to a document later the dates that provenance has for them."""
+    dates = {name: time for record in records for name, time in record.dates.items()}
+    return [
+        _Dated(p.id, p.text, time=dates[p.id], replaces=p.replaces, section=p.section) if p.id in dates else p
+        for p in pieces
+    ]
 
 
 def cut(body: str) -> list[Passage]:

@@ -34,6 +34,8 @@ class Record:
     """The person that the speaker `user` is."""
     passages: Mapping[str, str] = field(default_factory=dict)
     """The id and checksum of each passage that this write brought or vouches for, in order."""
+    dates: Mapping[str, str] = field(default_factory=dict)
+    """By id, the date of each piece of a document that is not of the document's own date."""
     links: tuple[StatedLink, ...] = ()
     edges: tuple[Claim, ...] = ()
     retracts: tuple[Claim, ...] = ()

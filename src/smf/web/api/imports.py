@@ -5,7 +5,6 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
 import anyio
@@ -22,6 +21,7 @@ from smf.store.files import storage_errors
 from smf.web.api.arguments import Asking, Body, Level, SlowWriting, Words, Writing
 from smf.web.jobs import Job, Jobs
 from smf.web.replies import reply
+from smf.web.uploads import upload_folder
 
 router = APIRouter(tags=["imports"])
 
@@ -108,7 +108,7 @@ async def _spool(request: Request, name: str) -> _Spooled:
             "That is not a file's name.", f"Give one of up to {_LONGEST_NAME} bytes, with no folder."
         )
     with storage_errors("keep the upload"), ExitStack() as cleanup:
-        file = Path(cleanup.enter_context(TemporaryDirectory(prefix="smf-upload-")), "web", "uploads", name)
+        file = Path(cleanup.enter_context(upload_folder()), "web", "uploads", name)
         file.parent.mkdir(parents=True)
         try:
             async with await anyio.open_file(file, "wb") as output:
