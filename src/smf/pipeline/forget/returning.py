@@ -11,6 +11,10 @@ from smf.pipeline.ingest.intake import place_of
 from smf.store.tombstones import Tombstones
 
 
+def without_forgotten(workspace: Workspace, source: Source) -> tuple[Source, int]:
+    return leave_out(workspace.store.tombstones, source)
+
+
 def leave_out(graves: Tombstones, source: Source) -> tuple[Source, int]:
     """The source without what was forgotten, and how many passages that cost it."""
     graves.refresh()
