@@ -8,6 +8,7 @@ from smf.domain.passages import Passage
 from smf.domain.sources import Conversation, Document, Source
 from smf.domain.tombstones import UNNAMED, UNTITLED, Tombstone
 from smf.pipeline.ingest.intake import place_of
+from smf.pipeline.workspace import Workspace
 from smf.store.tombstones import Tombstones
 
 
