@@ -8,7 +8,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from smf.domain.errors import StorageError
+from smf.store import files
+
 FILE = "rows.sqlite"
+OLDEST_SQLITE = (3, 34)
+"""RHEL 9 has this one, so no query may use syntax that came later."""
+_UNWRITABLE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
 _BUSY_SECONDS = 60.0
 _PRAGMAS = (
     "synchronous = NORMAL",
@@ -25,14 +31,43 @@ class Damaged(Exception):
     """The index cannot be trusted, and must be built again from the files."""
 
 
+class Unwritable(Damaged):
+    """The index's folder cannot be made or written."""
+
+
+def is_unwritable(failure: Exception) -> bool:
+    return isinstance(failure, Unwritable) or _code_of(failure) in _UNWRITABLE
+
+
+def advice_for(failure: Exception) -> str:
+    """What to do about a failure of SQLite's. Only some of them are the disk's fault."""
+    if isinstance(failure, OSError):
+        return files.advice_for(failure)
+    if is_unwritable(failure):
+        return "Free some space, check the folder's permissions, or set SMF_INDEX_DIR to another disk."
+    if _code_of(failure) == sqlite3.SQLITE_BUSY:
+        return "Another process is using it. Try again."
+    return f"This is a fault in smf or in SQLite {sqlite3.sqlite_version}; please report it."
+
+
+def _code_of(failure: Exception) -> int:
+    return getattr(failure, "sqlite_errorcode", 0) & 0xFF
+
+
 class Database:
-    def __init__(self, folder: str, recipe: str) -> None:
+    def __init__(self, folder: str, recipe: str, *, in_memory: bool = False) -> None:
         """`recipe` names all else that the rows depend on; rows made by another recipe are damaged."""
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            raise StorageError(
+                f"This Python has SQLite {sqlite3.sqlite_version}, and smf needs "
+                f"{'.'.join(map(str, OLDEST_SQLITE))} or later.",
+                "Install smf with a Python that brings its own, such as uv's or conda's.",
+            )
         self.folder = folder
         self._path = f"{folder}/{FILE}"
         self._mapping: tuple[tuple[int, int], mmap.mmap] | None = None
         self._connection = sqlite3.connect(
-            self._path,
+            ":memory:" if in_memory else self._path,
             timeout=_BUSY_SECONDS,
             isolation_level=None,
             check_same_thread=False,
@@ -43,7 +78,7 @@ class Database:
         except BaseException:
             self.close()
             raise
-        self._inode = os.stat(self._path).st_ino
+        self._inode = None if in_memory else os.stat(self._path).st_ino
 
     def close(self) -> None:
         self._mapping = None
@@ -51,7 +86,7 @@ class Database:
 
     def was_replaced(self) -> bool:
         try:
-            return os.stat(self._path).st_ino != self._inode
+            return self._inode is not None and os.stat(self._path).st_ino != self._inode
         except OSError:
             return True
 

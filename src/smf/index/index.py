@@ -5,13 +5,13 @@ import shutil
 import sqlite3
 import time
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from smf.domain.entities import Address, Node
 from smf.index import entity_rows, terms
-from smf.index.database import Damaged, Database
+from smf.index.database import Damaged, Database, Unwritable
 from smf.index.freshness import Freshness
 from smf.index.location import index_home
 from smf.index.sheets import Sheets
@@ -23,7 +23,7 @@ from smf.store.tree import Store
 if TYPE_CHECKING:
     from tempfile import TemporaryDirectory
 
-RECIPE = "1"
+RECIPE = "2"
 """Change it whenever the same files would give other rows."""
 FAILURES = (Damaged, sqlite3.DatabaseError)
 _CHUNK = 200
@@ -49,6 +49,8 @@ class Index:
         """False while a refresh that ran out of time has work left."""
         self.is_watched = False
         """True while a watcher reports hand edits, so that a read need not scan for them."""
+        self.in_memory = False
+        """True when no disk could take the index. Its words then all stay in the tail."""
         self._imports: list[None] = []
         self._stand_in: TemporaryDirectory[str] | None = None
         self._freshness: Freshness | None = None
@@ -62,7 +64,7 @@ class Index:
 
     @property
     def is_stand_in(self) -> bool:
-        return self._stand_in is not None
+        return self._stand_in is not None or self.in_memory
 
     @property
     def in_bulk(self) -> bool:
@@ -70,12 +72,21 @@ class Index:
         return bool(self._imports)
 
     def use_stand_in(self) -> None:
-        """Index into a temporary folder, so that a read-only or full disk can still be read."""
+        """Index into a temporary folder, else into memory, so that a read-only or full disk can be read."""
         from tempfile import TemporaryDirectory
 
+        was_tried = self.is_stand_in
         self.close()
-        self._stand_in = TemporaryDirectory(prefix="smf-index-")
-        self._settle(self._stand_in.name)
+        if not was_tried:
+            with suppress(OSError):
+                self._stand_in = TemporaryDirectory(prefix="smf-index-")
+                self._settle(self._stand_in.name)
+                return
+        self.in_memory = True
+        self.home = self.store.private_folder
+        self.usage = Usage(self.home)
+        # This folder is never made, so nothing is mistaken for a part of the index.
+        self.folder, self.lock = f"{self.home}/index-in-memory", Lock(None)
 
     def close(self) -> None:
         self._disconnect()
@@ -91,7 +102,7 @@ class Index:
     def reset(self) -> None:
         """Throw the index away; the next refresh builds it from the files."""
         self._disconnect()
-        with self.lock.hold():
+        with self._locked():
             shutil.rmtree(self.folder, ignore_errors=True)
 
     def refresh(self, *, thorough: bool = False, seconds: float | None = None) -> Refreshed:
@@ -148,12 +159,14 @@ class Index:
     def _changing(self, tail: int | None = None, *, erased: bool = False) -> Iterator[None]:
         if tail is None:
             tail = _LONGEST_TAIL_IN_BULK if self.in_bulk else LONGEST_TAIL
-        with self.store.reading(), self.lock.hold():
+        with self.store.reading(), self._locked():
             if self.db.was_replaced():
                 self._disconnect()
                 raise Replaced
             with self.db.transaction():
                 yield
+            if self.in_memory:
+                return
             if erased:
                 self.db.run("DELETE FROM circles WHERE number NOT IN (SELECT circle FROM entities)")
                 self.db.run("DELETE FROM replies")
@@ -165,6 +178,11 @@ class Index:
                 self.db.scrub()
             elif self.words.tail_length() > tail:
                 self.words.send()
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        with _own_files(), self.lock.hold():
+            yield
 
     def _reread(self, addresses: Sequence[Address], *, force: bool = False) -> tuple[list[Node], int]:
         nodes, gone = [], 0
@@ -193,10 +211,13 @@ class Index:
         if self._freshness and self.db.was_replaced():
             self._disconnect()
         if self._freshness is None:
-            os.makedirs(self.home, mode=0o700, exist_ok=True)
-            os.makedirs(self.folder, exist_ok=True)
-            with self.lock.hold():
-                self.db = Database(self.folder, RECIPE + terms.RECIPE + self.store.settings.schema_digest)
+            recipe = RECIPE + terms.RECIPE + self.store.settings.schema_digest
+            with _own_files():
+                if not self.in_memory:
+                    os.makedirs(self.home, mode=0o700, exist_ok=True)
+                    os.makedirs(self.folder, exist_ok=True)
+                with self.lock.hold():
+                    self.db = Database(self.folder, recipe, in_memory=self.in_memory)
             self.words = Words(self.folder, self.db)
             self._freshness = Freshness(self.store, self.db)
         return self._freshness
@@ -205,6 +226,15 @@ class Index:
         if self._freshness:
             self._freshness = None
             self.db.close()
+
+
+@contextmanager
+def _own_files() -> Iterator[None]:
+    """When the disk fails the index, another place may serve, which is not so for the memory's files."""
+    try:
+        yield
+    except OSError as error:
+        raise Unwritable(str(error)) from error
 
 
 class Replaced(Damaged):

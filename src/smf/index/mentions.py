@@ -45,7 +45,9 @@ def put_mentions(db: Database, entity: int, circle: int, node: Node) -> None:
 
 def drop_mentions(db: Database, entity: int) -> None:
     db.run("DELETE FROM titles WHERE entity = ?", entity)
-    for name in db.column("DELETE FROM speakers WHERE entity = ? RETURNING name", entity):
+    names = db.column("SELECT name FROM speakers WHERE entity = ?", entity)
+    db.run("DELETE FROM speakers WHERE entity = ?", entity)
+    for name in names:
         if not db.rows("SELECT 1 FROM speakers WHERE name = ? LIMIT 1", name):
             words = ((word, name) for word in spoken_words(name))
             db.run_many("DELETE FROM speaker_words WHERE word = ? AND name = ?", words)

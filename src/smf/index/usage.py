@@ -3,13 +3,14 @@
 import json
 import os
 import sqlite3
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from smf.domain.errors import StorageError
 from smf.domain.names import slugify
 from smf.domain.passages import digest
+from smf.index.database import advice_for
 
 FILE = "usage.sqlite"
 _SCRIPT = os.path.join(os.path.dirname(__file__), "usage.sql")
@@ -97,6 +98,16 @@ class Usage:
                 self.run(f"DELETE FROM {table} WHERE {condition}", json.dumps(list(ids)))
         self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
 
+    def rename(self, ids: Mapping[str, str]) -> None:
+        """Let strength and pins follow entities from their old ids to their new ones."""
+        if not (ids and self.exists()):
+            return
+        columns = [(table, "entity") for table in ("traces", "recent", "pairs", "members")]
+        with self.transaction():
+            for table, column in (*columns, ("pairs", "other_entity")):
+                self.run_many(f"UPDATE OR REPLACE {table} SET {column} = ?2 WHERE {column} = ?1", ids.items())
+        self.strike(ids.keys())
+
     def strike_unless(self, is_held: Callable[[str], object]) -> None:
         """After an erasure. If the file cannot be used now, the next `garden` does this."""
         with suppress(UsageFailed):
@@ -134,9 +145,7 @@ class Usage:
         except (sqlite3.Error, OSError) as error:
             self.close()
             if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _DAMAGED:
-                raise UsageFailed(
-                    f"{self.path} cannot be used: {error}.", "Try again, or free some space."
-                ) from error
+                raise UsageFailed(f"{self.path} cannot be used: {error}.", advice_for(error)) from error
             for suffix in ("", "-wal", "-shm"):
                 with suppress(OSError):
                     os.unlink(self.path + suffix)

@@ -176,10 +176,11 @@ class View:
         return dict.fromkeys(self.schema.types, 0) | held, sum(row[2] for row in rows)
 
     def imports(self, limit: int = -1) -> list[Import]:
-        """Newest first."""
+        """Newest first. One stays listed while anything of it is left, if only a protected section."""
         rows = self.db.rows(
-            "SELECT import, min(at), min(file), count(*) FROM imports JOIN entities e ON e.number = entity "
-            f"WHERE file != '' AND {self.sees()} GROUP BY import ORDER BY 2 DESC, max(entity) DESC LIMIT ?",
+            "SELECT import, min(at), coalesce(min(nullif(file, '')), ''), max(sum(file != ''), 1) "
+            f"FROM imports JOIN entities e ON e.number = entity WHERE {self.sees()} "
+            "GROUP BY import ORDER BY 2 DESC, max(entity) DESC LIMIT ?",
             limit,
         )
         return [Import(*row) for row in rows]

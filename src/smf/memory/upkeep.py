@@ -1,5 +1,7 @@
 """Looking after a memory."""
 
+from dataclasses import replace
+
 from smf.domain.readers import ALL_SCOPES
 from smf.domain.results import Checked, Status, Synced
 from smf.index.view import View
@@ -8,6 +10,7 @@ from smf.memory.sessions import save_captures
 from smf.pipeline.captures import status_notes
 
 _LATEST_IMPORTS = 10
+_PARTLY_DONE = "What was repaired until then is kept."
 
 
 class Upkeep(MemoryBase):
@@ -19,19 +22,23 @@ class Upkeep(MemoryBase):
         """Pick up every hand edit, repair links and abstracts, and finish pending work."""
         from smf.pipeline import stages
         from smf.pipeline.enforce import enforce
+        from smf.pipeline.knowledge.retirements import watching
         from smf.pipeline.sync import sync
 
-        save_captures(self._workspace)
-        enforce(self._workspace)
-        report = sync(self._workspace, rebuild=rebuild)
-        stages.follow_up(self._workspace, None, embed=embed)
-        return report
+        workspace = self._workspace
+        with workspace.in_steps(_PARTLY_DONE), watching() as retirements:
+            save_captures(workspace)
+            enforce(workspace)
+            report = sync(workspace, rebuild=rebuild)
+            stages.follow_up(workspace, None, embed=embed)
+            return replace(report, retired=retirements.report(workspace))
 
     def check(self, *, repair: bool = False) -> Checked:
         """Read every file and link, and report what is wrong."""
         from smf.pipeline.check import check
 
-        return check(self._workspace, repair=repair)
+        with self._workspace.in_steps(_PARTLY_DONE):
+            return check(self._workspace, repair=repair)
 
     def _status(self, view: View) -> Status:
         from smf.pipeline import stages

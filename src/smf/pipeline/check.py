@@ -53,7 +53,7 @@ def verify_index(index: Index) -> None:
         index.send_words()
         with index.db.transaction():
             Sheets(index.db).pack()
-        if index.words.count() != index.db.value("SELECT count(*) FROM passages"):
+        if not index.in_memory and index.words.count() != index.db.value("SELECT count(*) FROM passages"):
             raise Damaged("its parts disagree")
 
 

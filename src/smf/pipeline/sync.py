@@ -55,7 +55,8 @@ def link_names(workspace: Workspace, refs: Sequence[str]) -> None:
             )
         return list(dict.fromkeys(found))
 
-    mend_all(workspace, workspace.read(naming, ALL_SCOPES))
+    with workspace.afterwards():
+        mend_all(workspace, workspace.read(naming, ALL_SCOPES))
 
 
 def mend_all(workspace: Workspace, entities: Sequence[Entity]) -> int:

@@ -1,6 +1,5 @@
 """An open memory, and the two ways into it: a read through a view, and a write through a draft."""
 
-import sqlite3
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -9,10 +8,11 @@ from itertools import islice
 from typing import TypeVar
 
 from smf.domain.entities import Address
-from smf.domain.errors import Refused, StorageError
+from smf.domain.errors import Refused, SmfError, StorageError
 from smf.domain.readers import ALL_SCOPES, Reader
 from smf.domain.times import normalise
 from smf.index import entity_rows
+from smf.index.database import advice_for, is_unwritable
 from smf.index.index import FAILURES, Index, Replaced
 from smf.index.view import View
 from smf.pipeline.draft import Draft
@@ -26,13 +26,16 @@ from smf.store.tree import Store
 T = TypeVar("T")
 Clock = Callable[[], datetime]
 
-_ATTEMPTS = 4
+_ATTEMPTS = 5
 _HUBS_AT_ONCE = 50
-_UNWRITABLE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
 
 
 def local_clock() -> datetime:
     return datetime.now().astimezone()
+
+
+class _Landed(threading.local):
+    writes = 0
 
 
 class Workspace:
@@ -51,6 +54,7 @@ class Workspace:
         self._mutex = threading.RLock()
         self._gate: Gate | None = None
         self._put_off: set[Address] = set()
+        self._landed = _Landed()
 
     @property
     def gate(self) -> Gate:
@@ -106,6 +110,31 @@ class Workspace:
 
         return self.with_index(attempt)
 
+    @contextmanager
+    def afterwards(self) -> Iterator[None]:
+        """For what follows a write that has landed, and that `sync` can make up for. A failure only warns."""
+        try:
+            with storage_errors("go on"):
+                yield
+        except SmfError as error:
+            import logging
+
+            logging.getLogger("smf").warning(
+                "It is saved, but the work that follows stopped. %s `smf sync` finishes it.", error
+            )
+
+    @contextmanager
+    def in_steps(self, kept: str) -> Iterator[None]:
+        """For work of several writes. An error that comes after one has landed also says `kept`."""
+        before = self._landed.writes
+        try:
+            with storage_errors("go on"):
+                yield
+        except StorageError as error:
+            if self._landed.writes == before:
+                raise
+            raise StorageError(error.message, f"{kept} {error.fix}") from error
+
     def with_index(self, attempt: Callable[[], T]) -> T:
         """Run something that uses the index, replacing the index whenever it fails."""
         with self.alone(), storage_errors(f"read {self.store.root}"):
@@ -134,8 +163,9 @@ class Workspace:
         self.with_index(self.index.refresh)
         with self.index.bulk():
             yield
-        while self._put_off:
-            self.with_index(self._catch_up)
+        with self.afterwards():
+            while self._put_off:
+                self.with_index(self._catch_up)
 
     def close(self) -> None:
         with self._mutex:
@@ -148,8 +178,9 @@ class Workspace:
         if not edits.batch:
             return
         self.store.commit(edits)
+        self._landed.writes += 1
         # The write is durable and in the change log, so an index that fails here catches up later.
-        with suppress(*FAILURES, OSError):
+        with suppress(*FAILURES, OSError, SmfError):
             later = edits.only_mirrored if self.index.in_bulk and not edits.erases else set()
             self._put_off |= later
             nodes = self.index.absorb(edits.touched.keys() - later, erased=edits.erases)
@@ -168,11 +199,11 @@ class Workspace:
         if not remaining:
             raise StorageError(
                 f"The index in {self.index.folder} failed: {failure}.",
-                "Your files are unharmed. Free some space, or set SMF_INDEX_DIR to another disk.",
+                f"Your files are unharmed. {advice_for(failure)}",
             ) from failure
         if isinstance(failure, Replaced):
             return
-        if remaining == 1 or getattr(failure, "sqlite_errorcode", 0) & 0xFF in _UNWRITABLE:
+        if remaining <= 2 or is_unwritable(failure):
             self.index.use_stand_in()
         else:
             self.index.reset()

@@ -66,6 +66,7 @@ def dump_record(record: Record) -> str:
             "retracts": [{"relation": claim.relation, "target": claim.target} for claim in record.retracts],
             "links": [{"relation": link.relation, "target": link.target} for link in record.links],
             "passages": record.passages,
+            "dates": record.dates,
         }
     )
 
@@ -73,9 +74,10 @@ def dump_record(record: Record) -> str:
 @lru_cache(maxsize=1_024)
 def load_record(line: str) -> Record:
     data = load_object(line)
-    passages: dict[str, str] = take(data, "passages", dict, {})
-    if not all(isinstance(checksum, str) for checksum in passages.values()):
-        raise ValueError("`passages` must map ids to checksums")
+    try:
+        dates = {name: normalise(time) for name, time in _take_by_id(data, "dates").items()}
+    except BadInput:
+        raise ValueError("`dates` must map ids to dates") from None
     return Record(
         id=take(data, "id", str, ""),
         at=take(data, "at", str, ""),
@@ -85,7 +87,8 @@ def load_record(line: str) -> Record:
         file=take(data, "file", str, None),
         place=take(data, "place", str, None),
         me=take(data, "me", str, None),
-        passages=passages,
+        passages=_take_by_id(data, "passages"),
+        dates=dates,
         links=load_links(data),
         edges=_load_claims(data, "edges"),
         retracts=_load_claims(data, "retracts"),
@@ -134,6 +137,13 @@ def take_texts(data: Mapping[str, Any], name: str) -> tuple[str, ...]:
     if not isinstance(values, list) or not all(isinstance(value, str) for value in values):
         raise ValueError(f"`{name}` must be a list of texts")
     return tuple(values)
+
+
+def _take_by_id(data: Mapping[str, Any], name: str) -> dict[str, str]:
+    values: dict[str, str] = take(data, name, dict, {})
+    if not all(isinstance(value, str) for value in values.values()):
+        raise ValueError(f"`{name}` must map ids to texts")
+    return values
 
 
 def _dump_claim(claim: Claim) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import fcntl
 import os
 import stat
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
 
@@ -14,6 +14,12 @@ from smf.store.layout import MAX_FILE_BYTES
 
 # Past this many files, flushing the whole file system once is quicker than flushing each.
 _MANY_FILES = 48
+_ADVICE: dict[int | None, str] = {
+    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), "Free some space and try again."),
+    **dict.fromkeys((errno.EMFILE, errno.ENFILE), "Raise the limit on open files, which `ulimit -n` shows."),
+    errno.EROFS: "The disk is read-only: mount it for writing, or work on a copy.",
+    errno.EIO: "The disk or its connection failed; check it, and try again.",
+}
 
 
 def read_bytes(path: str) -> bytes | None:
@@ -81,21 +87,34 @@ def overwrite(path: str, data: bytes) -> None:
         file.truncate(file.write(data))
 
 
-def replace_file(path: str, data: bytes) -> None:
+def replace_file(path: str, data: bytes, mode: int | None = None) -> None:
     """Write one file whole or not at all, outside any batch."""
-    staged = f"{os.path.dirname(path)}/.{os.path.basename(path)}.{os.urandom(4).hex()}.tmp"
+    with replacing({path: data}, mode):
+        pass
+
+
+@contextmanager
+def replacing(contents: Mapping[str, bytes], mode: int | None = None) -> Iterator[None]:
+    """Replace files once the block has ended well. Their bytes are written first, so no space is lacking."""
+    token = os.urandom(4).hex()
+    staged = {path: f"{os.path.dirname(path)}/.{os.path.basename(path)}.{token}.tmp" for path in contents}
     try:
-        write_bytes(staged, data)
-        if os.path.isfile(path):
-            os.chmod(staged, stat.S_IMODE(os.stat(path).st_mode))
-        elif is_shared(os.path.dirname(path)):
-            open_to_group(staged)
-        flush([staged])
-        os.replace(staged, path)
+        for path, temporary in staged.items():
+            write_bytes(temporary, contents[path])
+            if mode or os.path.isfile(path):
+                os.chmod(temporary, mode or stat.S_IMODE(os.stat(path).st_mode))
+            elif is_shared(os.path.dirname(path)):
+                open_to_group(temporary)
+        flush(staged.values())
+        yield
+        for path, temporary in staged.items():
+            os.replace(temporary, path)
     finally:
-        if os.path.lexists(staged):
-            os.unlink(staged)
-    flush([os.path.dirname(path)])
+        for temporary in filter(os.path.lexists, staged.values()):
+            os.unlink(temporary)
+    # Every reader sees the new files now, so it is too late to report that they were not written.
+    with suppress(OSError):
+        flush({os.path.dirname(path) for path in contents})
 
 
 def flush(paths: Collection[str]) -> None:
@@ -124,10 +143,17 @@ def storage_errors(doing: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        fix = "Free some space and try again." if full else "Check the path and its permissions."
         where = f" ({error.filename})" if error.filename else ""
-        raise StorageError(f"Could not {doing}: {error.strerror or error}{where}.", fix) from error
+        raise StorageError(
+            f"Could not {doing}: {error.strerror or error}{where}.", advice_for(error)
+        ) from error
+
+
+def advice_for(error: OSError) -> str:
+    # Python finds a temporary folder by writing to each, and reports a full one as missing.
+    if "No usable temporary directory" in str(error):
+        return "Free some space, or set TMPDIR to a folder that has some."
+    return _ADVICE.get(error.errno, "Check the path and its permissions.")
 
 
 def _flush_file_system(path: str) -> None:

@@ -32,6 +32,7 @@ def can_recover(root: str) -> bool:
 
 def commit(root: str, batch: Batch) -> None:
     """The caller holds the write lock."""
+    steps: list[Step] = []
     try:
         steps = staging.stage(root, batch)
         _write_journal(root, steps)
@@ -41,19 +42,24 @@ def commit(root: str, batch: Batch) -> None:
             for step in part:
                 step.apply(root)
             _flush(root, part)
+        _finish(root)
     except BaseException:
-        recover(root)
+        _take_back(root, steps)
         raise
-    _finish(root)
+    staging.clear(root)
 
 
 def recover(root: str) -> None:
     """Take back whatever an interrupted write did. The caller holds the write lock."""
-    steps = _read_journal(root)
+    _take_back(root, _read_journal(root))
+
+
+def _take_back(root: str, steps: list[Step]) -> None:
     for step in reversed(steps):
         step.take_back(root)
     _flush(root, steps)
     _finish(root)
+    staging.clear(root)
 
 
 def _write_journal(root: str, steps: list[Step]) -> None:
@@ -95,4 +101,3 @@ def _finish(root: str) -> None:
     with suppress(FileNotFoundError):
         os.unlink(f"{root}/{JOURNAL}")
         files.flush([f"{root}/{STATE}"])
-    staging.clear(root)

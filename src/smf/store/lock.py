@@ -21,7 +21,8 @@ class _Hold(threading.local):
 class Lock:
     """Threads wait for each other as processes do. Re-entrant, but a shared hold cannot become exclusive."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str | None) -> None:
+        """Without a path it guards nothing, for what no other process can reach."""
         self.path = path
         self.patience = PATIENCE_SECONDS
         self._hold = _Hold()
@@ -33,7 +34,7 @@ class Lock:
     @contextmanager
     def hold(self, *, shared: bool = False) -> Iterator[None]:
         mode = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
-        if self._hold.mode is not None:
+        if self._hold.mode is not None or self.path is None:
             if self._hold.mode == fcntl.LOCK_SH and not shared:
                 raise RuntimeError(f"{self.path} is held for reading and cannot be taken for writing")
             yield

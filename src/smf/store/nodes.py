@@ -101,7 +101,7 @@ class _Reading:
         former = transcript.parse([self._own(SUPERSEDED) or ""])
         recorded = next((record.passages for record in reversed(records) if record.passages), {})
         current = documents.identify(_cut(body), recorded, (passage.id for passage in former))
-        return current + [replace(passage, superseded=True) for passage in former]
+        return documents.dated(current, records) + [replace(passage, superseded=True) for passage in former]
 
     def _links(self) -> Iterator[Link]:
         folder = f"{self.home}/{RELATED}"

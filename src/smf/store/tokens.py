@@ -1,7 +1,6 @@
 """The server's tokens, of which only digests are kept, where only this Unix user may read."""
 
 import json
-import os
 from dataclasses import asdict
 
 from smf.domain.errors import StorageError
@@ -28,5 +27,4 @@ def write(store: Store, tokens: dict[str, Token]) -> None:
     text = json.dumps({digest: asdict(token) for digest, token in tokens.items()}, indent=2)
     with files.storage_errors("save the tokens"):
         path = f"{store.make_private_folder()}/{_FILE}"
-        files.replace_file(path, f"{text}\n".encode())
-        os.chmod(path, 0o600)
+        files.replace_file(path, f"{text}\n".encode(), mode=0o600)

@@ -102,7 +102,7 @@ class Store:
             for target in edits.batch.moves.values():
                 moved = Address.from_path(target)
                 home = os.path.dirname(f"{self.root}/{moved.folder}") if moved else self.root
-                with suppress(PermissionError):
+                with suppress(OSError):
                     audiences.adopt(home, f"{self.root}/{target}")
 
     def write_abstract(self, address: Address, text: str) -> bool:

@@ -3,6 +3,7 @@
 import click
 
 from smf.cli.app import App, json_option
+from smf.cli.knowledge import print_retired
 from smf.cli.output import counted, print_json, say
 
 
@@ -21,3 +22,4 @@ def command(app: App, rebuild: bool, no_embed: bool, as_json: bool) -> None:
         f"Indexed {counted(report.indexed, 'entity', 'entities')} and dropped {report.removed:,}; "
         f"updated {counted(report.links, 'link')} and {counted(report.abstracts, 'abstract')}."
     )
+    print_retired(report.retired)

@@ -44,7 +44,7 @@ CREATE TABLE tallies (
 ) WITHOUT ROWID;
 CREATE TRIGGER entity_came AFTER INSERT ON entities BEGIN
     INSERT INTO tallies VALUES (new.circle, new.type, 1, new.passages)
-    ON CONFLICT DO UPDATE SET entities = entities + 1, passages = passages + new.passages;
+    ON CONFLICT (circle, type) DO UPDATE SET entities = entities + 1, passages = passages + new.passages;
 END;
 CREATE TRIGGER entity_went AFTER DELETE ON entities BEGIN
     UPDATE tallies SET entities = entities - 1, passages = passages - old.passages
