@@ -1,12 +1,15 @@
 import json
+import os
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 
 from smf import Memory, StorageError
 from smf.clients.probe import probe
+from tests import tiny_model
 
 USUAL = {"CLAUDE_CONFIG_DIR": "", "CLAUDE_PROJECT_DIR": ""}
 
@@ -32,6 +35,32 @@ def test_a_projects_own_memory_is_not_named_in_its_settings(smf, tmp_path):
     ]
     assert change["path"] == str(tmp_path / ".vscode/mcp.json")
     assert 'servers.smf.args = ["mcp"]' in change["added"]
+
+
+def test_a_client_that_passes_on_no_variable_still_gets_the_users_models(smf, root, tmp_path):
+    own = {"XDG_CONFIG_HOME": str(tmp_path / "c"), "XDG_DATA_HOME": str(tmp_path / "d"), "SMF_LLM": "off"}
+    smf("remember", "The van is red")
+    smf("setup", "embeddings", "--model", tiny_model.build(tmp_path / "tiny"), env=own)
+    smf("setup", "codex", env={**own, "CODEX_HOME": ""})
+    entry = tomllib.loads((Path.home() / ".codex/config.toml").read_text())["mcp_servers"]["smf"]
+    assert own.items() <= entry["env"].items()
+    bare = {"HOME": os.environ["HOME"], **entry["env"]}
+    command = [entry["command"], "--root", root, "recall", "truck"]
+    assert b"van" in subprocess.run(command, env=bare, capture_output=True).stdout
+
+
+def test_a_teams_codex_settings_name_the_variables_and_hold_no_value(smf, tmp_path):
+    (file := tmp_path / ".codex/config.toml").parent.mkdir()
+    file.write_text('[mcp_servers.smf]\ncommand = "smf"\nenv_vars = ["OWN"]\n')
+    own = {"XDG_DATA_HOME": "/data/of/tess"}
+    assert "trust" in smf("setup", "codex", "--project", cwd=tmp_path, env=own).stdout
+    assert {"OWN", "XDG_DATA_HOME"} <= set(tomllib.loads(file.read_text())["mcp_servers"]["smf"]["env_vars"])
+    assert "/data/of" not in file.read_text()
+    assert not smf("setup", "codex", "--project", "--dry-run", "--json", cwd=tmp_path).json["changes"]
+
+
+def test_setup_says_that_gemini_needs_a_trusted_folder(smf):
+    assert "/permissions" in smf("setup", "gemini", "--dry-run", "--json").json["notes"][0]
 
 
 def test_a_server_that_does_not_start_is_reported_in_its_own_words():

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from mcp import types
 
 from smf import Memory
 
@@ -61,6 +62,47 @@ def test_what_is_fixed_at_the_start_holds_for_every_tool(served, memory, root, s
         [agent("context"), agent("decisions"), agent.ask("read_resource", "smf://overview")]
     )
     assert snapshot(root) == before
+
+
+def with_roots(*folders):
+    async def listed(context):
+        return types.ListRootsResult(roots=[types.Root(uri=folder.as_uri()) for folder in folders])
+
+    return {"list_roots_callback": listed}
+
+
+@pytest.fixture
+def project(tmp_path):
+    folder = tmp_path / "żółw 100%"
+    subprocess.run(["git", "init", "-q", folder], check=True)
+    author = ["-c", "user.name=Tess", "-c", "user.email=tess@example.com"]
+    subprocess.run(["git", *author, "commit", "-q", "--allow-empty", "-m", "Start"], cwd=folder, check=True)
+    return folder
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+def test_a_server_started_at_home_asks_the_client_for_its_project(mode, served, smf, project, tmp_path):
+    smf("remember", "Never deploy on Fridays", "--type", "rule", "--scope", "project", cwd=project)
+    agent = served(mode=mode, **with_roots(tmp_path / "gone", project))
+    assert "Never deploy" in str(agent("context"))
+    agent("remember", text="The kiln fires on Mondays", scope="project")
+    assert "kiln" in smf("recall", "kiln", cwd=project).stdout
+    assert "kiln" not in smf("recall", "kiln").stdout
+
+
+def test_the_clients_project_brings_its_own_memory_unless_a_folder_was_named(served, project, tmp_path):
+    with Memory.open(project / ".memory", create=True) as own:
+        own.remember("The van is blue")
+    unnamed = {"env": {"SMF_ROOT": ""}, "mode": "legacy"}
+    assert served(**unnamed, **with_roots(project))("recall", query="van")["hits"]
+    assert not served("--workdir", tmp_path, **unnamed, **with_roots(project))("recall", query="van")["hits"]
+
+
+def test_a_client_that_fails_to_name_a_project_is_still_served(served):
+    async def refuse(context):
+        return types.ErrorData(code=types.INTERNAL_ERROR, message="No folders today")
+
+    assert served(mode="legacy", list_roots_callback=refuse)("remember", text="The van is blue")["ref"]
 
 
 def test_only_the_protocol_reaches_standard_output_and_the_end_of_input_ends_the_server(root):

@@ -22,9 +22,15 @@ class Client:
     typed: bool = False
     expands: str | None = None
     workdir: str | None = None
+    forwards: str | None = None
+    note: str | None = None
+    project_note: str | None = None
 
     def server_file(self, project: Path | None) -> Path:
         return _located(self.user, self.project, project)
+
+    def notes(self, project: Path | None) -> list[str]:
+        return list(filter(None, (self.note, self.project_note if project else None)))
 
     def hooks_file(self, project: Path | None) -> Path | None:
         return _located(self.user_hooks, self.project_hooks, project) if self.user_hooks else None

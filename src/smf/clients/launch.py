@@ -8,9 +8,10 @@ import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
 
-# Clients pass on few variables, so those that decide where things are go into the settings.
-_CARRIED_FOLDERS = ("SMF_CONFIG_DIR", "SMF_INDEX_DIR", "SMF_MODELS_DIR")
-_CARRIED = ("SMF_SCOPE", "SMF_USER")
+# Clients pass on few variables, so those that choose folders and models go into the settings.
+_PATHS = ("SMF_CONFIG_DIR", "SMF_INDEX_DIR", "SMF_MODELS_DIR", "SMF_RECALL_WEIGHTS")
+_XDG = ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME")
+VARIABLES = (*_PATHS, *_XDG, "SMF_EMBEDDER", "SMF_LLM", "SMF_RERANKER", "SMF_SCOPE", "SMF_USER")
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +26,13 @@ class Launch:
     """For settings that a team shares, which should hold as little of this machine as can be."""
 
     def server(self, workdir: str | None) -> list[str]:
-        words = [*self._start(), "mcp", *self._scoping(), *["--read-only"] * self.read_only]
+        words = [
+            *self._start(),
+            "mcp",
+            *self._scoping(),
+        ]
+        if self.read_only:
+            words.append("--read-only")
         for folder in self.folders:
             words += ["--allow", str(folder)]
         return [*words, "--workdir", workdir] if workdir else words
@@ -38,9 +45,9 @@ class Launch:
     def environment(self) -> dict[str, str]:
         if self.portable:
             return {}
-        found = {name: os.environ[name] for name in (*_CARRIED_FOLDERS, *_CARRIED) if os.environ.get(name)}
+        found = {name: os.environ[name] for name in VARIABLES if os.environ.get(name)}
         return {
-            name: os.path.abspath(os.path.expanduser(value)) if name in _CARRIED_FOLDERS else value
+            name: os.path.abspath(os.path.expanduser(value)) if name in _PATHS else value
             for name, value in found.items()
         }
 

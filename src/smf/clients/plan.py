@@ -9,7 +9,7 @@ from typing import Any
 
 from smf.clients.client import Client
 from smf.clients.json_text import Keys
-from smf.clients.launch import Launch
+from smf.clients.launch import VARIABLES, Launch
 from smf.clients.settings_file import SettingsFile
 from smf.domain.errors import BadInput
 
@@ -35,7 +35,10 @@ class Change:
 def connect(client: Client, project: Path | None, launch: Launch, hooks: bool, capture: bool) -> list[Change]:
     events = (_GIVING if hooks else {}) | (_CAPTURING if capture else {})
     wanted = {name: _hook(launch, name, event) for name, event in events.items()}
-    return _changes(client, project, _server(client, launch), wanted)
+    changes = _changes(client, project, _server(client, launch), wanted)
+    if client.forwards and launch.portable:
+        _forward_variables(changes[0], [client.table, SERVER, client.forwards])
+    return changes
 
 
 def disconnect(client: Client, project: Path | None) -> list[Change]:
@@ -64,7 +67,7 @@ def _server(client: Client, launch: Launch) -> dict[str, Any]:
 
 
 def _hook(launch: Launch, name: str, event: str) -> dict[str, Any]:
-    command = launch.hook(event, *["--capture"] * (name in _CAPTURING))
+    command = launch.hook(event, "--capture") if name in _CAPTURING else launch.hook(event)
     unawaited = {"async": True} if name == "Stop" else {}
     return {"type": "command", "command": command, "timeout": _HOOK_SECONDS, **unawaited}
 
@@ -80,7 +83,8 @@ def _set_server(change: Change, keys: Keys, wanted: dict[str, Any] | None) -> No
         return
     variables = wanted.pop("env")
     if held is None or "command" not in held:
-        change.removed += [label] * (held is not None)
+        if held is not None:
+            change.removed.append(label)
         file.put(keys, wanted)
         change.added += [f"{label}.{name} = {_shown(value)}" for name, value in wanted.items()]
     members: list[tuple[Keys, Any]] = [([name], value) for name, value in wanted.items()]
@@ -88,8 +92,17 @@ def _set_server(change: Change, keys: Keys, wanted: dict[str, Any] | None) -> No
         where, before = ".".join(map(str, [label, *path])), file.get([*keys, *path], object)
         if before != value:
             file.put([*keys, *path], value)
-            change.removed += [f"{where} = {_shown(before)}"] * (before is not None)
+            if before is not None:
+                change.removed.append(f"{where} = {_shown(before)}")
             change.added.append(f"{where} = {_shown(value)}")
+
+
+def _forward_variables(change: Change, keys: Keys) -> None:
+    """Settings that a team shares name the variables, so that each person's own values apply."""
+    held = list(change.file.get(keys, list) or ())
+    if missing := [name for name in VARIABLES if name not in held]:
+        change.file.put(keys, [*held, *missing])
+        change.added.append(f"{'.'.join(map(str, keys))} += {_shown(missing)}")
 
 
 def _set_hook(change: Change, name: str, wanted: dict[str, Any] | None) -> None:

@@ -4,27 +4,33 @@ import json
 import os
 import threading
 import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 from typing import IO, Any, NoReturn
 
 import anyio
 from mcp.server.stdio import stdio_server
 
 from smf.mcp.grant import Grant
+from smf.mcp.project import ProjectFinder, is_outside_any_project
 from smf.mcp.server import build_server
+from smf.store.files import storage_errors
 
 _INDEXING_SECONDS = 2.0
 _GLANCE_SECONDS = 0.5
 _LAST_SECONDS = 3.0
 
 
-def serve(grant: Grant, wire: int, parent: int) -> NoReturn:
-    """`wire` is the descriptor that leads to the client, and `parent` the process that started this one."""
+def serve(open_grant: Callable[[], Grant], wire: int, parent: int, *, seeks_project: bool) -> NoReturn:
+    """`wire` is the descriptor that leads to the client, and `parent` the process that started this one.
+
+    `open_grant` opens the memory that is found from the working folder.
+    """
     ended = threading.Event()
     threading.Thread(target=_end_with, args=(parent, ended), daemon=True).start()
-    grant.memory.limit_waiting(indexing=_INDEXING_SECONDS)
-    with grant.memory, grant.memory.kept_fresh(chores=not grant.read_only):
+    with closing(_Served(open_grant)) as served:
         try:
-            anyio.run(_converse, grant, wire)
+            anyio.run(_converse, served, wire, seeks_project)
         except* BrokenPipeError:
             pass
         finally:
@@ -32,8 +38,35 @@ def serve(grant: Grant, wire: int, parent: int) -> NoReturn:
     os._exit(0)
 
 
-async def _converse(grant: Grant, wire: int) -> None:
-    server = build_server(lambda request: grant)
+class _Served:
+    """The open memory, with the threads that keep it fresh."""
+
+    def __init__(self, open_grant: Callable[[], Grant]) -> None:
+        self._open_grant = open_grant
+        self._held = ExitStack()
+        self._hold(open_grant())
+
+    def enter(self, project: str) -> None:
+        """Go on as if the server had been started in this folder."""
+        with storage_errors(f"enter {project}"):
+            os.chdir(project)
+        grant = self._open_grant()
+        self.close()
+        self._hold(grant)
+
+    def close(self) -> None:
+        self._held.close()
+
+    def _hold(self, grant: Grant) -> None:
+        self.grant = grant
+        self._held.enter_context(grant.memory).limit_waiting(indexing=_INDEXING_SECONDS)
+        self._held.enter_context(grant.memory.kept_fresh(chores=not grant.read_only))
+
+
+async def _converse(served: _Served, wire: int, seeks_project: bool) -> None:
+    server = build_server(lambda request: served.grant)
+    if seeks_project and is_outside_any_project():
+        server.middleware.append(ProjectFinder(served.enter))
     with open(wire, "w", encoding="utf-8", newline="\n", closefd=False) as writer:
         output = _Output(writer)
         async with stdio_server(_Input(output), output) as (incoming, outgoing):
@@ -46,7 +79,7 @@ class _Output(anyio.AsyncFile[str]):
         self.awaited: set[str] = set()
 
     async def write(self, line: Any) -> int:
-        self.awaited.discard(_id_of(line))
+        self.awaited.discard(_id_of(line, is_request=False))
         return await super().write(line)
 
 
@@ -59,16 +92,18 @@ class _Input(anyio.AsyncFile[str]):
 
     async def readline(self) -> str:
         line = await super().readline()
-        self._awaited.update(filter(None, [_id_of(line)]))
+        self._awaited.update(filter(None, [_id_of(line, is_request=True)]))
         with anyio.move_on_after(_LAST_SECONDS):
             while self._awaited and not line:
                 await anyio.sleep(0.01)
         return line
 
 
-def _id_of(line: str) -> str:
+def _id_of(line: str, *, is_request: bool) -> str:
+    """Both sides send requests, and each numbers its own."""
     try:
-        return str(json.loads(line)["id"])
+        message = json.loads(line)
+        return str(message["id"]) if ("method" in message) is is_request else ""
     except (ValueError, LookupError, TypeError, RecursionError):
         return ""
 

@@ -57,8 +57,16 @@ def command(
     gc.freeze()
     gc.enable()
     root = app.root and os.path.abspath(os.path.expanduser(app.root))
-    if workdir and os.path.isdir(workdir := os.path.expanduser(workdir)):
-        os.chdir(workdir)
+    has_project = os.path.isdir(project := os.path.expanduser(workdir or ""))
+    if has_project:
+        os.chdir(project)
+    if root is None and os.environ.get("SMF_ROOT"):
+        root = str(Memory.locate())
     reader = app.identity if identity is None else identity
-    memory = Memory.open(root, create=not read_only, identity=reader, scope=scope)
-    serve(Grant(memory, read_only, folders), wire, parent)
+
+    def open_grant() -> Grant:
+        return Grant(
+            Memory.open(root, create=not read_only, identity=reader, scope=scope), read_only, folders
+        )
+
+    serve(open_grant, wire, parent, seeks_project=not has_project)

@@ -67,13 +67,15 @@ def _set_up(
     if as_json:
         shown = [{"path": str(c.file.path), "removed": c.removed, "added": c.added} for c in changes]
         report = {"client": client.name, "root": str(root), "changes": shown, "tools": tools}
-        print_json({**report, "dry_run": dry_run})
+        print_json({**report, "notes": [] if remove else client.notes(folder), "dry_run": dry_run})
     elif dry_run or remove:
         done = "Nothing was written." if dry_run else f"Removed smf from {client.title}. The memory stays."
         say(done if changes else "There is nothing to change.")
     else:
         say(f"The server starts, and offers {counted(len(tools), 'tool')} on {styled(str(root), bold=True)}.")
         say(f"Restart {client.title} to use it." if changes else "The settings were already right.")
+        for note in client.notes(folder):
+            say(note)
         if client.user_hooks and not (capture or launch.read_only):
             say("Conversations are not saved; --capture turns that on.")
 
