@@ -26,6 +26,7 @@ class Text:
 
     text: str
     ending: str = "stop"
+    prompt_tokens: int = 100
 
 
 HANG, DRIP, HALF_A_BODY = object(), object(), object()
@@ -173,7 +174,7 @@ def _completion(reply):
         "id": "chatcmpl-1",
         "object": "chat.completion",
         "choices": [{**choice, "finish_reason": "stop" if refused else reply.ending}],
-        "usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110},
+        "usage": {"prompt_tokens": reply.prompt_tokens, "completion_tokens": 10},
     }
 
 

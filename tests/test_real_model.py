@@ -28,7 +28,7 @@ def test_a_weak_model_never_corrupts_the_memory(memory, root, chat, snapshot):
     memory.ingest(chat("planning.jsonl", *PLANNING), chat("later.jsonl", *LATER))
     known = memory.decisions(all=True), memory.commitments(all=True), memory.list("actors")
     text = {path: held for path, held in snapshot(root).items() if path.endswith("content.md")}
-    provider = {"base_url": ADDRESS, "timeout": 3600}
+    provider = {"base_url": ADDRESS, "timeout": 3600, "options": {"temperature": 0}}
     configure(root, fast=["llama-cpp:test"], concurrency=1, providers={"llama-cpp": provider})
 
     report = memory.enrich()

@@ -155,3 +155,91 @@ def test_a_model_without_schemas_is_asked_more_loosely_from_then_on(model, route
     formats = [seen.body.get("response_format", {}).get("type") for seen in model.seen]
     assert formats == ["json_schema", "json_object", None, None]
     assert '"required": ["colour"]' in model.seen[-1].system
+
+
+def bad_request(message):
+    return Status(400, {"error": {"message": message, "type": "invalid_request_error"}})
+
+
+@both_wires
+@pytest.mark.parametrize(
+    ("message", "calls"),
+    [
+        ("max_tokens is too large: {}. This model supports at most 4096 completion tokens.", 3),
+        ("max_tokens: {} > 4096, which is the maximum allowed number of output tokens for m-20240307", 3),
+        ("`max_completion_tokens` must be less than or equal to `4096`, less than the `context_window`", 3),
+        ("It has a maxOutputTokens value of {} but the supported range is from 1 to 4097 (exclusive).", 4),
+        ("max_tokens is out of range", 4),
+    ],
+)
+def test_a_cap_that_is_too_large_is_lowered_from_then_on(kind, message, calls, model, route):
+    def answer(seen):
+        cap = seen.body.get("max_tokens") or seen.body["max_completion_tokens"]
+        return bad_request(message.format(cap)) if cap > 4096 else BLUE
+
+    model.usually = answer
+    router = route(model.provider(kind=kind, reasoning_tokens=9000))
+    assert router.ask("sky").value.colour == router.ask("sea").value.colour == "blue"
+    assert len(model.seen) == calls
+
+
+@pytest.mark.parametrize(
+    ("kind", "field", "message"),
+    [
+        ("vllm", "max_tokens", "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."),
+        ("openai", "max_completion_tokens", "Unrecognized request argument supplied: max_completion_tokens"),
+        ("vllm", "temperature", "Unsupported value: 'temperature' does not support 0.6 with this model."),
+        ("ollama", "reasoning_effort", "invalid reasoning value: 'none'"),
+    ],
+)
+def test_a_field_that_smf_chose_and_the_server_refuses_is_not_sent_again(kind, field, message, model, route):
+    model.usually = lambda seen: bad_request(message) if field in seen.body else BLUE
+    router = route(model.provider(kind=kind, reasoning_tokens=0))
+    assert router.ask("sky").value.colour == router.ask("sea").value.colour == "blue"
+    assert [field in seen.body for seen in model.seen] == [True, False, False]
+    assert 50 in model.seen[-1].body.values()
+
+
+@pytest.mark.parametrize("message", ["max_tokens is too large", "Unknown max_tokens", "Bad temperature"])
+def test_rewording_ends_when_nothing_helps(message, model, route):
+    model.usually = bad_request(message)
+    with pytest.raises(Unavailable, match=message):
+        route(model.provider(kind="vllm")).ask()
+    assert len(model.seen) <= 4
+
+
+def test_ollama_is_asked_for_what_fits_its_usual_context_unless_the_user_says_otherwise(model, route):
+    usual = route(model.provider(kind="ollama"))
+    own = route(model.provider(kind="ollama", options={"reasoning_effort": "low"}), prompt_tokens=6000)
+    usual.ask(), own.ask()
+    assert [seen.body["reasoning_effort"] for seen in model.seen] == ["none", "low"]
+    assert (usual.chains.prompt_tokens, own.chains.prompt_tokens) == (1500, 6000)
+    assert all(vendor.options.get("temperature") != 0 for vendor in vendors().values())
+
+
+def test_a_reply_that_was_all_thinking_names_the_setting(model, route):
+    model.usually = Text("", "length")
+    with pytest.raises(Unusable, match="reasoning_tokens"):
+        route(model.provider()).ask()
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [("many words " * 3000, 2050), ("7" * 4200, 2051), ("雨" * 4200, 4096), ("many words " * 4000, 3002)],
+    ids=["prose", "digits", "ideographs", "odd context"],
+)
+def test_a_prompt_that_the_server_cut_is_too_long_and_its_reply_is_not_kept(text, kept, model, route):
+    model.usually = Text(json.dumps(BLUE), prompt_tokens=kept)
+    router = route(model.provider())
+    for _ in range(2):
+        with pytest.raises(Unusable, match="OLLAMA_CONTEXT_LENGTH") as raised:
+            router.ask(text)
+        assert raised.value.divisible
+    assert len(model.seen) == 3
+
+
+@pytest.mark.parametrize(("counts", "words"), [((2050, 2066), 2000), ((700, 3020), 3000), ((3500,), 3000)])
+def test_a_count_that_is_round_by_chance_or_lowered_by_a_cache_is_no_cut(counts, words, model, route):
+    model.script = [Text(json.dumps(BLUE), prompt_tokens=count) for count in counts]
+    assert route(model.provider()).ask("word " * words).value.colour == "blue"
+    assert len(model.seen) == len(counts)

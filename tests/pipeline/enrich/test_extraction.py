@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -169,3 +170,22 @@ def test_what_a_person_rejected_does_not_come_back_as_another_kind(memory, model
     memory.enrich()
     assert model.asked("extract")
     assert not facts_in(root)
+
+
+def test_a_server_that_cuts_long_prompts_gets_shorter_ones_and_nothing_is_missed(memory, model, chat, root):
+    texts = [
+        f"Kiln {n} reads {' '.join(str(n * step) for step in range(1001, 1019))}." for n in range(11, 61)
+    ]
+    model.finds = {text: [{"text": text}] for text in texts[::10]}
+    extract = model.tasks["extract"]
+
+    def within_4096(seen):
+        count = len(re.findall(r"[A-Za-z]+|\S", seen.system + seen.body["messages"][-1]["content"]))
+        reply, count = ({"items": []}, 2050) if count > 4096 else (extract(seen), count)
+        return Text(json.dumps(reply), prompt_tokens=count)
+
+    model.tasks["extract"] = within_4096
+    memory.ingest(chat("readings.jsonl", *(("Ben", text) for text in texts)))
+    model.serve(root)
+    report = memory.enrich()
+    assert (report.findings, report.complete) == (5, True)

@@ -48,7 +48,7 @@ class AnthropicWire:
     def complete(self, call: Call) -> Completion:
         options = dict(self._provider.options)
         output: OutputConfigParam = options.pop("output_config", {})
-        if call.holding == "schema":
+        if call.dialect.holding == "schema":
             output = {**output, "format": {"type": "json_schema", "schema": call.schema}}
         try:
             response = self._client.messages.with_raw_response.create(

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from smf.models.llm.faults import ABOUT_THE_REQUEST, Fault, Kind
+from smf.models.llm.faults import ABOUT_THE_REQUEST, PASSING, Fault, Kind
 
 State = Literal["closed", "open", "half-open"]
 
@@ -83,7 +83,7 @@ class Breaker:
                 # Calls that were under way together met one outage, not several.
                 self._counted_at = self._clock()
                 self.health.outages += OUTAGES_TO_OPEN // 2 if fault.kind is Kind.HUNG else 1
-            lasting = fault.kind in (Kind.REJECTED, Kind.FORMAT) or self.health.outages >= OUTAGES_TO_OPEN
+            lasting = fault.kind not in PASSING or self.health.outages >= OUTAGES_TO_OPEN
             if lasting or (self.on_trial and not fault.wait):
                 self._open()
 

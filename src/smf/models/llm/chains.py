@@ -71,6 +71,8 @@ def parse(table: Any) -> Chains | None:
         _check_fields(name, own)
     fast, strong = (_chain(tier, table.get(tier, []), declared) for tier in TIERS)
     limits = {name: _limit(name, table[name]) for name in _LIMITS if name in table}
+    if suited := [provider.vendor.prompt_tokens for provider in (*fast, *strong)]:
+        limits.setdefault("prompt_tokens", min(suited))
     return Chains(fast or strong, strong or fast, **limits) if fast or strong else None
 
 

@@ -20,6 +20,10 @@ _TOO_LONG = re.compile(
 )
 _FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt")
 _NO_SCHEMAS = re.compile(r"response_format|json_schema|json_object|output_config|output format|json mode")
+_CAP = re.compile(r"max_?(?:completion_?|output_?|new_)?tokens")
+_UNKNOWN = re.compile(r"unsupported|not supported|unrecogni[sz]ed|unknown|not permitted|unexpected")
+_INPUT = re.compile(r"input|prompt|messages")
+_SAMPLING = re.compile(r"temperature|reasoning|think")
 _RETRY_DELAY = re.compile(r"""retryDelay["']: ["']([\d.]+)s""")
 
 
@@ -32,12 +36,19 @@ class Kind(Enum):
     """The key, the account or the model's name is wrong, so no call will do better."""
     FORMAT = auto()
     """The model cannot be held to a schema in this way."""
+    CAP_NAME = auto()
+    """It has another name for the cap on a reply's length."""
+    CAP_SIZE = auto()
+    """The cap is more than the model can write."""
+    SAMPLING = auto()
+    """It does not take the temperature or the setting for thinking."""
     TOO_LONG = auto()
     MALFORMED = auto()
     REFUSED = auto()
 
 
 ABOUT_THE_REQUEST = frozenset({Kind.TOO_LONG, Kind.MALFORMED, Kind.REFUSED})
+PASSING = frozenset({Kind.OUTAGE, Kind.HUNG})
 
 
 class Fault(Exception):
@@ -78,6 +89,11 @@ def from_status(status: int, headers: Mapping[str, str], body: Any) -> Fault:
     detail = f"HTTP {status}: {said}".removesuffix(": ")
     if _OUT_OF_CREDIT.search(words):
         return Fault(Kind.REJECTED, detail)
+    if status in (400, 422) and _CAP.search(said.lower()) and not _BAD_GENERATION.search(words):
+        if _UNKNOWN.search(said.lower()):
+            return Fault(Kind.CAP_NAME, detail)
+        # A limit on the input and the reply together is met by sending less.
+        return Fault(Kind.TOO_LONG if _INPUT.search(said.lower()) else Kind.CAP_SIZE, detail)
     # OpenAI answers 429 to a request that is larger than a whole minute's allowance.
     if status == 413 or (status in (400, 422, 429, 500) and _TOO_LONG.search(words)):
         return Fault(Kind.TOO_LONG, detail)
@@ -91,6 +107,8 @@ def from_status(status: int, headers: Mapping[str, str], body: Any) -> Fault:
             return Fault(Kind.REFUSED, "it refused the request")
         if _NO_SCHEMAS.search(words):
             return Fault(Kind.FORMAT, detail)
+        if _SAMPLING.search(said.lower()):
+            return Fault(Kind.SAMPLING, detail)
     return Fault(Kind.REJECTED, detail)
 
 

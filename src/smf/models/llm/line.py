@@ -3,43 +3,55 @@
 import json
 import threading
 from collections.abc import Callable
-from typing import get_args
 
 import httpx2
 
 from smf.models.llm.breaker import Breaker
+from smf.models.llm.dialect import Dialect
 from smf.models.llm.faults import Fault, Kind
 from smf.models.llm.prompts import Request
 from smf.models.llm.providers import Provider
 from smf.models.llm.shapes import S, parsed, schema_of
-from smf.models.llm.wire import Call, Completion, Holding, Wire, connection
-
-_HOLDINGS: tuple[Holding, ...] = get_args(Holding)
+from smf.models.llm.truncation import Truncation
+from smf.models.llm.wire import Call, Completion, Wire, connection
 
 
 class Line:
     def __init__(self, provider: Provider, breaker: Breaker) -> None:
         self.provider = provider
         self.breaker = breaker
-        self._holding = _HOLDINGS[0]
+        self._dialect = Dialect.of(provider)
+        self._truncation = Truncation()
         self._lock = threading.Lock()
         self._open: tuple[Wire, httpx2.Client] | None = None
 
     def exchange(
         self, request: Request[S], data: str, spend: Callable[[], None], tally: Callable[[Completion], None]
     ) -> S:
-        """A model that cannot be held to a schema is asked more loosely from then on. Raises `Fault`."""
-        for holding in _HOLDINGS[_HOLDINGS.index(self._holding) :]:
+        """A request that the provider cannot take is reworded, and so are all later ones. Raises `Fault`."""
+
+        def complete(call: Call) -> Completion:
             spend()
             try:
-                completion = self._wire().complete(self._call(request, data, holding))
+                completion = self._wire().complete(call)
             except Fault as fault:
-                if fault.kind is Kind.FORMAT and holding != _HOLDINGS[-1]:
-                    continue
                 raise self._without_key(fault) from None
-            self._holding = holding
-            break
-        tally(completion)
+            tally(completion)
+            return completion
+
+        call = self._call(request, data, self._dialect)
+        while True:
+            try:
+                completion = complete(call)
+                break
+            except Fault as fault:
+                if (corrected := call.dialect.corrected(fault, call.longest_reply)) is None:
+                    raise
+                call = self._call(request, data, corrected)
+        self._dialect = call.dialect
+        # The hosted vendors, which are those with a key, refuse a prompt that is too long.
+        if not self.provider.vendor.key_env:
+            self._truncation.check(call, completion.input_tokens, complete)
         if completion.fault:
             raise completion.fault
         value = parsed(completion.text, request.shape)
@@ -51,13 +63,13 @@ class Line:
         if self._open:
             self._open[1].close()
 
-    def _call(self, request: Request[S], data: str, holding: Holding) -> Call:
+    def _call(self, request: Request[S], data: str, dialect: Dialect) -> Call:
         schema = schema_of(request.shape, request.choices, bounds=self.provider.vendor.bounds)
         system = request.prompt.text
-        if holding != "schema":
+        if dialect.holding != "schema":
             system += f"\n\nReply with one JSON object that fits this schema:\n{json.dumps(schema)}"
-        longest = request.longest_reply + self.provider.reasoning_tokens
-        return Call(request.prompt.name, system, data, schema, holding, longest)
+        longest = min(request.longest_reply + self.provider.reasoning_tokens, dialect.highest_cap)
+        return Call(request.prompt.name, system, data, schema, dialect, longest)
 
     def _without_key(self, fault: Fault) -> Fault:
         """Some servers repeat a key that they reject."""

@@ -51,14 +51,13 @@ class OpenAIWire:
         )
 
     def complete(self, call: Call) -> Completion:
-        provider, vendor = self._provider, self._provider.vendor
+        provider, dialect = self._provider, call.dialect
         try:
             response = self._client.chat.completions.with_raw_response.create(
                 model=provider.model,
                 messages=[{"role": "system", "content": call.system}, {"role": "user", "content": call.user}],
                 response_format=_format(call),
-                temperature=openai.omit if vendor.temperature is None else vendor.temperature,
-                extra_body={vendor.limit_field: call.longest_reply, **provider.options},
+                extra_body={dialect.cap_names[0]: call.longest_reply, **dialect.defaults, **provider.options},
             )
         except openai.APIStatusError as error:
             raise from_status(error.status_code, error.response.headers, error.body) from None
@@ -71,16 +70,20 @@ class OpenAIWire:
 
 
 def _format(call: Call) -> ResponseFormat | openai.Omit:
-    if call.holding == "schema":
+    if call.dialect.holding == "schema":
         return {
             "type": "json_schema",
             "json_schema": {"name": call.name, "strict": True, "schema": call.schema},
         }
-    return {"type": "json_object"} if call.holding == "json" else openai.omit
+    return {"type": "json_object"} if call.dialect.holding == "json" else openai.omit
 
 
 def _fault(choice: _Choice) -> Fault | None:
     reason = choice.finish_reason or ""
     if reason.startswith("content_filter") or (choice.message and choice.message.refusal):
         return Fault(Kind.REFUSED, "it refused the request")
-    return Fault(Kind.TOO_LONG, "its reply was cut off") if reason == "length" else None
+    if reason != "length":
+        return None
+    if choice.message and choice.message.text:
+        return Fault(Kind.TOO_LONG, "its reply was cut off")
+    return Fault(Kind.TOO_LONG, "it was cut off while thinking; raise its `reasoning_tokens` in smf.toml")

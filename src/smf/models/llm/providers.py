@@ -21,9 +21,10 @@ class Vendor:
     base_url: str = ""
     key_env: str = ""
     limit_field: str = "max_tokens"
-    temperature: float | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
     bounds: bool = False
     reasoning_tokens: int = 4000
+    prompt_tokens: int = 3000
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,17 +3,16 @@
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import httpx2
 from pydantic import BaseModel, ValidationError
 
+from smf.models.llm.dialect import Dialect
 from smf.models.llm.faults import Fault, Kind
 from smf.models.llm.providers import Provider
 
 B = TypeVar("B", bound=BaseModel)
-Holding = Literal["schema", "json", "words"]
-"""How a model is held to a shape: by the schema, by JSON mode, or only by being told."""
 
 _LONGEST_CONNECT = 10
 _LARGEST_BODY = 8 << 20
@@ -27,7 +26,7 @@ class Call:
     system: str
     user: str
     schema: dict[str, Any]
-    holding: Holding
+    dialect: Dialect
     longest_reply: int
 
 

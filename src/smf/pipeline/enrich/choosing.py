@@ -55,7 +55,7 @@ def _problem(chains: Chains, provider: Provider) -> str | None:
     from smf.models.llm.router import Router
     from smf.pipeline.enrich.extraction import CONFIRM
 
-    router = Router(replace(chains, fast=(provider,), strong=(provider,), max_calls=3), str, _NoCache(), {})
+    router = Router(replace(chains, fast=(provider,), strong=(provider,), max_calls=8), str, _NoCache(), {})
     try:
         CONFIRM.put(router, [], LEVELS[0])
     except NoReply as failure:
