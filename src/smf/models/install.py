@@ -16,9 +16,13 @@ from smf.domain.passages import digest
 from smf.models import card, settings
 from smf.models.installed import INSTALL_EXTRA
 from smf.models.runtime import OnnxEmbedder, OnnxReranker
+from smf.store.files import replace_file
 
-_WEIGHTS, _CONFIG = "model.safetensors", "config.json"
-_SMALL_FILES = (card.TOKENIZER, card.POOLING, card.LENGTH, card.PROMPTS, card.NOTES)
+_WEIGHTS = "model.safetensors"
+_SMALL_FILES = (
+    *(card.CONFIG, card.TOKENIZER, card.TOKENIZER_CONFIG, card.MODULES),
+    *(card.POOLING, card.LENGTH, card.PROMPTS, card.NOTES),
+)
 _LIBRARIES = ("huggingface_hub", "onnx", "onnxruntime", "safetensors", "tokenizers")
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
@@ -82,6 +86,10 @@ def _from_folder(role: settings.Role, source: Path) -> Installed:
     folder = source
     if card.graph_in(source) or not (source / _WEIGHTS).is_file():
         _try_out(role, source)
+        if role == "embedder":
+            measured = {"related": max(_related(source), card.USUAL_RELATED)}
+            settings.models_folder().mkdir(parents=True, exist_ok=True)
+            replace_file(str(settings.measurements_of(source)), json.dumps(measured).encode())
     else:
         folder = settings.models_folder() / f"{source.name}-{digest(str(source))[:8]}"
         with _staging() as staging:
@@ -102,8 +110,8 @@ def _download(repository: str, revision: str | None, folder: Path) -> Path:
         snapshot_download(repository, revision=revision, local_dir=folder, allow_patterns=list(names))
 
     try:
-        fetch(_CONFIG, *_SMALL_FILES)
-        is_bert = card.read_object(folder / _CONFIG).get("model_type") == "bert"
+        fetch(*_SMALL_FILES)
+        is_bert = card.read_object(folder / card.CONFIG).get("model_type") == "bert"
         for name in (_WEIGHTS, *card.GRAPHS) if is_bert else card.GRAPHS:
             fetch(name)
             if (folder / name).is_file():
@@ -130,7 +138,7 @@ def _publish(role: settings.Role, source: Path, notes: dict[str, Any], staged: P
     if graph := card.graph_in(source):
         shutil.copyfile(graph, staged / card.GRAPHS[0])
     else:
-        convert(source / _WEIGHTS, source / _CONFIG, staged / card.GRAPHS[0])
+        convert(source / _WEIGHTS, source / card.CONFIG, staged / card.GRAPHS[0])
     _try_out(role, staged)
     notes = card.read_object(staged / card.NOTES)
     if role == "embedder" and "related" not in notes:
@@ -156,8 +164,15 @@ def _try_out(role: settings.Role, folder: Path) -> None:
     found = card.read_card(folder)
     if role == "reranker":
         OnnxReranker(found).score("a question", ["an answer"])
-    elif OnnxEmbedder(found).read_query("a question").vector.size < 2:
+        return
+    embedder = OnnxEmbedder(found)
+    if embedder.read_query("a question").vector.size < 2:
         raise BadInput(f"{found.name} is not an embedding model: it gives a single score.")
+    if (layers := card.further_layers(folder)) and not embedder.pools_itself:
+        raise BadInput(
+            f"{found.name} has a {layers[0]} layer, without which its vectors would be wrong.",
+            "Choose another model, or export this one to ONNX whole, with the output `sentence_embedding`.",
+        )
 
 
 def _works(role: settings.Role, folder: Path) -> bool:

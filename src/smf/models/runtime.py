@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import operator
 import os
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from itertools import takewhile
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from smf.domain.errors import StorageError
 from smf.models.card import Card
@@ -24,6 +26,14 @@ _MOST_THREADS = 8
 _IDEOGRAPHS = "\u3040"
 
 
+class _Output(NamedTuple):
+    ids: list[int]
+    first: NDArray[np.float32]
+    """The graph's first output: a vector for each token, one for the text, or a score."""
+    whole: NDArray[np.float32] | None
+    """The text's vector, if the graph gives one."""
+
+
 class OnnxEmbedder:
     def __init__(self, card: Card) -> None:
         self._card = card
@@ -34,23 +44,36 @@ class OnnxEmbedder:
     def warm_up(self) -> None:
         self._network.warm_up()
 
+    @property
+    def pools_itself(self) -> bool:
+        """Whether the graph gives the text's vector, with every layer that follows pooling."""
+        return self._network.run(["a text"])[0].whole is not None
+
     def read_passages(self, texts: Sequence[str]) -> list[Reading]:
-        outputs = self._network.run([_fit(self._card.passage_prefix + text) for text in texts])
-        return [self._reading(*output) for output in outputs]
+        return self._read(self._card.passage_prefix, texts)
 
     def read_query(self, text: str) -> Reading:
-        return self._reading(*self._network.run([_fit(self._card.query_prefix + text)])[0])
+        return self._read(self._card.query_prefix, [text])[0]
 
-    def _reading(self, ids: list[int], tokens: NDArray[np.float32]) -> Reading:
+    def _read(self, prefix: str, texts: Sequence[str]) -> list[Reading]:
+        if self._card.lower_case:
+            prefix, texts = prefix.lower(), [text.lower() for text in texts]
+        outputs = self._network.run([_fit(prefix + text) for text in texts])
+        prefix_ids = self._network.ids(prefix) if prefix and outputs else []
+        return [self._reading(output, _shared_start(prefix_ids, output.ids)) for output in outputs]
+
+    def _reading(self, output: _Output, start: int) -> Reading:
+        """`start` is where the tokens of the text begin, after those of the prefix."""
         import numpy as np
 
-        if tokens.ndim == 1:
-            vector, words = tokens, {}
-        else:
-            vector = tokens[0] if self._card.first_token else tokens.mean(axis=0)
+        tokens, vector, words = output.first, output.whole, {}
+        if vector is None:
+            vector = _pooled(self._card.pooling, tokens, 0 if self._card.pools_prefix else start)
+        if tokens.ndim > 1:
+            own = tokens[start:]
             words = {
-                word: tokens[places[0]] if len(places) == 1 else tokens[places].mean(axis=0)
-                for word, places in self._network.words(ids).items()
+                word: own[places[0]] if len(places) == 1 else own[places].mean(axis=0)
+                for word, places in self._network.words(output.ids[start:]).items()
             }
         return Reading((vector / max(float(np.linalg.norm(vector)), 1e-12)).astype(np.float32), words)
 
@@ -63,7 +86,9 @@ class OnnxReranker:
     def score(self, query: str, texts: Sequence[str]) -> NDArray[np.float32]:
         import numpy as np
 
-        outputs = [output for _, output in self._network.run([(_fit(query), _fit(text)) for text in texts])]
+        outputs = [
+            output.first for output in self._network.run([(_fit(query), _fit(text)) for text in texts])
+        ]
         if any(output.size != 1 for output in outputs):
             raise StorageError(f"{self._card.name} is not a cross-encoder: it gives no single score.")
         return np.array([output.item() for output in outputs], np.float32)
@@ -93,8 +118,7 @@ class _Network:
             warming.start()
             self._warming = warming
 
-    def run(self, inputs: Sequence[str | tuple[str, str]]) -> list[tuple[list[int], NDArray[np.float32]]]:
-        """The token ids of each input, and the network's output for it."""
+    def run(self, inputs: Sequence[str | tuple[str, str]]) -> list[_Output]:
         try:
             outputs = [self._run_one(one) for one in inputs[:1]]
             if len(inputs) < 2:
@@ -109,6 +133,9 @@ class _Network:
                 f"The model in {self._card.graph.parent} failed: {str(error).rstrip('.')}.",
                 "Set it up again with `smf setup`.",
             ) from error
+
+    def ids(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text, encode_special_tokens=True).ids)
 
     def words(self, ids: Sequence[int]) -> dict[str, list[int]]:
         """The places of each word's tokens. A vocabulary marks either starts or continuations."""
@@ -128,7 +155,7 @@ class _Network:
             places.setdefault(word, []).extend(held)
         return places
 
-    def _run_one(self, text: str | tuple[str, str]) -> tuple[list[int], NDArray[np.float32]]:
+    def _run_one(self, text: str | tuple[str, str]) -> _Output:
         import numpy as np
 
         session = self._session
@@ -141,8 +168,10 @@ class _Network:
             "attention_mask": tokens.attention_mask,
         }
         feed = {port.name: np.array([known[port.name]], np.int64) for port in session.get_inputs()}
-        output: NDArray[np.float32] = session.run(None, feed)[0][0]
-        return list(tokens.ids), output
+        ports, results = session.get_outputs(), session.run(None, feed)
+        named = {port.name: result[0] for port, result in zip(ports, results, strict=True)}
+        first = results[0][0]
+        return _Output(list(tokens.ids), first, first if first.ndim < 2 else named.get("sentence_embedding"))
 
     @cached_property
     def _tokenizer(self) -> Any:
@@ -164,6 +193,27 @@ class _Network:
         options.intra_op_num_threads = 1
         options.log_severity_level = 4
         return onnxruntime.InferenceSession(str(self._card.graph), options, ["CPUExecutionProvider"])
+
+
+def _pooled(way: str, tokens: NDArray[np.float32], start: int) -> NDArray[np.float32]:
+    """Up to a factor, since the vector is normalised afterwards."""
+    import numpy as np
+
+    counted = tokens[start:]
+    if way in ("cls", "lasttoken"):
+        vector = counted[0 if way == "cls" else -1]
+    elif way == "max":
+        vector = counted.max(axis=0)
+    elif way == "weightedmean":
+        vector = np.arange(start + 1, len(tokens) + 1) @ counted
+    else:
+        vector = counted.mean(axis=0)
+    return np.asarray(vector)
+
+
+def _shared_start(prefix: Sequence[int], ids: Sequence[int]) -> int:
+    """How many tokens both begin with, short of the text's last."""
+    return sum(1 for _ in takewhile(bool, map(operator.eq, prefix, ids[:-1])))
 
 
 def _fit(text: str) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from smf.domain.errors import BadInput
+from smf.domain.passages import digest
 
 Role = Literal["embedder", "reranker"]
 
@@ -56,6 +57,11 @@ def folder_of(model: str) -> Path:
     if is_folder(model):
         return Path(os.path.expanduser(model)).absolute()
     return models_folder() / re.sub(r"[^\w.-]", "--", model)
+
+
+def measurements_of(folder: Path) -> Path:
+    """Where setup notes what it measured of a model that is used where it lies."""
+    return models_folder() / f"{digest(str(folder))[:16]}.json"
 
 
 def _user_folder(override: str, standard: str, under_home: str, name: str) -> Path:

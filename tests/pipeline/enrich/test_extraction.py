@@ -176,7 +176,7 @@ def test_a_server_that_cuts_long_prompts_gets_shorter_ones_and_nothing_is_missed
     texts = [
         f"Kiln {n} reads {' '.join(str(n * step) for step in range(1001, 1019))}." for n in range(11, 61)
     ]
-    model.finds = {text: [{"text": text}] for text in texts[::10]}
+    model.finds = {text: [{"text": text, "kind": "event"}] for text in texts[::10]}
     extract = model.tasks["extract"]
 
     def within_4096(seen):

@@ -1,5 +1,7 @@
 """`smf setup embeddings` and `smf setup reranker`."""
 
+import json
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -32,6 +34,7 @@ def embeddings(app: App, model: str | None, as_json: bool) -> None:
         print_json({**_fields(installed), "embedded": embedded})
     elif installed.folder:
         say(safe(f"Every memory of yours now uses the {installed.model} model, in {installed.folder}."))
+        _say_how_it_is_run(installed.model, installed.folder)
         say(f"Embedded {counted(embedded, 'text')} here. In any other memory, run `smf sync`.")
     else:
         say("Recall now matches words only.")
@@ -61,6 +64,18 @@ def _install(role: "Role", model: str | None) -> "Installed":
     if settings.chosen(role) != installed.model:
         notice(f"{settings.variable(role)} is set, and overrides this choice.")
     return installed
+
+
+def _say_how_it_is_run(model: str, folder: Path) -> None:
+    """Some makers say only on the model's page what it needs, so the user is shown what to compare."""
+    from smf.models.card import NOTES, read_card
+    from smf.models.install import catalogue
+
+    if model not in catalogue("embedder"):
+        card = read_card(folder)
+        used = {name: getattr(card, name) for name in ("pooling", "query_prefix", "passage_prefix")}
+        say(safe(f"It is run with {json.dumps(used, ensure_ascii=False)}."))
+        say(safe(f"If its page asks for something else, put that in {folder / NOTES}."))
 
 
 def _fields(installed: "Installed") -> dict[str, object]:
