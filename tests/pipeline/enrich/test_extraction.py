@@ -189,3 +189,21 @@ def test_a_server_that_cuts_long_prompts_gets_shorter_ones_and_nothing_is_missed
     model.serve(root)
     report = memory.enrich()
     assert (report.findings, report.complete) == (5, True)
+
+
+@pytest.mark.parametrize("ruling", ["reject", "replace"])
+def test_reading_again_does_not_bring_back_what_a_person_ruled_out(ruling, memory, model, chat, root):
+    model.finds[CHOICE] = [DECIDED]
+    model.serve(root)
+    memory.ingest(chat("tools.jsonl", ("Ben", CHOICE)))
+    [found] = memory.decisions()
+    if ruling == "reject":
+        memory.reject(found.ref)
+    else:
+        memory.remember("We stay with Falcon", type="decision", replaces=found.ref)
+    before = memory.decisions(all=True)
+    reworded = {"kind": "decision", "text": "The cheaper licence."}
+    model.finds[CHOICE] = [reworded, {**DECIDED, "kind": "commitment"}]
+    model.serve(root, provider={"model": "another"})
+    assert memory.enrich(again=True).findings == 0
+    assert memory.decisions(all=True) == before

@@ -48,6 +48,51 @@ def test_a_model_overrules_the_rules_but_never_a_person(told, memory):
     assert status_of(memory, "The kiln fires at 900 degrees.") == "superseded"
 
 
+def test_enrich_reports_what_a_model_retired_once(memory, model, chat, root, smf):
+    model.finds |= {text: [{"text": text}] for text in (LEASE, MOVED)}
+    model.labels("evolve", lambda item: "replaces")
+    for year, text in ((2021, LEASE), (2024, MOVED)):
+        memory.ingest(chat(f"{year}.jsonl", ("Ben", text, f"{year}-05-03T09:00:00Z")))
+    model.serve(root)
+    assert "Superseded: Ada rents a studio" in smf("enrich").stdout
+    assert memory.enrich(again=True).retired == ()
+
+
+def test_what_was_said_before_a_persons_ruling_cannot_overturn_it(told, memory, model):
+    wrong = memory.remember("Ada rents a loft.", type="decision", at="2020-01-01")
+    memory.remember(LEASE, type="decision", at="2021-01-01", replaces=wrong.ref)
+    model.labels("evolve", lambda item: "replaces")
+    model.finds[MOVED] = [{"text": MOVED, "kind": "decision"}]
+    memory.remember(MOVED, type="decision", at="2024-01-01")
+    memory.enrich()
+    assert LEASE in [each.text for each in memory.decisions()]
+    assert "replaces" in [item.kind for item in memory.review()]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "listed"),
+    [
+        ({"text": "Close the depot on 24 December"}, {"text": "Close the depot on 31 December"}, 2),
+        ({"text": "Insure the Ghent depot"}, {"text": "Insure the Porto depot"}, 2),
+        (
+            {"text": "Audit the depot", "due": "2030-03-01"},
+            {"text": "Go through the depot's books", "due": "2030-09-01"},
+            2,
+        ),
+        ({"text": "Audit the depot"}, {"text": "Go through the depot's books", "owner": "Cy"}, 2),
+        ({"text": "Audit the depot"}, {"text": "Go through the depot's books"}, 1),
+    ],
+)
+def test_a_model_cannot_hide_a_promise_as_the_duplicate_of_another(
+    first, second, listed, told, memory, model
+):
+    model.labels("evolve", lambda item: "duplicates")
+    for month, promise in enumerate((first, second), 1):
+        memory.remember(**{"type": "commitment", "owner": "Ben", "at": f"2026-0{month}-01", **promise})
+    memory.enrich()
+    assert len(memory.commitments()) == listed
+
+
 def test_a_model_that_retires_everything_is_not_believed(told, memory, model):
     model.tasks["evolve"] = lambda seen: {
         "items": [{"n": item["n"], "label": "replaces", "confidence": 1} for item in seen.data["items"]]

@@ -12,7 +12,9 @@ from smf.domain.facts import ACTIVE, COMMITMENT, COMPLETION, RULES, UNRELATED
 from smf.domain.findings import CONFIDENT, DOUBTFUL
 from smf.domain.levels import stricter
 from smf.domain.names import name_key
+from smf.domain.provenance import STATED
 from smf.domain.statements import Statement
+from smf.domain.times import instant
 from smf.index import statements
 from smf.index.view import View
 from smf.models.llm.prompts import tokens_in
@@ -20,6 +22,7 @@ from smf.models.llm.router import Router
 from smf.pipeline.draft import Draft
 from smf.pipeline.enrich import progress
 from smf.pipeline.enrich.clearance import level_of
+from smf.pipeline.enrich.grounding import adds_particulars
 from smf.pipeline.enrich.jobs import Outcome, Remit
 from smf.pipeline.enrich.quiz import Labelled, Labels, Quiz, within_one
 from smf.pipeline.knowledge.nearest import Nearest
@@ -28,7 +31,6 @@ from smf.pipeline.knowledge.verdicts import record_verdict
 MOST_PAIRS = 30
 _RECEIPT_TOKENS = 60
 _UNSETTLING = (*facts.SUPERSEDING, facts.CONTRADICTS)
-_CLOSING = (facts.COMPLETES, facts.CANCELS)
 _EVOLVE = Quiz(
     "evolve",
     "strong",
@@ -135,7 +137,7 @@ def _record(draft: Draft, pair: Pair, given: Labelled[Any], by: str) -> bool:
         statements.find(draft.view, end.ref) != end for end in (new, old)
     ):
         return False
-    if verdict in (*_UNSETTLING, facts.DUPLICATES) and _are_about_others(new, old):
+    if _needs_a_person(draft.view, new, old, verdict):
         confidence = min(confidence, DOUBTFUL)
     earlier = _givers(draft.view, pair)
     needed = DOUBTFUL if verdict in _UNSETTLING and not earlier else CONFIDENT
@@ -143,6 +145,29 @@ def _record(draft: Draft, pair: Pair, given: Labelled[Any], by: str) -> bool:
         return False
     record_verdict(draft, new, old, verdict, by, confidence, arrived=pair.arrived)
     return True
+
+
+def _needs_a_person(view: View, new: Statement, old: Statement, verdict: str) -> bool:
+    """A duplicate is shown as its original from then on, so it must hold nothing of its own."""
+    if verdict == facts.DUPLICATES:
+        return _are_about_others(new, old) or _says_more(new, old) or bool(_rulings_on(view, new))
+    if verdict in (*_UNSETTLING, *facts.CLOSING):
+        # Only what was said after a person's ruling can overturn it.
+        is_ruled_on = any(
+            not ruling.at or instant(ruling.at) >= new.moment for ruling in _rulings_on(view, old)
+        )
+        return is_ruled_on or _are_about_others(new, old)
+    return False
+
+
+def _rulings_on(view: View, statement: Statement) -> list[facts.Verdict]:
+    return [each for _, each in statements.verdicts_naming(view, [statement.ref]) if each.origin == STATED]
+
+
+def _says_more(new: Statement, old: Statement) -> bool:
+    if new.kind == COMMITMENT and (new.by != old.by or new.due not in (None, old.due)):
+        return True
+    return new.stance != old.stance or adds_particulars(new.text, [old.text, *old.by, *old.subjects])
 
 
 def _cases(view: View, source: Entity) -> tuple[Node | None, list[Case]]:
@@ -183,12 +208,12 @@ def _possible(pair: Pair) -> tuple[str, ...]:
     if "adr" in (pair.new.subtype, pair.old.subtype):
         return ()
     if kinds == (COMPLETION, COMMITMENT):
-        return (*_CLOSING, UNRELATED)
+        return (*facts.CLOSING, UNRELATED)
     if kinds == (COMMITMENT, COMMITMENT):
         return facts.DUPLICATES, *facts.SUPERSEDING, UNRELATED
     if {COMMITMENT, COMPLETION}.intersection(kinds):
         return ()
-    return tuple(verdict for verdict in facts.VERDICTS if verdict not in _CLOSING)
+    return tuple(verdict for verdict in facts.VERDICTS if verdict not in facts.CLOSING)
 
 
 def _givers(view: View, pair: Pair) -> set[str]:

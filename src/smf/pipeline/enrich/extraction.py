@@ -7,15 +7,18 @@ from functools import partial
 from typing import Any, Literal
 
 from smf.domain.entities import Entity, Node
+from smf.domain.facts import CLOSING, REJECTED, SUPERSEDING, Fact
 from smf.domain.findings import Finding
 from smf.domain.passages import ASSISTANT, Passage
+from smf.domain.provenance import STATED
 from smf.index import statements
+from smf.index.view import View
 from smf.models.llm.prompts import Request, prompt_beside, tokens_in
 from smf.models.llm.router import Router
 from smf.pipeline.draft import Draft
 from smf.pipeline.enrich import progress
 from smf.pipeline.enrich.clearance import level_of
-from smf.pipeline.enrich.findings import Items, finding_from, may_yield, news
+from smf.pipeline.enrich.findings import Items, finding_from, may_yield, news, reopens
 from smf.pipeline.enrich.jobs import Outcome, Remit, credit
 from smf.pipeline.enrich.quiz import Labels, Quiz, within_one
 from smf.pipeline.knowledge.learning import Learning
@@ -23,6 +26,7 @@ from smf.pipeline.knowledge.learning import Learning
 MOST_PASSAGES = 60
 """In one call. Given more, a model skims."""
 RECEIPT_TOKENS = 15
+_RETIRING = (*SUPERSEDING, *CLOSING)
 _LEAD_IN = 2
 _LONGEST_CONTEXT = 500
 _LETTERS_IN_A_TOKEN = 4
@@ -126,7 +130,12 @@ class Stretch:
         if source is None or not {*self.lead_in, *self.passages} <= set(draft.node(source).passages):
             return Counter()
         node = draft.node(source)
-        covered = [replace(found, text=draft.gate.cover(found.text)) for found in findings]
+        ruled_on = _ruled_on(draft.view, source, node) if findings else []
+        covered = [
+            replace(found, text=draft.gate.cover(found.text))
+            for found in findings
+            if not reopens(found, ruled_on)
+        ]
         fresh = news(covered, node.ledger, node.ledger.states(node.passages))
         if learned := Learning(draft).learn(source, fresh, by) if fresh else []:
             progress.reopen(draft, source, progress.JUDGED)
@@ -136,6 +145,19 @@ class Stretch:
         if not progress.unextracted(node, read):
             progress.finish(draft, source, progress.EXTRACTED)
         return Counter(findings=len(learned), dropped=dropped)
+
+
+def _ruled_on(view: View, source: Entity, node: Node) -> list[Fact]:
+    """The facts that a person has rejected, or has taken out of force."""
+    refs = {fact.id: fact.entity or f"{source.ref}#{fact.id}" for fact in node.ledger.facts.values()}
+    verdicts = (verdict for _, verdict in statements.verdicts_naming(view, refs.values()))
+    retired = {each.old for each in verdicts if each.origin == STATED and each.verdict in _RETIRING}
+    outcomes = node.ledger.outcomes()
+    return [
+        fact
+        for fact in node.ledger.facts.values()
+        if outcomes.get(fact.id) == REJECTED or refs[fact.id] in retired
+    ]
 
 
 def _stretches(source: Entity, node: Node, tokens: int) -> Iterator[Stretch]:

@@ -111,6 +111,15 @@ def news(findings: Iterable[Finding], ledger: Ledger, states: Mapping[str, str])
     return fresh
 
 
+def reopens(found: Finding, ruled_on: Iterable[Fact]) -> bool:
+    """Whether it brings back, in other words or as another kind, what a person has ruled out."""
+    return any(
+        fact.kind == found.kind or share_found(found.text, [fact.text, *fact.by]) >= _ENOUGH_SHARED_WORDS
+        for fact in ruled_on
+        if fact.passage == found.passages[0]
+    )
+
+
 def _is_same(held: Fact | Finding, found: Finding) -> bool:
     """A fact that only restates a decision or commitment is that decision or commitment."""
     if found.passages[0] not in held.passages or (

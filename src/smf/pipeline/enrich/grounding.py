@@ -51,6 +51,13 @@ def strangers(statement: str, sources: Iterable[str], *, numbers: bool = True) -
     ]
 
 
+def adds_particulars(statement: str, sources: Iterable[str]) -> bool:
+    """Whether it has a number, a day or a name that no source has. Its first word may be no name at all."""
+    known, words = _terms(sources), words_of(_THOUSANDS.sub("", statement))
+    particulars = (word for at, word in enumerate(words) if word[0].isdigit() or (at and _is_name(word)))
+    return not all(known.issuperset(terms_of_word(word)) for word in particulars)
+
+
 def _is_name(word: str) -> bool:
     """A sentence's first word counts too, since that is where the wrong person is usually named."""
     return word[0].isupper() and word.lower() not in grammar_words() and word.lower() not in _OPENERS

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from smf.domain.results import Retired
 from smf.models.llm.usage import Usage
 
 EXTRACTION, NAMES, EVOLUTION, SUMMARIES = "extraction", "names", "evolution", "summaries"
@@ -35,9 +36,14 @@ class Enriched:
     usage: tuple[Usage, ...] = ()
     notices: tuple[str, ...] = ()
     dry_run: bool = False
+    retired: tuple[Retired, ...] = ()
+    """What was replaced or closed."""
 
 
 def described(estimate: Estimate) -> str:
-    cost = f"{estimate.calls:,} call{'s' * (estimate.calls != 1)} and {estimate.input_tokens:,} input tokens"
-    capped = f" One command stops at {estimate.max_calls:,} calls." * (estimate.calls > estimate.max_calls)
+    calls = "1 call" if estimate.calls == 1 else f"{estimate.calls:,} calls"
+    cost = f"{calls} and {estimate.input_tokens:,} input tokens"
+    capped = (
+        f" One command stops at {estimate.max_calls:,} calls." if estimate.calls > estimate.max_calls else ""
+    )
     return f"The model stages need about {cost} ({', '.join(estimate.models)}).{capped}"

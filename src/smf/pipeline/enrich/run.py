@@ -84,5 +84,7 @@ class Run:
 
     def _notices(self) -> tuple[str, ...]:
         reasons = list(dict.fromkeys(map(str, self._failures)))[:_MOST_NOTICES]
-        resume = "`smf enrich` goes on from here" + ", and --max-calls raises the cap" * self.is_capped
+        resume = "`smf enrich` goes on from here"
+        if self.is_capped:
+            resume += ", and --max-calls raises the cap"
         return (*reasons, f"All text is stored and searchable. {resume}.") if reasons else ()

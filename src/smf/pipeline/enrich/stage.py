@@ -49,6 +49,7 @@ def enrich(
     with calling(workspace, chains) as router, _only_run(workspace) as is_alone:
         from smf.pipeline.enrich.estimates import of_pending
         from smf.pipeline.enrich.run import Run
+        from smf.pipeline.knowledge.retirements import watching
 
         router.persists = persists
         remit = Remit(workspace, chains, router.cache, None if refs is None else frozenset(refs), again)
@@ -64,7 +65,9 @@ def enrich(
             )
         if on_estimate:
             on_estimate(estimated)
-        return Run(remit, router).through(estimated, on_progress)
+        with watching() as retirements:
+            report = Run(remit, router).through(estimated, on_progress)
+        return replace(report, retired=retirements.report(workspace))
 
 
 def in_passing(

@@ -1,13 +1,13 @@
 """Who is asking, and how the memory is doing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Literal
 
 from fastapi import APIRouter, Request
 from starlette.responses import Response
 
 from smf.domain.errors import Refused
-from smf.domain.results import Import
+from smf.domain.results import Import, Retired
 from smf.lifecycle.results import Gardened, Report
 from smf.web.api.arguments import Asking, Body, Limit, Reading, Ref, SlowReading, SlowWriting
 from smf.web.replies import reply
@@ -49,6 +49,12 @@ class Holdings:
     """About the server's machine and models, and so for its owner only."""
 
 
+@dataclass(frozen=True, slots=True)
+class Tended(Gardened):
+    retired: tuple[Retired, ...]
+    """What the pending work replaced or closed."""
+
+
 class Gardening(Body):
     dry_run: bool = False
 
@@ -85,11 +91,13 @@ def inspect(
     return reply(memory.inspect(report, subject, limit=limit, zone=zone))
 
 
-@router.post("/garden", response_model=Gardened)
+@router.post("/garden", response_model=Tended)
 def garden(memory: SlowWriting, caller: Asking, body: Gardening) -> Response:
     """Finish pending work and run the gardener. It touches everything, so it is the owner's to ask for."""
     if not caller.is_owner:
         raise Refused("Only the memory's owner may run the gardener.", "The server also runs it by itself.")
-    if not body.dry_run:
-        memory.sync()
-    return reply(memory.garden(dry_run=body.dry_run))
+    retired = () if body.dry_run else memory.sync().retired
+    gardened = memory.garden(dry_run=body.dry_run)
+    return reply(
+        Tended(**{each.name: getattr(gardened, each.name) for each in fields(gardened)}, retired=retired)
+    )
