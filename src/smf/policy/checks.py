@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable
+from typing import NamedTuple
 
 _PLACEHOLDER = r"(?i)\[masked.*|[$%<{\[].*[>}\]%)]|\$[a-z_]\w*|\{\{.*|\$[{(].*|[*x.•…_-]+|your[_ -].*"
 _CODE = r"[A-Za-z_][\w.]*[(\[].*|[a-z_]+(?:\.[A-Za-z_]+)+|[A-Z]+(?:_[A-Z]+)+|(?:https?://|[~.]*/).*"
 _NOT_A_VALUE = (
     r"(?i)(?:none|null|nil|true|false|yes|str|string|text|bytes|required|optional|redacted|hidden|unknown"
-    r"|unchanged|changed|reset|expired|missing|empty|todo|tbd|n/a|done|\w*passw(?:or)?d|pwd)[,.;:)]*"
+    r"|unchanged|changed|reset|expired|missing|empty|todo|tbd|n/a|done|no|same|blank|default|unset|enabled"
+    r"|disabled|sso|oauth2?|1password|bitwarden|lastpass|keepass|vault|keychain|varchar|\w*passw(?:or)?d|pwd)[,.;:)]*"
 )
 _NAMES_SOMETHING_ELSE = (
     r"(?i)(?:sha|md|aes|rsa|argon|pbkdf|base|utf|oauth|v)-?[\d.]+\w{0,2}|1password|[a-z]+-\d+|\d+[+-][a-z-]*"
@@ -17,6 +19,12 @@ _CARD_ISSUER = (
     r"4\d{12}(?:\d{3}){0,2}|(?:5[0-8]|2[2-7]|35|6\d)\d{14}|(?:62|35)\d{15,17}|3[47]\d{13}|3[068]\d{12}"
 )
 _SHORTEST_IBAN = 15
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    kind: str
 
 
 def not_placeholder(text: str) -> int:
@@ -36,6 +44,18 @@ def plain_password(text: str) -> int:
 def odd_password(text: str) -> int:
     is_odd = re.search(r"\d|\w[!@#$%^&*+]+\w", text) and not re.fullmatch(_NAMES_SOMETHING_ELSE, text)
     return plain_password(text) if is_odd and len(text) > 4 else 0
+
+
+def mixed_password(text: str) -> int:
+    """After a word as common as `pass`, a count or the name of a test is no password."""
+    is_mixed = re.search(r"[A-Za-z]", text) and not re.match(r"(?i)test|[\d.]+[a-z%]{0,3}$|\S*::", text)
+    return odd_password(text) if is_mixed else 0
+
+
+def not_a_name(text: str) -> int:
+    """Neither words nor an identifier, a file or an address."""
+    is_name = _reads_as_words(text) and not text.islower()
+    return 0 if is_name or not re.fullmatch(r"[\w+/=~!@#$%^&*-]+", text, re.ASCII) else not_words(text)
 
 
 def random(text: str) -> int:
@@ -83,5 +103,8 @@ def national_id(text: str) -> int:
 
 CHECKS: dict[str, Callable[[str], int]] = {
     check.__name__: check
-    for check in (not_placeholder, not_words, plain_password, odd_password, random, card, iban, national_id)
-}
+    for check in (
+        not_placeholder, not_words, plain_password, odd_password, mixed_password, random,
+        card, iban, national_id,
+    )
+}  # fmt: skip

@@ -2,15 +2,17 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
 from smf.domain.errors import BadInput, Refused
+from smf.domain.secret_labels import announced_by
 from smf.domain.sources import Conversation, Document, Turn
-from smf.policy import secrets
-from smf.policy.secrets import Span
+from smf.policy import labelled, secrets
+from smf.policy.checks import Span
 from smf.policy.sensitive import Matters, built_in_rules, is_asked_for
 from smf.store.layout import SETTINGS
 from smf.store.settings import Settings
@@ -66,9 +68,7 @@ class Gate:
     def discreet(self, text: str, question: str = "") -> str:
         """Without the sensitive sentences that the question does not ask about."""
         matters = [span for span in self._matters.find(text) if not is_asked_for(text, span, question)]
-        for span in reversed(list(_sentences(text, matters))):
-            text = f"{text[: span.start]}{LEFT_OUT}{text[span.end :]}"
-        return text
+        return secrets.cover(text, _sentences(text, matters), lambda _: LEFT_OUT)
 
     def admit_note(self, text: str) -> str:
         """What may be stored of something that is saved on purpose."""
@@ -80,39 +80,40 @@ class Gate:
             )
         return masked
 
-    def admit_source(self, source: S) -> S:
-        """What may be stored of an imported source."""
-        removed: list[Span] = []
-        hidden: list[str] = []
+    def admit_source(self, source: S, masked: Counter[str] | None = None) -> S:
+        """What may be stored of an imported source. `masked` counts what was taken out, by kind."""
+        hidden: list[tuple[str, str]] = []
 
-        def admit(text: str, spans: Sequence[Span] = ()) -> str:
-            found = [*spans, *self._spans(text)]
-            removed.extend(found)
-            hidden.extend(text[span.start : span.end] for span in found)
+        def admit(text: str, spans: Iterable[Span] = ()) -> str:
+            found = secrets.merged([*spans, *self._spans(text)])
+            hidden.extend((span.kind, " ".join(text[span.start : span.end].split())) for span in found)
             return secrets.cover(text, found)
 
         changes: dict[str, Any]
         if isinstance(source, Conversation):
-            turns = zip(
-                source.turns, secrets.private_across([turn.text for turn in source.turns]), strict=True
+            across = secrets.private_across([turn.text for turn in source.turns])
+            turns = tuple(
+                self._turn(turn, admit(turn.text, [*spans, *_labelled_by_speaker(turn)]))
+                for turn, spans in zip(source.turns, across, strict=True)
             )
-            changes = {"turns": tuple(self._turn(turn, admit(turn.text, spans)) for turn, spans in turns)}
-            kept = "\n".join(turn.text for turn in changes["turns"]) if hidden else ""
+            changes = {"turns": turns}
+            gone = _Hidden(hidden, "\n".join(turn.text for turn in turns) if hidden else "")
             if source.key and self.mask(source.key) != source.key:
                 changes["key_is_unique"] = False
         else:
             kept = admit(source.text)
-            gone = _Hidden(hidden, removed, kept)
+            gone = _Hidden(hidden, kept)
             changes = {
                 "text": kept,
                 "kind": self.mask(source.kind),
                 "aliases": tuple(name for name in source.aliases if self._is_clean(name, gone)),
                 "links": tuple(link for link in source.links if self._is_clean(link.target, gone)),
             }
-        title = _Hidden(hidden, removed, kept).taken_from(source.title)
+        if masked is not None:
+            masked.update(kind for kind, _ in hidden)
         return replace(
             source,
-            title=self.cover(title),
+            title=self.cover(gone.taken_from(source.title)),
             key=source.key and self.mask(source.key),
             origin=replace(source.origin, name=self.mask(source.origin.name)),
             **changes,
@@ -147,20 +148,27 @@ class Gate:
 class _Hidden:
     """What was masked in a source's text. A title cut from that text may hold a part too short to spot."""
 
-    texts: Sequence[str]
-    spans: Sequence[Span]
+    parts: Sequence[tuple[str, str]]
+    """Each with its kind first."""
     kept: str
 
     def taken_from(self, name: str) -> str:
         bare = name.rstrip("…. ")
-        for text, span in zip(self.texts, self.spans, strict=True):
-            text = " ".join(text.split())
-            if bare and bare in text and bare not in self.kept:
-                return secrets.label(span.kind)
+        if not self.parts or not bare or bare in self.kept:
+            return name
+        for kind, text in self.parts:
+            if bare in text:
+                return secrets.label(kind)
             start = bare.find(text[:_SHORTEST_FRAGMENT])
-            if start >= 0 and text.startswith(bare[start : start + len(text)]) and bare not in self.kept:
-                name = bare = secrets.cover(bare, [Span(start, start + len(text), span.kind)])
+            if start >= 0 and text.startswith(bare[start : start + len(text)]):
+                name = bare = secrets.cover(bare, [Span(start, start + len(text), kind)])
         return name
+
+
+def _labelled_by_speaker(turn: Turn) -> Iterable[Span]:
+    """In a typed transcript or a table, `Password: …` reads as a turn of someone called Password."""
+    kind = announced_by(turn.speaker or "")
+    return labelled.value_spans(kind, turn.text.partition("\n")[0]) if kind else ()
 
 
 def _sentences(text: str, matters: list[Span]) -> Iterator[Span]:

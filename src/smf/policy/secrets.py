@@ -6,22 +6,14 @@ import tomllib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
-from typing import NamedTuple
 
-from smf.policy.checks import CHECKS
+from smf.domain.markers import PRIVATE, stretches
+from smf.policy import labelled
+from smf.policy.checks import CHECKS, Span
 
-PRIVATE = "private"
 _LONGEST_LOOKALIKE = 100
 _ANY_DIGITS = "#"
 _DIGITS = re.compile(r"\d\d[ .-]?\d\d")
-# A tag that stands alone in backticks is being talked about, not used.
-_PRIVATE_TAG = r"(?i)`</?private>`|<(/?)private(?:\s[^<>]{0,200})?>"
-
-
-class Span(NamedTuple):
-    start: int
-    end: int
-    kind: str
 
 
 @dataclass(frozen=True)
@@ -69,45 +61,42 @@ def find(text: str) -> list[Span]:
     if _DIGITS.search(text):
         rules += numeric
     spans = [span for rule in dict.fromkeys(rules) for span in rule.spans(text)] if rules else []
-    return spans + private_spans(text)[0] if "<private" in lowered else spans
+    return [*spans, *labelled.find(text, lowered), *private_across([text])[0]]
 
 
-def private_spans(text: str, depth: int = 0) -> tuple[list[Span], int]:
-    """The spans, and how many tags are still open. One that is never closed runs to the end."""
-    spans, start = [], 0
-    for tag in re.finditer(_PRIVATE_TAG, text):
-        if tag[1] == "":
-            start = start if depth else tag.start()
-            depth += 1
-        elif tag[1] and depth:
-            depth -= 1
-            if not depth:
-                spans.append(Span(start, tag.end(), PRIVATE))
-    return [*spans, Span(start, len(text), PRIVATE)] if depth else spans, depth
-
-
-def private_across(texts: Sequence[str]) -> list[Sequence[Span]]:
+def private_across(texts: Sequence[str]) -> list[list[Span]]:
     """A span may open in one message and close in a later one. If none closes it, it ends with its turn."""
-    spans: list[Sequence[Span]] = [()] * len(texts)
-    pending: dict[int, list[Span]] = {}
-    depth = 0
-    for place, text in enumerate(texts):
-        if depth or "<" in text:
-            pending[place], depth = private_spans(text, depth)
-            while pending and not depth:
-                closed, found = pending.popitem()
-                spans[closed] = found
+    spans: list[list[Span]] = [[] for _ in texts]
+    done = 0, 0
+    opened = [(opening, closing) for opening, closing in stretches(texts, private=True) if opening]
+    for opening, closing in sorted(opened, key=lambda pair: (pair[0].text, pair[0].start)):
+        end = (closing.text, closing.end) if closing else (opening.text, len(texts[opening.text]))
+        first, start = max(done, (opening.text, opening.start))
+        for place in range(first, end[0] + 1) if end > done else ():
+            stop = end[1] if place == end[0] else len(texts[place])
+            spans[place].append(Span(start if place == first else 0, stop, PRIVATE))
+        done = max(done, end)
     return spans
 
 
-def cover(text: str, spans: Iterable[Span]) -> str:
-    """Replace the spans with their labels; spans that overlap become one."""
+def cover(text: str, spans: Iterable[Span], stand_in: Callable[[str], str] = label) -> str:
+    """Replace the spans with their labels."""
     pieces, done = [], 0
-    for span in sorted(spans, key=lambda span: (span.start, -span.end)):
-        if span.start >= done:
-            pieces += [text[done : span.start], label(span.kind)]
-        done = max(done, span.end)
+    for span in merged(spans):
+        pieces += [text[done : span.start], stand_in(span.kind)]
+        done = span.end
     return "".join([*pieces, text[done:]]) if pieces else text
+
+
+def merged(spans: Iterable[Span]) -> list[Span]:
+    """In order, with spans that overlap as one, of the first one's kind."""
+    found: list[Span] = []
+    for span in sorted(spans, key=lambda span: (span.start, -span.end)):
+        if found and span.start < found[-1].end:
+            found[-1] = found[-1]._replace(end=max(found[-1].end, span.end))
+        else:
+            found.append(span)
+    return found
 
 
 @cache

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from smf.policy.secrets import Span
+from smf.policy.checks import Span
 
 _WORD = re.compile(r"[^\W_]+")
 _REACH = 90

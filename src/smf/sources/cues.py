@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from smf.domain.markers import markers_in
 from smf.domain.sources import Turn
 from smf.sources.meetings import OFFSET, join_runs, seconds_of
 from smf.sources.speakers import could_be_name, looks_like_name, speakers_among
@@ -33,12 +34,14 @@ class _Cue:
 
 def read_cues(text: str, names_on_first_line: bool = False) -> Iterator[Turn]:
     cues = list(_cues(text))
+    if above := markers_in(TIMING.split(text, 1)[0]):
+        yield Turn(above)
     if "<c>" in text:
         _drop_rolled_over(cues)
     turns = [turn for cue in cues for turn in _voices(cue, names_on_first_line)]
     if not any(turn.speaker for turn in turns):
         turns = _labelled(list(_cut_at_labels(turns)))
-    return join_runs(
+    yield from join_runs(
         replace(turn, text=" ".join(turn.text.split()))
         for turn in _whole_utterances(turns)
         if turn.text.strip()
@@ -59,11 +62,14 @@ def _cues(text: str) -> Iterator[_Cue]:
             cue, name, skipping = _Cue(timing[1], name), None, False
         elif not line:
             skipping = False
-        elif after_blank and _NOT_A_CUE.match(line):
+        elif skipping or (after_blank and _NOT_A_CUE.match(line)):
             skipping = True
-        elif timings[place + spacing] and (after_blank or _ID.fullmatch(line)):
+            name = line if timings[place + spacing] and _ID.fullmatch(line) else name
+            if cue and (markers := markers_in(line)):
+                cue.lines.append(markers)
+        elif timings[place + spacing] and (after_blank or _ID.fullmatch(line)) and not markers_in(line):
             name = line
-        elif cue and not skipping:
+        elif cue:
             cue.lines.append(line)
     if cue:
         yield cue
@@ -116,15 +122,14 @@ def _labelled(turns: list[Turn]) -> list[Turn]:
     """Zoom labels nearly every cue, with whatever people call themselves; subtitles label a few, if any."""
     matches = [_LABEL.match(turn.text) for turn in turns]
     labels = list(map(_label, matches))
+    counts = Counter(labels)
     if sum(map(bool, labels)) > 0.6 * len(turns) and any(map(could_be_name, labels)):
         speakers = {
-            name
-            for name, count in Counter(labels).items()
-            if name and (count > 1 or not _CLAUSE.fullmatch(name))
+            name for name, count in counts.items() if name and (count > 1 or not _CLAUSE.fullmatch(name))
         }
     else:
         speakers = {name for name in speakers_among(labels) if looks_like_name(name)}
-        if all(labels.count(name) == 1 for name in speakers) and len(speakers) * 2 < len(turns):
+        if all(counts[name] == 1 for name in speakers) and len(speakers) * 2 < len(turns):
             speakers = {name for name in speakers if name.isupper()}
     named, carried = [], None
     for turn, match, label in zip(turns, matches, labels, strict=True):
@@ -139,9 +144,9 @@ def _labelled(turns: list[Turn]) -> list[Turn]:
 
 def _whole_utterances(turns: list[Turn]) -> list[Turn]:
     """Teams numbers the parts of one utterance, and another speaker can fall between them."""
-    whole: dict[object, Turn] = {}
+    whole: dict[object, list[Turn]] = {}
     for place, turn in enumerate(turns):
         part = _PART.fullmatch(turn.id or "")
         key = (part[1], turn.speaker) if part else place
-        whole[key] = replace(whole[key], text=f"{whole[key].text} {turn.text}") if key in whole else turn
-    return list(whole.values())
+        whole.setdefault(key, []).append(turn)
+    return [replace(parts[0], text=" ".join(part.text for part in parts)) for parts in whole.values()]

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from contextlib import suppress
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -17,6 +18,9 @@ _HIGH_RUN = re.compile(rb"[\x80-\xff]+")
 _NOT_WESTERN = re.compile(
     r"\ufffd|[a-z][À-ÖØ-ÞŠŽŸŒƒ„†‡ˆ‰‹˜¡-¬¯-³µ¶¸-¿][a-z]|[a-z][¹³¿¾](?!\d)|\b[œŸ£¯³¿][a-z]{2}"
 )
+_JIS_RUN = re.compile(rb"\x1b(\$[B@]|\([BJI])([^\x1b]*)")
+# Python has these codecs too, and some take time with the square of their input.
+_NOT_A_CHARSET = re.compile(r"puny|idna|escape", re.I)
 _LEGACY = (
     "cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874",
     "gb18030", "big5", "cp932", "euc_jp", "euc_kr", "koi8_r", "iso8859_2", "mac_roman",
@@ -53,16 +57,44 @@ def guess(sample: bytes) -> str:
     return "cp1252" if _looks_western(sample) else _legacy(sample)
 
 
-def decode(data: bytes, claimed: str | None = None) -> str:
-    """Trust a claimed charset only as far as the bytes bear it out."""
+def decode(data: bytes, claimed: str | None = None, guessed: set[str] | None = None) -> str:
+    """Trust a claimed charset only as far as the bytes bear it out. A guess is added to `guessed`."""
+    meant = _codecs(claimed) if claimed else []
     # Escape-based charsets are all ASCII; beyond ASCII, valid UTF-8 is hardly ever an accident.
-    names = [declared(data), claimed] if data.isascii() else [declared(data), "utf-8", claimed]
-    for name in filter(None, names):
-        try:
-            return data.decode("cp1252" if name.lower() in ("iso-8859-1", "latin1", "latin-1") else name)
-        except (LookupError, ValueError):
-            continue
-    return data.decode(guess(data[:200_000]), "replace")
+    for name in filter(None, [declared(data), None if data.isascii() else "utf-8", *meant]):
+        with suppress(LookupError, ValueError):
+            return data.decode(name)
+    if "iso2022_jp" in meant:
+        return _JIS_RUN.sub(_as_euc, data).decode("euc_jis_2004", "replace")
+    name = guess(data[:200_000])
+    if guessed is not None and name != "utf-8":
+        guessed.add(name)
+    return data.decode(name, "replace")
+
+
+def _codecs(label: str) -> list[str]:
+    """Mail and web programs write more under a charset's name than its standard has, as browsers know."""
+    import webencodings
+
+    web = webencodings.lookup(label)
+    if _NOT_A_CHARSET.search(label):
+        return []
+    if web is None or web.name == "replacement" or "ascii" in label.lower():
+        return [label]
+    name = web.codec_info.name
+    return (
+        [name, label]
+        if web.name.startswith("windows-")
+        else [label, name, *(["gb18030"] if name == "gbk" else [])]
+    )
+
+
+def _as_euc(run: re.Match[bytes]) -> bytes:
+    """Python's ISO-2022-JP lacks the circled digits and narrow kana that Windows writes; its EUC has both."""
+    if run[1] in (b"(B", b"(J"):
+        return run[2]
+    lead = b"\x8e" if run[1] == b"(I" else b""
+    return b"".join(lead + bytes([byte | 0x80]) if byte > 0x20 else bytes([byte]) for byte in run[2])
 
 
 def _looks_western(sample: bytes) -> bool:

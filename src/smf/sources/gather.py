@@ -2,13 +2,16 @@
 
 import os
 import pickle
+import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import IO, Generic, TypeVar
 
+from smf.domain.markers import left_open
 from smf.domain.sources import MAX_SOURCE_CHARACTERS, MAX_SOURCE_TURNS, Conversation, Turn
 from smf.sources.speakers import uncoloured
+from smf.sources.vocabulary import WORDS
 
 Key = TypeVar("Key")
 Item = TypeVar("Item")
@@ -16,6 +19,7 @@ Item = TypeVar("Item")
 _HELD_CHARACTERS = 24_000_000
 _OVERHEAD = 300
 _LONGEST_NAME = 200
+_DELETED = re.compile(rf"[\s*_\u200e🚫]*+(?:{'|'.join(WORDS['chat']['deleted'])})[\s.。*_]*+", re.I)
 
 
 class Groups(Generic[Key, Item]):
@@ -77,10 +81,11 @@ def _parts(turns: Iterable[Turn]) -> Iterator[tuple[Turn, ...]]:
     part: list[Turn] = []
     size = 0
     for turn in turns:
-        if not turn.text.strip():
+        if not turn.text.strip() or (len(turn.text) < 200 and _DELETED.fullmatch(turn.text)):
             continue
         if part and (len(part) == MAX_SOURCE_TURNS or size + len(turn.text) > MAX_SOURCE_CHARACTERS):
             yield tuple(part)
+            turn = replace(turn, text=left_open([held.text for held in part], private=False)[0] + turn.text)
             part, size = [], 0
         part.append(_with_plain_speaker(turn))
         size += len(turn.text)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from smf.domain.errors import BadInput
 from smf.domain.header import Header, split_header
+from smf.domain.markers import left_open
 from smf.domain.sources import MAX_SOURCE_CHARACTERS, Document, Note
 from smf.domain.times import AmbiguousDate, DateOrder, date_in_name, normalise
 from smf.sources.entry import Entry
@@ -64,7 +65,9 @@ def bounded(document: Document) -> Iterator[Document | Note]:
         else:
             title = f"{document.title} (part {number})"
             yield replace(document, text=text[:end], title=title, key=f"part {number}", aliases=(), links=())
-        text, number = text[end:], number + 1
+        part, text, number = [text[:end]], text[end:], number + 1
+        if text.strip():
+            text = left_open(part)[0] + text
 
 
 def relation_name(phrase: str) -> str:

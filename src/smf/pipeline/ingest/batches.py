@@ -1,5 +1,6 @@
 """Admitting sources and grouping them, in batches short enough that other writers get their turn."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -28,6 +29,9 @@ class Parsed(NamedTuple):
 
 
 def admitted(workspace: Workspace, found: Iterable[Found], options: Intake, tally: Tally) -> Iterator[Parsed]:
+    # One file may hold thousands of sources, and is reported once.
+    masked: dict[str, Counter[str]] = {}
+    remarks: dict[Note, None] = {}
     for item in found:
         if isinstance(item, Skipped | Note):
             tally.add(_masked(workspace, item))
@@ -35,20 +39,32 @@ def admitted(workspace: Workspace, found: Iterable[Found], options: Intake, tall
         if isinstance(item, Exported):
             _restore(workspace, item, options, tally)
             continue
-        source, forgotten = admission.admit(workspace, item, options.level)
-        if forgotten:
-            reason = f"Passages that were forgotten earlier stay out: {forgotten}."
-            tally.add(Skipped(source.origin.name, reason, harmless=True))
-        if isinstance(source, Conversation):
-            if turns := conversations.passages_of(source):
-                yield Parsed(source, turns, conversations.marks_of(source, turns))
-                continue
-        elif (pieces := documents.passages_of(source)) or documents.has_header(source):
-            # Many files are called README.md, so the mark of the name is left out.
-            yield Parsed(source, pieces, documents.marks_of(source, pieces)[:-1])
-            continue
-        if not forgotten:
-            tally.add(Skipped(source.origin.name, "It holds no text.", harmless=True))
+        passed = admission.admit(workspace, item, options.level)
+        name = passed.sources[0].origin.name
+        if passed.masked:
+            masked.setdefault(name, Counter()).update(passed.masked)
+        remarks.update(dict.fromkeys(Note(name, remark) for remark in passed.remarks))
+        parsed = list(filter(None, map(_parsed, passed.sources)))
+        if passed.forgotten:
+            reason = f"Passages that were forgotten earlier stay out: {passed.forgotten}."
+            tally.add(Skipped(name, reason, harmless=True))
+        elif not parsed:
+            tally.add(Skipped(name, "It holds no text.", harmless=True))
+        yield from parsed
+    for note in remarks:
+        tally.add(note)
+    for name, kinds in masked.items():
+        tally.add(Note(name, f"Masked: {', '.join(f'{kind} ({count:,})' for kind, count in kinds.items())}."))
+
+
+def _parsed(source: Source) -> Parsed | None:
+    if isinstance(source, Conversation):
+        turns = conversations.passages_of(source)
+        return Parsed(source, turns, conversations.marks_of(source, turns)) if turns else None
+    if (pieces := documents.passages_of(source)) or documents.has_header(source):
+        # Many files are called README.md, so the mark of the name is left out.
+        return Parsed(source, pieces, documents.marks_of(source, pieces)[:-1])
+    return None
 
 
 def batches(sources: Iterable[Parsed]) -> Iterator[list[Parsed]]:

@@ -69,6 +69,8 @@ def _turn(node: str, value: object) -> Turn | None:
     if (
         role not in ("user", "assistant")
         or message.get("recipient") not in ("all", None)
+        or message.get("channel") == "analysis"
+        or mapping(message.get("metadata")).get("is_user_system_message")
         or content.get("content_type") not in ("text", "multimodal_text", None)
         or mapping(message.get("metadata")).get("is_visually_hidden_from_conversation")
     ):

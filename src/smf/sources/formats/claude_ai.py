@@ -29,14 +29,24 @@ _UNSUPPORTED = re.compile(r"```\s*This block is not supported[^`]*```\n*")
 
 
 def recognises(entry: Entry) -> bool:
-    return any("chat_messages" in value for value in sampled_conversations(entry))
+    return any("chat_messages" in value or _is_manifest(value) for value in sampled_conversations(entry))
 
 
 def read(entry: Entry, options: ReadOptions) -> Iterator[Found]:
     return each_object(entry, partial(_conversation, entry))
 
 
+def _is_manifest(value: Object) -> bool:
+    return any("export_url" in file for file in objects(value.get("data_files")))
+
+
 def _conversation(entry: Entry, value: Object) -> Iterator[Found]:
+    if _is_manifest(value):
+        yield entry.skipped(
+            "It only lists the files of a Claude export. Open the address that it gives for each "
+            "conversations-NNN.zip in your browser, and import those zips."
+        )
+        return
     listed = value.get("chat_messages")
     messages = objects(listed)
     if not isinstance(listed, list) or len(messages) != len(listed):

@@ -1,6 +1,5 @@
 """Claude Code's session transcripts."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
@@ -10,16 +9,13 @@ from smf.sources.echoes import Echoes
 from smf.sources.entry import Entry
 from smf.sources.fields import Object, label, mapping, session_title, string, text_blocks, time_of
 from smf.sources.gather import filled
+from smf.sources.harness import typed
 from smf.sources.reader import Found, ReadOptions
 from smf.sources.records import read_records
 from smf.sources.vocabulary import WORDS
 
 _NOTICES = tuple(WORDS["claude_code"]["notices"])
 _NOT_SPEECH = ("isMeta", "isCompactSummary", "isSidechain", "isApiErrorMessage", "isVisibleInTranscriptOnly")
-# A tag that is never closed is the harness's only if it opens a line; elsewhere the user is writing about it.
-_REMINDER = re.compile(
-    r"(^)?<(system-reminder|ide_[a-z_]{1,30})>(?(1).*?(?:</\2>|\Z)|.{0,20000}?</\2>)", re.S | re.M
-)
 
 
 def recognises(entry: Entry) -> bool:
@@ -121,8 +117,7 @@ def _turn(line: Object) -> Turn | None:
         return None
     blocks = [block.strip() for block in text_blocks(content)]
     if speaker == "user":
-        typed = (_REMINDER.sub("", block).strip() for block in blocks)
-        blocks = [block for block in typed if block and not block.startswith(_NOTICES)]
+        blocks = typed(blocks, _NOTICES)
     if not blocks:
         return None
     return Turn("\n\n".join(blocks), speaker, time_of(line.get("timestamp")), label(line.get("uuid")))

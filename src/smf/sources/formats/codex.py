@@ -1,5 +1,7 @@
 """Codex's session transcripts, which hold most turns twice: as an item for the model and as an event."""
 
+import re
+from collections import deque
 from collections.abc import Iterator
 
 from smf.domain.sources import Conversation, Turn
@@ -7,12 +9,18 @@ from smf.sources.echoes import Echoes
 from smf.sources.entry import Entry
 from smf.sources.fields import Object, label, mapping, session_title, string, text_blocks, time_of
 from smf.sources.gather import filled
+from smf.sources.harness import typed
 from smf.sources.reader import Found, ReadOptions
 from smf.sources.records import read_records
 from smf.sources.vocabulary import WORDS
 
 _NOTICES = tuple(WORDS["codex"]["notices"])
-_REQUEST = "## My request for Codex:"
+_REQUEST = re.compile(r"## My request(?: for Codex)?:")
+# Codex keeps adding wrappers. Should a person type such a tag, the event that shows their prompt has it too.
+_UNKNOWN_WRAPPER = re.compile(
+    r"<(\w+[_-](?:context|instructions|notification|reminder|mode))[\s>].*</\1>", re.S
+)
+_FARTHEST_TWIN = 200
 _SPEAKERS = {
     "user_message": "user",
     "UserMessage": "user",
@@ -33,7 +41,7 @@ def recognises(entry: Entry) -> bool:
 def read(entry: Entry, options: ReadOptions) -> Iterator[Found]:
     meta: Object = {}
     turns: list[Turn] = []
-    unpaired: list[tuple[bool, str]] = []
+    unpaired: deque[tuple[bool, str]] = deque(maxlen=_FARTHEST_TWIN)
     echoes = Echoes()
     for record in read_records(entry):
         line = mapping(record.value)
@@ -74,7 +82,8 @@ def _turn(line: Object, payload: Object) -> Turn | None:
         return None
     blocks = [block.strip() for block in text_blocks(item.get("content", item.get("message")))]
     if speaker == "user":
-        blocks = [block.split(_REQUEST, 1)[-1].strip() for block in blocks if not block.startswith(_NOTICES)]
+        own = (block for block in blocks if kind != "message" or not _UNKNOWN_WRAPPER.fullmatch(block))
+        blocks = [_REQUEST.split(block, 1)[-1].strip() for block in typed(own, _NOTICES)]
     text = "\n\n".join(filter(None, blocks))
     return Turn(text, speaker, time_of(line.get("timestamp")), label(item.get("id"))) if text else None
 

@@ -7,13 +7,14 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from smf.domain.errors import BadInput
+from smf.domain.markers import markers_in, without_markers
 from smf.domain.sources import Conversation, Skipped, Turn
 from smf.domain.times import date_in_name
 from smf.sources.entry import Entry
 from smf.sources.limits import MAX_WHOLE_BYTES
 from smf.sources.meetings import OFFSET, seconds_of
 from smf.sources.reader import Found, ReadOptions
-from smf.sources.rows import Row, read_rows
+from smf.sources.rows import WITHDRAWN, Row, is_withdrawn, read_rows
 from smf.sources.vocabulary import WORDS
 
 _DELIMITERS = ",;\t|"
@@ -86,7 +87,9 @@ def _rows(entry: Entry, layout: _Layout) -> Iterator[Row | Skipped]:
             ):
                 below_header = True
             elif below_header and any(map(str.strip, cells)):
-                yield _row(entry, line, cells, layout)
+                yield from _marked_row(entry, line, cells, layout)
+            elif markers := markers_in(" ".join(cells)):
+                yield Row(f"line {line}", Turn(markers))
             line = lines.count + 1
     except csv.Error as error:
         yield entry.skipped(f"The rest of the table was left out, because {error}.", line)
@@ -103,6 +106,29 @@ class _Lines:
             self.count += 1
             yield line + "\n"
         self.ended = True
+
+
+def _marked_row(entry: Entry, line: int, cells: list[str], layout: _Layout) -> Iterator[Row | Skipped]:
+    """A marker counts in any cell, and on a row of its own."""
+    if is_withdrawn(zip(layout.header, cells, strict=False)):
+        entry.note(WITHDRAWN)
+        return
+    column = layout.columns["text"]
+    before, after = (
+        markers_in(" ".join(cells[:column])),
+        markers_in(" ".join(cells[column + 1 : len(layout.header)])),
+    )
+    if before or after:
+        text = "".join(cells[column : column + 1])
+        if not text.strip():
+            yield Row(f"line {line}", Turn(before + after))
+            return
+        cells = [
+            *map(without_markers, cells[:column]),
+            before + text + after,
+            *map(without_markers, cells[column + 1 :]),
+        ]
+    yield _row(entry, line, cells, layout)
 
 
 def _row(entry: Entry, line: int, cells: list[str], layout: _Layout) -> Row | Skipped:

@@ -85,12 +85,27 @@ def _value(element: Element | None, attribute: str = "val") -> str:
     return next((value for name, value in attributes.items() if name.endswith("}" + attribute)), "")
 
 
-def _blocks(element: Element) -> Iterator[Element]:
+def _blocks(element: Element, names: tuple[str, ...] = ("p", "tbl")) -> Iterator[Element]:
+    """The outermost elements of these names, through the content controls that may wrap them."""
     for child in element:
-        if _name(child) in ("p", "tbl"):
+        if _name(child) in names:
             yield child
         elif _name(child) not in _UNSEEN:
-            yield from _blocks(child)
+            yield from _blocks(child, names)
+
+
+def _table(table: Element) -> str:
+    """A table within a cell follows the table that holds it, so that its rows stay rows."""
+    rows, inner = [], []
+    for row in _blocks(table, ("tr",)):
+        cells = []
+        for cell in _blocks(row, ("tc",)):
+            blocks = list(_blocks(cell))
+            cells.append(" ".join("".join(_text(block) for block in blocks if _name(block) == "p").split()))
+            inner += [_table(block) for block in blocks if _name(block) == "tbl"]
+        if any(cells):
+            rows.append(f"| {' | '.join(cells)} |")
+    return "\n\n".join(filter(None, ["\n".join(rows), *inner]))
 
 
 def _text(element: Element) -> str:
@@ -104,11 +119,7 @@ def _text(element: Element) -> str:
 
 def _markdown(block: Element, styles: Mapping[str, str]) -> str:
     if _name(block) == "tbl":
-        rows = (
-            [" ".join(_text(cell).split()) for cell in row.iterfind(".//{*}tc")]
-            for row in block.iterfind("{*}tr")
-        )
-        return "\n".join(f"| {' | '.join(cells)} |" for cells in rows if any(cells))
+        return _table(block)
     if not (text := _text(block).strip()):
         return ""
     style = _value(block.find("{*}pPr/{*}pStyle"))

@@ -29,11 +29,11 @@ def read(entry: Entry, options: ReadOptions) -> Iterator[Found]:
     return read_mail(entry, _whole)
 
 
-def _whole(lines: Iterator[bytes]) -> Iterator[tuple[bytes, str]]:
+def _whole(lines: Iterator[bytes]) -> Iterator[tuple[bytes, None]]:
     """Past the limit there are only attachments, which are not read."""
     message = bytearray()
     for line in lines:
         if len(message) > MAX_WHOLE_BYTES:
             break
         message += line
-    yield bytes(message), ""
+    yield bytes(message), None

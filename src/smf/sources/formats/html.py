@@ -28,7 +28,10 @@ def read(entry: Entry, options: ReadOptions) -> Iterator[Found]:
     charset = _CHARSET.search(entry.start[:4096])
     # A page whose tag can be read as ASCII is not in UTF-16, whatever the tag says.
     claimed = charset[1].decode() if charset and b"16" not in charset[1] else None
-    markup = encoding.decode(entry.data(), claimed)
+    guessed: set[str] = set()
+    markup = encoding.decode(entry.data(), claimed, guessed)
+    for name in guessed:
+        entry.note(f"It is not UTF-8 and was read as {name}.")
     title, text = html_text(markup)
     title = title or first_heading(text) or entry.stem
     published = _PUBLISHED.search(markup[:50_000])

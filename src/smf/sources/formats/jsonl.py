@@ -6,10 +6,10 @@ from smf.domain.errors import BadInput
 from smf.domain.sources import Conversation, Skipped, Turn
 from smf.domain.times import date_in_name
 from smf.sources.entry import Entry
-from smf.sources.fields import Object, label, string
+from smf.sources.fields import Object, label, mapping, string
 from smf.sources.reader import Found, ReadOptions
 from smf.sources.records import read_records
-from smf.sources.rows import Row, read_rows
+from smf.sources.rows import WITHDRAWN, Row, is_withdrawn, read_rows
 
 # What other programs call a turn's fields; reading them beats silently dropping who spoke and when.
 _SPEAKER = ("speaker", "author", "sender", "from", "user", "name", "role")
@@ -57,6 +57,9 @@ def _rows(entry: Entry) -> Iterator[Row | Skipped]:
         try:
             if record.problem:
                 raise BadInput(record.problem)
-            yield native_row(record.value, f"line {record.line}")
+            if is_withdrawn(mapping(record.value).items()):
+                entry.note(WITHDRAWN)
+            else:
+                yield native_row(record.value, f"line {record.line}")
         except BadInput as error:
             yield entry.skipped(str(error), record.line)

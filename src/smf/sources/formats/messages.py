@@ -10,9 +10,10 @@ from smf.sources.echoes import Echoes
 from smf.sources.entry import Entry
 from smf.sources.fields import Object, label, mapping, objects, string, text_blocks, time_of
 from smf.sources.formats.jsonl import native_row
+from smf.sources.harness import is_machinery, typed
 from smf.sources.reader import Found, ReadOptions
 from smf.sources.records import read_records
-from smf.sources.rows import Row, read_rows
+from smf.sources.rows import Row, is_withdrawn, read_rows
 
 _SPEAKERS = {
     "user": "user",
@@ -21,7 +22,6 @@ _SPEAKERS = {
     "ai": "assistant",
     "model": "assistant",
 }
-_MACHINERY = frozenset({"system", "developer", "tool", "function"})
 
 
 def recognises(entry: Entry) -> bool:
@@ -89,13 +89,14 @@ def _as_native(value: object) -> Object | None:
         raise BadInput("It is not an object with a role and content, or with a text.")
     fields = {name: item.isoformat() if isinstance(item, date) else item for name, item in value.items()}
     role = string(fields.get("role")).strip()
-    if role.lower() in _MACHINERY:
+    if is_machinery(role) or is_withdrawn(fields.items()):
         return None
     if "text" in fields:
         return fields
     if not role and "content" not in fields:
         raise BadInput('It has neither "role" and "content" nor "text".')
-    if not (text := "\n\n".join(text_blocks(fields.get("content")))):
+    blocks = text_blocks(fields.get("content"))
+    if not (text := "\n\n".join(typed(blocks) if _SPEAKERS.get(role.lower()) == "user" else blocks)):
         return None
     speaker = label(fields.get("speaker"), fields.get("name"), _SPEAKERS.get(role.lower(), role))
     return {**fields, "text": text, "speaker": speaker}

@@ -11,9 +11,13 @@ from smf.sources.entry import Entry
 from smf.sources.limits import MAX_WHOLE_BYTES
 from smf.sources.notes import bounded, date_of
 from smf.sources.reader import Found, ReadOptions
+from smf.sources.vocabulary import WORDS
 
 # PDFium joins a word that was split over two lines, and leaves one of these where the hyphen was.
-_SOFT_HYPHEN = re.compile("[\x02\ufffe\xad]")
+_BREAK = re.compile("[\x02\ufffe]")
+_WORD = re.compile(r"[^\W_]+(?:-[^\W_]+)*+")
+_BROKEN = re.compile(r"(?<![\w./@-])([\w./@-]*+)[\x02\ufffe](?=([\w./@-]{0,100}))")
+_FIRST_PARTS, _LAST_PARTS = (frozenset(WORDS["pdf"][name]) for name in ("first_parts", "last_parts"))
 
 
 def recognises(entry: Entry) -> bool:
@@ -21,7 +25,7 @@ def recognises(entry: Entry) -> bool:
 
 
 def read(entry: Entry, options: ReadOptions) -> Iterator[Found]:
-    pages = _pages(entry)
+    pages = _rejoined(_pages(entry))
     if not any(pages):
         raise BadInput("The PDF has no text layer.", "Run it through OCR first, for example with ocrmypdf.")
     if blank := pages.count(""):
@@ -29,6 +33,30 @@ def read(entry: Entry, options: ReadOptions) -> Iterator[Found]:
     text = "\n\n".join(filter(None, pages)) + "\n"
     time = date_of(entry, text.partition("\n")[0][:100], text, options.date_order)
     return bounded(Document(entry.origin, entry.stem, text, time=time))
+
+
+def _rejoined(pages: list[str]) -> list[str]:
+    """The hyphen stays where it belongs to the word, as in `us-east-1`, and goes where it only split one."""
+    words = {word for page in pages for word in _WORD.findall(_BREAK.sub("_0", page).lower())}
+
+    def mended(broken: re.Match[str]) -> str:
+        return broken[1] + ("-" if _is_hyphenated(broken[1], broken[2].rstrip(".-"), words) else "")
+
+    return [_BROKEN.sub(mended, page) for page in pages]
+
+
+def _is_hyphenated(first: str, last: str, words: set[str]) -> bool:
+    """`words` are those that the document spells out elsewhere."""
+    if (first + last).lower() in words:
+        return False
+    if f"{first}-{last}".lower() in words or re.search(r"[\d/@_]|\w\.\w", first + last):
+        return True
+    first_part, last_part = first.rpartition("-")[2], last.partition("-")[0]
+    if (first_part + last_part).lower() in words:
+        return False
+    if "-" in first + last or first_part[-1:].isupper() != last_part[:1].isupper():
+        return True
+    return first.lower() in _FIRST_PARTS or (last.lower() in _LAST_PARTS and len(first) > 3)
 
 
 def _pages(entry: Entry) -> list[str]:
@@ -41,7 +69,7 @@ def _pages(entry: Entry) -> list[str]:
             with closing(pypdfium2.PdfDocument(source)) as document:
                 for page in document:
                     with closing(page), closing(page.get_textpage()) as layer:
-                        text = _SOFT_HYPHEN.sub("", layer.get_text_range())
+                        text = layer.get_text_range().replace("\xad", "")
                         pages.append(well_formed("\n".join(text.splitlines()).strip()))
     except pypdfium2.PdfiumError as error:
         if "password" in str(error).lower():

@@ -1,7 +1,8 @@
 """Slack's export: one conversation for each channel and month, with every thread kept together."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from smf.domain.sources import Conversation, Origin, Skipped, Turn
@@ -24,6 +25,7 @@ class _Event(NamedTuple):
     at: float
     turn: Turn
     """Without text when the message was deleted."""
+    is_change: bool
 
 
 def recognises(entry: Entry) -> bool:
@@ -37,6 +39,9 @@ def recognises(entry: Entry) -> bool:
 def read(entry: Entry, options: ReadOptions) -> Iterator[Found]:
     workspaces = Workspaces()
     origins: dict[tuple[Channel, str], Origin] = {}
+    changes: list[tuple[Channel, Origin, _Event]] = []
+    # A change may not name its message's thread, and a late reply is kept with the month of its thread.
+    late: dict[tuple[Channel, str | None], str] = {}
     with Groups[tuple[Channel, str], _Event]() as months:
         for file in entry.files():
             workspace = workspaces.around(file)
@@ -44,18 +49,38 @@ def read(entry: Entry, options: ReadOptions) -> Iterator[Found]:
             for event in file.guarded(_events(file, workspace)):
                 if isinstance(event, Skipped):
                     yield event
-                    continue
-                key = channel, (time_of(event.turn.thread, event.turn.id) or "")[:7]
-                origins.setdefault(key, file.origin)
-                months.add(key, event, len(event.turn.text))
+                elif event.is_change:
+                    changes.append((channel, file.origin, event))
+                else:
+                    month = _month(event.turn)
+                    if month != (event.turn.time or "")[:7]:
+                        late[channel, event.turn.id] = month
+                    origins.setdefault((channel, month), file.origin)
+                    months.add((channel, month), event, len(event.turn.text))
+        for channel, origin, event in changes:
+            key = channel, late.get((channel, event.turn.id)) or _month(event.turn)
+            origins.setdefault(key, origin)
+            months.add(key, event, len(event.turn.text))
         for key in months:
             channel, month = key
-            latest = {
-                event.turn.id: event.turn for event in sorted(months.take(key), key=lambda event: event.at)
-            }
-            turns = sorted(latest.values(), key=lambda turn: (turn.thread or turn.id, turn.id))
+            turns = sorted(_latest(months.take(key)), key=lambda turn: (turn.thread or turn.id, turn.id))
             title, name = f"{channel.title} {month}", f"slack {channel.id} {month}"
             yield from filled(Conversation(origins[key], title, (), name, True, level=channel.level), turns)
+
+
+def _month(turn: Turn) -> str:
+    return (time_of(turn.thread, turn.id) or "")[:7]
+
+
+def _latest(events: Iterable[_Event]) -> Iterable[Turn]:
+    """Each message in its last wording, under its own author even if somebody else changed it."""
+    turns: dict[str | None, Turn] = {}
+    for event in sorted(events, key=lambda event: (event.at, event.is_change)):
+        turn, held = event.turn, turns.get(event.turn.id)
+        if held and event.is_change:
+            turn = replace(turn, speaker=held.speaker or turn.speaker, thread=turn.thread or held.thread)
+        turns[turn.id] = turn
+    return turns.values()
 
 
 def _events(file: Entry, workspace: Workspace) -> Iterator[_Event | Skipped]:
@@ -65,25 +90,24 @@ def _events(file: Entry, workspace: Workspace) -> Iterator[_Event | Skipped]:
         if not _TS.fullmatch(at):
             yield file.skipped(record.problem or 'It is not a message with a "ts".', record.line)
         elif turn := _turn(message, workspace):
-            yield _Event(float(at), turn)
+            yield _Event(float(at), turn, message.get("subtype") in (_EDITED, _DELETED))
 
 
 def _turn(message: Object, workspace: Workspace) -> Turn | None:
     subtype = string(message.get("subtype"))
     if subtype in (_EDITED, _DELETED):
-        before = mapping(message.get("original") or message.get("previous_message"))
+        before = mapping(
+            message.get("original") or message.get("previous_message") or message.get("previous")
+        )
         after = mapping(message.get("message")) or {"text": message.get("text")}
-        message = {
-            "ts": message.get("deleted_ts") or message["ts"],
-            "user": message.get("user"),
-            **before,
-            **after,
-        }
+        ts = label(message.get("original_ts"), message.get("deleted_ts"), after.get("ts"), before.get("ts"))
+        own = {"user": message.get("user"), "thread_ts": message.get("thread_ts")}
+        message = {**own, **before, **after, "ts": ts or message["ts"]}
     elif subtype not in _SPOKEN:
         return None
     ts, thread = label(message["ts"]), label(message.get("thread_ts"))
     speaker = workspace.speaker(message)
-    gone = subtype == _DELETED or message.get("subtype") == "tombstone"
+    gone = subtype == _DELETED or message.get("subtype") == "tombstone" or message.get("is_deleted")
     text = "" if gone else workspace.plain(_words(message)).strip()
     return Turn(text, speaker, time_of(ts), ts, None if thread == ts else thread)
 

@@ -15,7 +15,7 @@ _PRIVATE = "confidential"
 _PUBLIC_LIST, _PRIVATE_LISTS = "channels.json", ("groups.json", "mpims.json", "dms.json")
 _DIRECT_FOLDER = re.compile(r"[DG][A-Z0-9]{8,}|mpdm-.*")
 _DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d")
-_MARKUP = re.compile(r"<((?:[@#!]|[a-zA-Z][\w+.-]{0,20}:)[^<>|]+)(?:\|([^<>]*))?>")
+_MARKUP = re.compile(r"<((?:[@#]|!(?=\w)|[a-zA-Z][\w+.-]{0,20}:)[^<>|]+)(?:\|([^<>]*))?>")
 _FILE_TOKEN = re.compile(r"[?&](?:amp;)?t=xox[a-z]-[\w-]+")
 
 

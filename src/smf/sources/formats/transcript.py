@@ -10,12 +10,14 @@ from typing import NamedTuple
 from smf.domain.errors import BadInput
 from smf.domain.header import split_header
 from smf.domain.markdown import split_pieces
+from smf.domain.markers import markers_in, without_markers
 from smf.domain.sources import Turn
 from smf.domain.times import date_in_name, normalise
 from smf.sources.entry import Entry
 from smf.sources.fields import time_of
 from smf.sources.formats import markdown
 from smf.sources.formats import text as plain
+from smf.sources.harness import is_machinery
 from smf.sources.meetings import OFFSET, meeting, seconds_of
 from smf.sources.notes import date_of, level_note, stated_date
 from smf.sources.reader import Found, ReadOptions
@@ -75,7 +77,7 @@ def read(entry: Entry, options: ReadOptions) -> Iterator[Found]:
 
 def is_transcript(text: str, share: float = 0.2, whole_only: bool = False) -> bool:
     """True if people take turns from near the top, on at least this share of the lines."""
-    lines = [line for line in _lines(text[:60_000]) if line.text.strip()]
+    lines = [line for line in _lines(without_markers(text[:60_000])) if line.text.strip()]
     speakers = _speakers(lines)
     places = [place for place, line in enumerate(lines) if line.label in speakers]
     if not places or not _is_speech(lines, places):
@@ -129,7 +131,7 @@ def read_transcript(entry: Entry, text: str, options: ReadOptions) -> Iterator[F
     more = [line for line in above[1:] if not date_in_name(line) and not _DURATION.fullmatch(line)]
     opening = (
         [Turn(piece.text) for piece in split_pieces("\n".join(above))]
-        if more or len("".join(above[:1])) > 100
+        if more or len("".join(above[:1])) > 100 or markers_in("\n".join(above))
         else []
     )
     title = header.first("title") or (
@@ -196,7 +198,10 @@ def _speakers(lines: list[_Line]) -> set[str]:
 
 def _turns(lines: list[_Line], speakers: set[str]) -> Iterator[Turn]:
     starts = [place for place, line in enumerate(lines) if line.label in speakers]
+    is_models = {"user", "assistant"} <= {name.lower() for name in speakers}
     for start, end in zip(starts, [*starts[1:], len(lines)], strict=True):
+        if is_models and is_machinery(lines[start].label):
+            continue
         text = "\n".join([lines[start].said, *(line.text.rstrip() for line in lines[start + 1 : end])])
         yield Turn(text.strip(), lines[start].label, lines[start].time, offset=lines[start].offset)
 

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from smf.domain.errors import BadInput
+from smf.domain.markers import markers_in
 from smf.domain.sources import Conversation, Skipped, Turn
 from smf.domain.times import DateOrder
 from smf.sources.entry import Entry
@@ -35,7 +36,7 @@ _DATE_FIRST, _CLOCK_FIRST = (
 # A name may hold a nickname in quotes; a colon within quotes belongs to a notice about the group's subject.
 _SPEAKER = re.compile(r'((?:[^:"“”„«\n]|["“„«][^:"“”»\n]{1,30}["“”»]){1,80}?):(?:\s|$)')
 _BUDDHIST_YEARS_AHEAD = 543
-_PLACEHOLDER = re.compile(rf"(?:{'|'.join(_WORDS['placeholders'])})\.?", re.I)
+_PLACEHOLDER = re.compile(rf"(?:{'|'.join(_WORDS['placeholders'] + WORDS['chat']['deleted'])})\.?", re.I)
 _EDITED = re.compile(rf"{_WORDS['edited']}\Z", re.I)
 _ATTACHED = re.compile(r"\u200e(?:<[^<>\n]{1,300}>|\w+ omitted)\s*\Z")
 _ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
@@ -67,8 +68,10 @@ def _stamp(line: str) -> re.Match[str] | None:
 
 
 def _turns(entry: Entry, order: DateOrder, problems: list[Skipped]) -> Iterator[Turn]:
+    yield Turn(markers_in("\n".join(takewhile(lambda line: not _stamp(line), entry.head.split("\n")))))
     for number, stamp, lines in _messages(entry):
         if not (speaker := _SPEAKER.match(lines[0])):
+            yield Turn(markers_in("\n".join(lines)))
             continue
         text = _visible("\n".join(lines)[speaker.end() :])
         name = " ".join(_INVISIBLE.sub("", speaker[1]).split()).removeprefix("~").strip()

@@ -1,5 +1,6 @@
 """Reading the messages of mail files, of which a broken one costs only itself."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 
 from smf.domain.errors import BadInput
@@ -11,8 +12,8 @@ from smf.sources.mail.message import Mail, parse_mail
 from smf.sources.mail.threads import read_threads
 from smf.sources.reader import Found
 
-Split = Callable[[Iterator[bytes]], Iterator[tuple[bytes, str]]]
-"""Cuts a file's lines into messages, each with the date on its separator."""
+Split = Callable[[Iterator[bytes]], Iterator[tuple[bytes, str | None]]]
+"""Cuts a file's lines into messages, each with the date on its separator, if it has a separator."""
 
 
 def read_mail(entry: Entry, split: Split) -> Iterator[Found]:
@@ -20,7 +21,7 @@ def read_mail(entry: Entry, split: Split) -> Iterator[Found]:
 
 
 def _mails(file: Entry, split: Split) -> Iterator[Mail | Skipped]:
-    attachments = spam = 0
+    left_out: Counter[str] = Counter()
     for number, (data, received) in enumerate(split(_lines(file)), 1):
         try:
             mail = parse_mail(data.lstrip(), file.origin, received)
@@ -29,14 +30,15 @@ def _mails(file: Entry, split: Split) -> Iterator[Mail | Skipped]:
                 f"message {number}: {error if isinstance(error, BadInput) else 'It is nested too deeply.'}"
             )
             continue
-        if mail.is_spam:
-            spam += 1
-        else:
-            attachments += mail.attachments
-            yield mail
-    for count, what in ((attachments, "Attachments"), (spam, "Messages marked as spam")):
-        if count:
-            file.note(f"{what} were left out: {count}.")
+        if mail.status:
+            left_out[f"Messages marked as {mail.status}"] += 1
+            continue
+        left_out["Attachments"] += mail.attachments
+        for name in mail.guessed:
+            file.note(f"Text that names no charset, or a wrong one, was read as {name}.")
+        yield mail
+    for what, count in (+left_out).items():
+        file.note(f"{what} were left out: {count}.")
 
 
 def _lines(file: Entry) -> Iterator[bytes]:

@@ -9,11 +9,13 @@ from email.message import Message
 from email.utils import parseaddr, parsedate_to_datetime
 
 from smf.domain.errors import BadInput
+from smf.domain.markers import tags_in
 from smf.domain.names import well_formed
 from smf.domain.sources import Origin
 from smf.domain.times import normalise
 from smf.sources import encoding
 from smf.sources.html_text import html_text
+from smf.sources.mail.status import status_of
 
 _ID = re.compile(r"<([^<>]+)>")
 _ENCODED_WORDS = re.compile(r"=\?[^?\s]+\?[bq]\?[^?]*\?=(?:\s*=\?[^?\s]+\?[bq]\?[^?]*\?=)*", re.I)
@@ -33,27 +35,38 @@ class Mail:
     subject: str
     body: str
     attachments: int
-    is_spam: bool
+    status: str | None
+    """Set for a draft, trash and spam."""
+    guessed: frozenset[str]
+    """The charsets that had to be guessed, for parts that name none or a wrong one."""
 
 
-def parse_mail(data: bytes, origin: Origin, received: str = "") -> Mail:
+def parse_mail(data: bytes, origin: Origin, received: str | None = None) -> Mail:
+    """`received` is None for a message that is a file of its own, and not one of a mailbox."""
     message = message_from_bytes(data)
     headers = {name.lower(): _unfolded(value) for name, value in reversed(list(message.raw_items()))}
     if not headers.keys() & {"from", "subject", "date", "message-id"}:
         raise BadInput("It has none of a mail's headers.")
     own = headers.get("message-id", "")
     ancestors = _ID.findall(headers.get("references", "")) + _ID.findall(headers.get("in-reply-to", ""))[:1]
+    guessed: set[str] = set()
+    body = _body(message, guessed)
     return Mail(
         origin,
         next(iter(_ID.findall(own)), own).strip() or None,
         tuple(dict.fromkeys(name.strip() for name in ancestors)),
         sender_name(headers.get("from") or headers.get("sender", "")),
         mail_time(headers.get("date", "")),
-        mail_time(received),
+        mail_time(received or ""),
         _decoded(headers.get("subject", "")),
-        well_formed(_body(message)).replace("\r\n", "\n").replace("\r", "\n").replace("\0", ""),
+        well_formed(body).replace("\r\n", "\n").replace("\r", "\n").replace("\0", ""),
         sum(part.get_content_disposition() == "attachment" for part in message.walk()),
-        "spam" in headers.get("x-gmail-labels", "").lower().split(","),
+        status_of(
+            {name: _decoded(value) if "=?" in value else value[:5000] for name, value in headers.items()},
+            origin,
+            is_mailbox=received is not None,
+        ),
+        frozenset(guessed),
     )
 
 
@@ -97,22 +110,24 @@ def _decoded(header: str) -> str:
     return " ".join(well_formed(_ENCODED_WORDS.sub(decode, header[:5000])).split())
 
 
-def _body(part: Message) -> str:
+def _body(part: Message, guessed: set[str]) -> str:
     kind, payload = part.get_content_type(), part.get_payload()
     if isinstance(payload, list):
         children = [child for child in payload if isinstance(child, Message)]
         if kind == "message/rfc822":
-            return "\n".join(map(_enclosed, children))
+            return "\n".join(_enclosed(child, guessed) for child in children)
         if kind == "multipart/alternative":
-            children.sort(key=lambda child: child.get_content_type() != "text/plain")
-            return next((text for text in map(_body, children) if text.strip()), "")
-        return "\n\n".join(filter(None, map(_body, children))) if kind.startswith("multipart/") else ""
+            # A marker that is a comment or an element in the HTML is missing from the plain text.
+            children.sort(key=lambda child: (not _is_marked(child), child.get_content_type() != "text/plain"))
+            return next((text for child in children if (text := _body(child, guessed)).strip()), "")
+        texts = (_body(child, guessed) for child in children)
+        return "\n\n".join(filter(None, texts)) if kind.startswith("multipart/") else ""
     # A multipart whose boundary is wrong arrives as one piece of text.
     readable = kind in ("text/plain", "text/html") or kind.startswith("multipart/")
     data = part.get_payload(decode=True)
     if not readable or part.get_content_disposition() == "attachment" or not isinstance(data, bytes):
         return ""
-    text = encoding.decode(data, part.get_content_charset())
+    text = encoding.decode(data, part.get_content_charset(), guessed)
     if kind == "text/html":
         return html_text(text)[1]
     if str(part.get_param("format", "")).lower() == "flowed":
@@ -120,22 +135,29 @@ def _body(part: Message) -> str:
     return text
 
 
-def _enclosed(message: Message) -> str:
+def _is_marked(part: Message) -> bool:
+    payloads = (
+        each.get_payload(decode=True) for each in part.walk() if each.get_content_maintype() == "text"
+    )
+    return any(tags_in(data.decode("latin-1")) for data in payloads if isinstance(data, bytes))
+
+
+def _enclosed(message: Message, guessed: set[str]) -> str:
     """A forwarded message, written as a mail program would quote it."""
     sender, date = (_decoded(_unfolded(message.get(name, ""))) for name in ("from", "date"))
-    return f"From: {sender}\nDate: {date}\n\n{_body(message)}"
+    return f"From: {sender}\nDate: {date}\n\n{_body(message, guessed)}"
 
 
 def _unflowed(text: str, delete_space: bool) -> str:
     """A line that ends in a space goes on in the next one of the same quote depth."""
-    lines: list[str] = []
+    lines: list[list[str]] = []
     open_depth = None
     for line in text.replace("\r\n", "\n").split("\n"):
         depth = len(line) - len(line.lstrip(">"))
         words = line[depth:].removeprefix(" ")
         if depth == open_depth and words != "-- ":
-            lines[-1] = (lines[-1][:-1] if delete_space else lines[-1]) + words
+            lines[-1][-1:] = [lines[-1][-1][:-1] if delete_space else lines[-1][-1], words]
         else:
-            lines.append(line if depth else words)
+            lines.append([line if depth else words])
         open_depth = depth if words.endswith(" ") and words != "-- " else None
-    return "\n".join(lines)
+    return "\n".join(map("".join, lines))
