@@ -57,6 +57,12 @@ class Enriching(MemoryBase):
             self._workspace, chain, tier, {name: value for name, value in own.items() if value is not None}
         )
 
+    def approve_models(self) -> None:
+        """Agree, as this Unix user, to the addresses and levels of the providers that smf.toml names."""
+        from smf.pipeline.enrich.choosing import approve_all
+
+        approve_all(self._workspace)
+
     def check_models(self) -> list[ModelCheck]:
         """Put a few invented questions to each configured model, and say what went wrong."""
         from smf.pipeline.enrich.choosing import check_all

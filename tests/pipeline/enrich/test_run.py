@@ -118,6 +118,32 @@ def test_keys_alone_and_quick_writes_cause_no_call(chat, memory, model, root, mo
     assert not model.seen
 
 
+def test_settings_that_came_through_git_send_nothing_away_until_they_are_approved(
+    chat, memory, model, root, smf, monkeypatch
+):
+    # The fake is the proxy, so it gets whatever is meant for another machine.
+    for name, value in {"http_proxy": model.url, "no_proxy": ""}.items():
+        monkeypatch.setenv(name, value)
+        monkeypatch.setenv(name.upper(), value)
+    elsewhere = {"base_url": "http://models.invalid/v1"}
+    model.serve(root, provider=elsewhere)
+    for arguments in (["init", "-q"], ["add", "smf.toml"]):
+        subprocess.run(["git", *arguments], cwd=root, check=True)
+    memory.ingest(chat("pets.jsonl", ("Cleo", PET)))
+    assert "--approve" in smf("setup", "llm", code=5).stdout
+    assert memory.ask("Who is Pixel?").status == "unavailable"
+    assert not model.seen
+
+    smf("setup", "llm", "--approve")
+    memory.sync()
+    assert PET in model.everything_sent
+
+    model.serve(root, provider={**elsewhere, "max_level": "restricted"})
+    assert "restricted text to http://models.invalid/v1" in " ".join(memory.status().notes)
+    memory.use_models("fake:m", base_url="http://typed.invalid/v1")
+    assert memory.check_models()[0].problem is None
+
+
 def test_a_clone_does_not_pay_again_for_extraction(chat, memory, model, root, tmp_path):
     model.finds = FOUND
     model.serve(root)

@@ -18,11 +18,21 @@ from smf.domain.levels import LEVELS
     "--max-level", type=click.Choice(LEVELS), help="The most that it may be sent. [default: internal]"
 )
 @click.option("--off", is_flag=True, help="Use no language model.")
+@click.option(
+    "--approve", is_flag=True, help="Agree to the addresses in an smf.toml that is shared through git."
+)
 @click.option("--no-check", is_flag=True, help="Only write the settings, and make no call.")
 @json_option
 @click.pass_obj
 def llm(
-    app: App, /, chain: tuple[str, ...], off: bool, no_check: bool, as_json: bool, **options: Any
+    app: App,
+    /,
+    chain: tuple[str, ...],
+    off: bool,
+    approve: bool,
+    no_check: bool,
+    as_json: bool,
+    **options: Any,
 ) -> None:
     """Name this memory's language models, in the order to try them, and check that they answer.
 
@@ -43,6 +53,8 @@ def llm(
     memory = app.open(create=bool(chain))
     if chain or off:
         memory.use_models(*chain, **options)
+    if approve:
+        memory.approve_models()
     checks = [] if no_check or off else memory.check_models()
     has_failed = any(check.problem for check in checks)
     if as_json:
@@ -50,6 +62,8 @@ def llm(
     else:
         if chain or off:
             say(f"Saved in {styled(str(memory.root / 'smf.toml'))}.")
+        elif approve and no_check:
+            say("Approved the providers in smf.toml.")
         elif not checks:
             say("No language model is in use. Name one: smf setup llm PROVIDER:MODEL")
         for check in checks:

@@ -39,6 +39,7 @@ class Provider:
     timeout: float = 120
     options: Mapping[str, Any] = field(default_factory=dict)
     """Further fields of every request, such as `reasoning_effort`."""
+    awaits_approval: bool = False
 
     @property
     def label(self) -> str:
@@ -66,6 +67,14 @@ class Provider:
 
     def key(self) -> str:
         return next(filter(None, (os.environ.get(name, "").strip() for name in self.key_variables)), "")
+
+    def why_skipped(self) -> str | None:
+        if self.awaits_approval:
+            return (
+                f"smf.toml is shared through git and would send {self.max_level} text to {self.base_url}; "
+                "if you agree, run `smf setup llm --approve`"
+            )
+        return self.key_problem()
 
     def key_problem(self) -> str | None:
         key = self.key()

@@ -88,7 +88,7 @@ class Router:
 
     def _fresh(self, request: Request[S], data: str, lines: Sequence[Line]) -> Reply[S]:
         """Every provider gets a turn before any is tried again."""
-        faults = {line: Fault(Kind.REJECTED, why) for line in lines if (why := line.provider.key_problem())}
+        faults = {line: Fault(Kind.REJECTED, why) for line in lines if (why := line.provider.why_skipped())}
         for line in () if self.persists else lines:
             if len(strikes := self._strikes(request, data, line)) >= _STRIKES:
                 faults[line] = Fault(Kind[strikes[-1]], "it failed on this before; `smf enrich` tries again")

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, TypeVar
 from smf.domain.errors import StorageError
 from smf.index import replies
 from smf.index.database import Database
-from smf.models.llm.chains import Chains, configured
+from smf.models.llm.approval import chains_in
+from smf.models.llm.chains import Chains
 from smf.models.llm.health import load_health, save_health
 from smf.pipeline.workspace import Workspace
 
@@ -24,7 +25,7 @@ _EXTRA = ("pydantic", "httpx2", "openai", "anthropic")
 
 def chains_of(workspace: Workspace) -> Chains | None:
     with workspace.alone():
-        return configured(workspace.store.settings.tables)
+        return chains_in(workspace.store)
 
 
 def require_extra() -> None:

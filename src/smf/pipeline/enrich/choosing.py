@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from smf.domain.levels import LEVELS
+from smf.models.llm.approval import approve
 from smf.models.llm.chains import TABLE, TIERS, Chains, parse
 from smf.models.llm.faults import NoReply
 from smf.models.llm.providers import Provider
@@ -33,10 +34,18 @@ def choose(workspace: Workspace, entries: Sequence[str], tier: str | None, own: 
     names = {entry.partition(":")[0].strip() for entry in entries}
     declared = table.get("providers", {})
     providers = {name: {**declared.get(name, {}), **own} for name in names if own}
-    parse({**table, **chains, "providers": {**declared, **providers}})
+    chosen = parse({**table, **chains, "providers": {**declared, **providers}})
     changes: dict[tuple[str, ...], Any] = {(TABLE, name): chain or None for name, chain in chains.items()}
     changes |= {(TABLE, "providers", name, key): value for name in providers for key, value in own.items()}
     configure(workspace.store, changes, workspace.now(), workspace.author, "models")
+    # What the user has just typed needs no further approval, but an address that the file gave still does.
+    typed = (each for each in (chosen.providers if chosen else ()) if each.name in providers)
+    approve(each for each in typed if "base_url" in own or each.base_url == each.vendor.base_url)
+
+
+def approve_all(workspace: Workspace) -> None:
+    if chains := chains_of(workspace):
+        approve(chains.providers)
 
 
 def check_all(workspace: Workspace) -> list[ModelCheck]:

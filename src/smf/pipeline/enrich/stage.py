@@ -13,7 +13,8 @@ from smf.domain.errors import BadInput, SmfError
 from smf.domain.readers import ALL_SCOPES
 from smf.index import statements
 from smf.index.view import View
-from smf.models.llm.chains import HOW_TO_ADD, Chains, Tier, configured
+from smf.models.llm.approval import chains_in
+from smf.models.llm.chains import HOW_TO_ADD, Chains, Tier
 from smf.models.llm.health import load_health
 from smf.pipeline.enrich import progress
 from smf.pipeline.enrich.calling import calling, chains_of, require_extra
@@ -124,7 +125,7 @@ def notes(view: View) -> list[str]:
     health, now = load_health(view.index.home), time.time()
     for provider in chains.providers:
         own = health.get(provider.identity)
-        if missing := provider.key_problem():
+        if missing := provider.why_skipped():
             lines.append(f"{provider.label} is skipped: {missing}.")
         elif own and own.state(now) != "closed":
             lines.append(f"The circuit breaker of {provider.label} is {own.state(now)}: {own.reason}.")
@@ -133,8 +134,8 @@ def notes(view: View) -> list[str]:
 
 def _settled(view: View) -> tuple[Chains | None, str]:
     try:
-        return configured(view.index.store.settings.tables), ""
-    except BadInput as error:
+        return chains_in(view.index.store), ""
+    except SmfError as error:
         return None, str(error)
 
 
