@@ -19,9 +19,14 @@ PLAIN_LINK = "links_to"
 
 CONFLICT_MARKER = re.compile(r"(?:<{7}|>{7}|\|{7})(?: .*)?|={7}")
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
-_NOT_PROSE = re.compile(
-    r"(?<!`)(`{1,2})(?!`)[^\n]{1,2000}?(?<!`)\1(?!`)|%%.{0,5000}?%%|<!--.{0,5000}?-->", re.S
-)
+_ASIDE_OPENING = re.compile(r"(?<!`)`{1,2}(?!`)|%(?=%)|<!--")
+_ASIDE_CLOSING = {
+    "`": re.compile(r"(?<!`)`(?!`)|\n"),
+    "``": re.compile(r"(?<!`)``(?!`)|\n"),
+    "%": re.compile("%%"),
+    "<!--": re.compile("-->"),
+}
+_LONGEST_CODE, _LONGEST_COMMENT = 2_000, 5_000
 _WIKILINK = re.compile(r"\[\[([^\[\]\n]{1,300})\]\]")
 _FILE_LINK = re.compile(r"\]\(<?([^():\n<>]{1,300}\.md)(?:#[^()\n]{0,300})?>?\)")
 _AFTER_TARGET = re.compile(r"\\?\||#")
@@ -101,11 +106,23 @@ def prose_by_line(body: str) -> str:
     lines = [""] * (body.count("\n") + 1)
     for number, line, fenced in written_lines(body):
         lines[number] = "" if fenced else line
-    return _without_asides("\n".join(lines), lambda aside: " " + "\n" * aside[0].count("\n"))
+    return _without_asides("\n".join(lines), lambda aside: " " + "\n" * aside.count("\n"))
 
 
-def _without_asides(text: str, stand_in: Callable[[re.Match[str]], str]) -> str:
-    return _NOT_PROSE.sub(stand_in, text) if "`" in text or "%%" in text or "<!--" in text else text
+def _without_asides(text: str, stand_in: Callable[[str], str]) -> str:
+    """The next closing mark of each kind is looked up once, so unclosed marks cost no more than others."""
+    kept, done, position = [], 0, 0
+    closings: dict[str, re.Match[str] | None] = {}
+    while opening := _ASIDE_OPENING.search(text, position):
+        mark, position = opening[0], opening.end()
+        inside = position + 1 if mark == "%" else position
+        if mark not in closings or ((known := closings[mark]) and known.start() < inside):
+            closings[mark] = _ASIDE_CLOSING[mark].search(text, inside)
+        longest = _LONGEST_CODE if "`" in mark else _LONGEST_COMMENT
+        if (closing := closings[mark]) and closing[0] != "\n" and closing.start() - inside <= longest:
+            kept += [text[done : opening.start()], stand_in(text[opening.start() : closing.end()])]
+            done = position = closing.end()
+    return "".join([*kept, text[done:]])
 
 
 def _heading_text(heading: re.Match[str]) -> str:

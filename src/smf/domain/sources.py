@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 # One source is reconciled and indexed as a whole, so its size bounds the memory that an import needs.
 MAX_SOURCE_TURNS = 20_000
@@ -117,12 +118,14 @@ def is_short(quotation: str) -> bool:
 
 def says_too(speaker: str | None, text: str, quoted: str | None, quotation: str) -> bool:
     """Whether a text is where a short quotation came from: it has the whole words, from the same person."""
-    if speaker and quoted and set(_words(speaker)).isdisjoint(_words(quoted)):
+    if speaker and quoted and set(_words(speaker).split()).isdisjoint(_words(quoted).split()):
         return False
-    said = f" {' '.join(_words(text))} "
-    parts = ((part.strip(), " ".join(_words(part))) for part in quotation.split("\n\n"))
+    said = f" {_words(text)} "
+    parts = ((part.strip(), _words(part)) for part in quotation.split("\n\n"))
     return all(f" {words} " in said if words else part in text for part, words in parts)
 
 
-def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", text.casefold())
+@lru_cache(maxsize=1024)
+def _words(text: str) -> str:
+    """Every short quotation of a thread is compared with the same mails."""
+    return " ".join(re.findall(r"[^\W_]+", text.casefold()))

@@ -47,12 +47,12 @@ def level_in(header: str, *, is_readable: bool) -> StatedLevel:
     return strictest
 
 
+@lru_cache(maxsize=4096)
 def resembles(word: str, *meant: str) -> bool:
     """True for one of these words in any letter case, also with a slip of the hand."""
     return len(word) < 20 and bool(get_close_matches(word.lower(), meant, 1, 0.8))
 
 
-@lru_cache(maxsize=4096)
 def is_protective(word: str) -> bool:
     return resembles(word, *_PROTECTIVE)
 
@@ -85,6 +85,5 @@ def _readings(header: str, is_readable: bool) -> Iterator[StatedLevel]:
                 yield StatedLevel(word if word in LEVELS else CLOSED, doubt)
 
 
-@lru_cache(maxsize=4096)
 def _is_slip(name: str) -> bool:
     return len(set(name) - set("level")) <= 1 and resembles(name, "level")

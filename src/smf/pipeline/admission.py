@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from smf.domain import excisions, sections
 from smf.domain.levels import stricter
-from smf.domain.markers import PRIVATE, Tag, stretches
+from smf.domain.markers import PRIVATE, Tag, stretches, tags_in
 from smf.domain.marks import MAIL
 from smf.domain.passages import ASSISTANT
 from smf.domain.sections import Section
@@ -18,6 +18,7 @@ from smf.domain.tombstones import UNTITLED
 from smf.pipeline.forget.returning import without_forgotten
 from smf.pipeline.workspace import Workspace
 
+_MOST_NAMES = 300
 _TELLING_WORD = re.compile(r"\w{4,}")
 
 
@@ -40,6 +41,15 @@ def admit(workspace: Workspace, found: Source, level: str) -> Admitted:
 
 def _admit(workspace: Workspace, found: Source, level: str) -> Admitted:
     masked: Counter[str] = Counter()
+    remarks = list(_stray_private(found))
+    # Each name of a document that hides something is looked for in all of its text.
+    if (
+        isinstance(found, Document)
+        and max(len(found.links), len(found.aliases)) > _MOST_NAMES
+        and (tags_in(found.text) or workspace.gate.cover(found.text) != found.text)
+    ):
+        found = replace(found, links=found.links[:_MOST_NAMES], aliases=found.aliases[:_MOST_NAMES])
+        remarks.append(f"Only its first {_MOST_NAMES} aliases and named relations were taken.")
     source = workspace.gate.admit_source(found, masked)
     parts: Sequence[Source]
     if isinstance(source, Document):
@@ -51,7 +61,7 @@ def _admit(workspace: Workspace, found: Source, level: str) -> Admitted:
         if marked or masked[PRIVATE]:
             parts[0] = replace(parts[0], title=_open_title(found, texts, source.title))
     kept = [without_forgotten(workspace, part) for part in parts]
-    remarks = [*_stray_private(found), *_protected(marked)]
+    remarks += _protected(marked)
     return Admitted([part for part, _ in kept], sum(count for _, count in kept), masked, remarks)
 
 

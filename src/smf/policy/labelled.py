@@ -25,7 +25,7 @@ _PAIRS = [
         r"""(?:value|content)\\?["']?[ \t]?[:=][ \t]?\\?"""
         r"""(?P<value>"[^"\n]{1,4000}+"|'[^'\n]{1,4000}+'|\S++)""",
         # <property name="password">…</property>
-        rf"""\b(?:name|key)=["']{_NAME}["'][^<>]{{0,100}}+>\s*+(?:<value>)?(?P<value>[^<\n]{{1,4000}}+)</""",
+        rf"""\b(?:name|key)=["']{_NAME}["'][^<>]{{0,100}}+>\s*+(?:<value>)?(?P<value>[^<>\n]{{1,4000}}+)</""",
         # <key>Password</key><string>…</string>
         rf"<(?:name|key)>{_NAME}</(?:name|key)>\s*+<(?:value|string)>(?P<value>[^<\n]{{1,4000}}+)</",
         # A line of its own, as in a list, a form, or the headers of a mail or a request

@@ -15,10 +15,10 @@ TIMING = re.compile(rf"^[ \t]*({OFFSET})[ \t]*--?>[ \t]*{OFFSET}", re.M)
 
 _NOT_A_CUE = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)(?:\s|$)")
 _ID = re.compile(r"\d+|[\w-]{20,}(?:/\d+)?-\d+")
-_VOICE = re.compile(r"<v(?:\.[^\s<>]+)?\s+([^<>]+)>")
+_VOICE = re.compile(r"<v(?:\.[^\s<>]+)?\s++([^<>]++)>")
 _TAG = re.compile(r"</?(?:[cibuv]|font|ruby|rt|lang|br|span)(?:[\s./][^<>]*)?>|<[\d:.]+>|\{\\[^{}]*\}", re.I)
 _LABEL = re.compile(
-    r"(?:>>|-)?\s*(?:([^:：\n]{1,80}?)\s?(?::\s+|：)|\(([^()\n]{1,80})\)\n|\[(Speaker[^\]\n]{1,9}|SPEAKER_\d+)\]:?\s)"
+    r"(?:>>|-)?\s*+(?:([^:：\n]{1,80}?)\s?(?::\s+|：)|\(([^()\n]{1,80})\)\n|\[(Speaker[^\]\n]{1,9}|SPEAKER_\d+)\]:?\s)"
 )
 _NAMED_ID = re.compile(r'(\d+) "(.+)"(?: \(\d+\))?')
 _CLAUSE = re.compile(r"[A-Z][a-z']*(?:\s[a-z']+){2,}")

@@ -4,12 +4,13 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from smf.domain.sources import Turn
 from smf.sources.fields import Object
 
-_BLOCK = re.compile(r"<memory>\s*Quoted from memory\.(.*?)</memory>", re.S)
+_BLOCK = re.compile(r"<memory>\s*Quoted from memory\.((?:(?!<memory>\s*Quoted).)*?)</memory>", re.S)
 # Not `remember`, whose reply follows what the assistant has just found out.
 _READING_TOOL = re.compile(r"(?:mcp__)?smf(?:__|\.)(?!remember|ingest)\w+")
 _READING_COMMAND = re.compile(
@@ -23,6 +24,7 @@ _FRAMING = frozenset(
     re.sub("#.*", "", Path(__file__).with_suffix(".txt").read_text(encoding="utf-8")).split()
 )
 _STEM_LETTERS = 6
+_MOST_LINES_COMPARED = 1_000
 _DEEPEST = 12
 _LEFT_OUT = "[…]"
 
@@ -62,7 +64,8 @@ class Echoes:
 
     def _replacement(self, sentence: re.Match[str]) -> str:
         places = [self._lines_with.get(word, set()) for word in _telling_words(sentence[0])]
-        if len(places) < 2 or not set.intersection(*sorted(places, key=len)):
+        places.sort(key=len)
+        if len(places) < 2 or not set(islice(places[0], _MOST_LINES_COMPARED)).intersection(*places[1:]):
             return sentence[0]
         return sentence[0].removesuffix(sentence[0].lstrip()) + _LEFT_OUT
 

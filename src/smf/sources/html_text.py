@@ -4,9 +4,9 @@ import re
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from smf.domain.errors import BadInput
 from smf.domain.markers import PRIVATE, tags_in
 from smf.domain.secret_labels import announced_by
+from smf.sources.html_limits import within_limits
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -33,20 +33,17 @@ _LINES = frozenset(
     }
 )
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
-_CONTAINER = re.compile(r"<(/?)(?:div|blockquote|section|ul|ol|table|span)\b", re.I)
 _CODE = frozenset({"code", "kbd", "samp", "tt", "pre"})
 _CELL = re.compile(r"<t[dh]\b", re.I)
 _ANCHOR = re.compile(r"<template smf-marker=\d+></template>")
 _DEEPEST_LABEL = 10
-MAX_HTML_DEPTH = 5_000
 
 
 def html_text(markup: str) -> tuple[str | None, str]:
     """The page's title and its text."""
     from selectolax.lexbor import LexborHTMLParser
 
-    _check_depth(markup)
-    markup, markers = _with_anchors(markup)
+    markup, markers = _with_anchors(within_limits(markup))
     page = LexborHTMLParser(markup)
     writer = _Writer(markers, _tables_of_secrets(page) if _CELL.search(markup) else set())
     waiting: list[tuple[LexborNode, bool]] = [(page.root, True)] if page.root else []
@@ -98,15 +95,6 @@ def _tables_of_secrets(page: "LexborHTMLParser") -> set[int]:
                     tables.add(above.mem_id)
                     break
     return tables
-
-
-def _check_depth(markup: str) -> None:
-    """Parsing takes time with the square of the depth."""
-    depth = 0
-    for tag in _CONTAINER.finditer(markup):
-        depth = max(0, depth + (-1 if tag[1] else 1))
-        if depth > MAX_HTML_DEPTH:
-            raise BadInput(f"The HTML is nested more than {MAX_HTML_DEPTH} deep.")
 
 
 def _is_all_of_a_cell(node: "LexborNode") -> bool:

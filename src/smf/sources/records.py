@@ -24,6 +24,7 @@ _WRAPPING_LINE = re.compile(_WRAPPING)
 _BETWEEN = re.compile(rf"(?:[\s,\ufeff]+|{_WRAPPING}\n)*+")
 _FIRST_KEY = re.compile(r'\{\s*"[^"]{1,100}"\s*:')
 _SAMPLE_RECORDS, _SAMPLE_CHARACTERS = 200, 1_000_000
+_BEHIND_AN_ERROR = 10_000
 _TOO_DEEP = "The JSON is nested too deeply."
 
 
@@ -142,7 +143,11 @@ class _Values:
                 unfinished = at > len(self._window) - 16 or str(error).startswith("Unterminated")
                 if unfinished and self._grow():
                     continue
-                return Record(line + self._window.count("\n", start, at), None, problem=_invalid(error))
+                line += self._window.count("\n", start, at)
+                # Each error counts the lines from the start of the window, so that start is kept near.
+                if start > _BEHIND_AN_ERROR:
+                    self._window, self._position = self._window[start:], 0
+                return Record(line, None, problem=_invalid(error))
             self._advance(end)
             return Record(line, value, end - start)
 

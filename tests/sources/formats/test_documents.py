@@ -1,6 +1,8 @@
 import io
 
 import docx
+import pytest
+from docx.oxml import OxmlElement
 
 from smf.domain.markdown import find_links
 from smf.domain.sources import StatedLink
@@ -133,3 +135,33 @@ def test_a_pdf_gives_its_text_layer_or_says_why_not(read):
     )
     assert "OCR" in read("scan.pdf", pdf("")).problems[0]
     assert "damaged" in read("cut.pdf", "%PDF-1.4 nothing").problems[0]
+
+
+def test_word_rows_in_a_content_control_are_kept_and_a_nested_table_is_stored_once(read):
+    document, saved = docx.Document(), io.BytesIO()
+    table = document.add_table(2, 2)
+    for cell, words in zip(table._cells, ["Task", "Owner", "Fire the kiln", "Ada"], strict=True):
+        cell.text = words
+    table.cell(0, 1).add_table(1, 1).cell(0, 0).text = "Inner"
+    control, content, row = OxmlElement("w:sdt"), OxmlElement("w:sdtContent"), table.rows[1]._tr
+    row.addprevious(control)
+    control.append(content)
+    content.append(row)
+    document.save(saved)
+    (log,) = read("log.docx", saved.getvalue()).documents
+    assert log.text == "| Task | Owner |\n| Fire the kiln | Ada |\n\n| Inner |\n"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "whole"),
+    [
+        ("in us-", "east-1 now", "in us-east-1 now"),
+        ("the infor-", "mation is", "the information is"),
+        ("a read-", "only copy", "a read-only copy"),
+        ("ask Smith-", "Jones", "ask Smith-Jones"),
+        ("blue-green or blue-", "green", "blue-green or blue-green"),
+        ("backup or back-", "up", "backup or backup"),
+    ],
+)
+def test_a_hyphen_at_a_pdfs_line_end_stays_only_if_it_belongs_to_the_word(read, first, second, whole):
+    assert read("a.pdf", pdf(f"{first}) Tj 0 -14 Td ({second}")).documents[0].text == f"{whole}\n"

@@ -7,12 +7,12 @@ from smf.pipeline.extract.cues import listed
 from smf.pipeline.extract.words import is_common, lowered
 
 _CAPITAL = r"[A-ZÀ-ÖØ-ÞĀ-ſА-Я]"
-_PART = r"[^\W\d_](?:[\w-]|'(?=[A-Z])|\.(?=\w))*"
+_PART = r"[^\W\d_](?:[\w-]|'(?=[A-Z])|\.(?=\w)){0,60}"
 _BEFORE_NAME = r"(?:(?:Dr|Mrs?|Ms|Prof|Cllr)\.? |[A-Z]\. )?@?"
 NAME = rf"{_BEFORE_NAME}{_PART}(?: (?:(?:van|de|von|da|al) )?(?={_CAPITAL}){_PART}){{0,2}}"
 NAMES = rf"{NAME}(?:(?:, | and | & | ?[/+] ?){NAME}){{0,3}}"
 _SEPARATOR = re.compile(r",? and |[,;] ?| & | ?[/+] ?")
-_REMARK = re.compile(r"\([^)]*\)|<[^>]*>")
+_REMARK = re.compile(r"\([^)]{0,200}+\)|<[^>]{0,200}+>")
 _TITLE = re.compile(r"^(?:dr|mrs?|ms|prof|cllr)\.? ")
 
 

@@ -19,7 +19,7 @@ from smf.pipeline.extract.words import WORD, lowered
 _NUMBERED = re.compile(
     r"(?:(?:adr|decision(?: record)?)[ _#:-]*(\d{1,5})|(\d{1,5})(?![\d-]\d|\.\d))\b[ .:_–—-]*", re.I
 )
-_FIELD = re.compile(r"^[ *_|>-]*([A-Za-z][A-Za-z -]{2,20}?)[*_ ]*[:|][*_ ]*(\S.*?)[ |]*$", re.M)
+_FIELD = re.compile(r"^[ *_|>-]*([A-Za-z][A-Za-z -]{2,20}?)[*_ ]*+[:|][*_ ]*(\S(?:.*[^ |\n])?)[ |]*$", re.M)
 _UNDERLINED = re.compile(r"^(\w[^\n]{0,80})\n(?:={3,}|-{3,})[ \t]*$", re.M)
 _HEADING = re.compile(r"^ {0,3}(#{1,6}) +(.+)$", re.M)
 _TARGET = re.compile(

@@ -16,7 +16,8 @@ from smf.pipeline.extract.words import content_words, lowered, verb_of
 _OWNER_FORMS = (
     (
         re.compile(
-            rf"[ (\[,;.–—-]*\b(?i:owner|assignee|assigned to|responsible|dri|action)\s*:?\s+({NAMES})[)\]]?"
+            rf"[ (\[,;.–—-]{{0,10}}+\b(?i:owner|assignee|assigned to|responsible|dri|action)"
+            rf"\s*:?\s+({NAMES})[)\]]?"
         ),
         True,
     ),
@@ -33,7 +34,7 @@ _OWNER_FORMS = (
     (re.compile(rf"(?<!\S)(?=@)({NAME})"), False),
 )
 _NAME_FIRST = re.compile(rf"({NAMES})(?::| ?[-–—→]+>?) ")
-_MARKED_DONE = re.compile(r"[ (\[–—-]+(?:already )?(?:done|completed?)[)\].!]*$| ?✅.*$", re.I)
+_MARKED_DONE = re.compile(r"[ (\[–—-]{1,10}+(?:already )?(?:done|completed?)[)\].!]*$| ?✅.*$", re.I)
 
 
 def listed_task(scene: Scene, remark: Remark, line: Line) -> Finding | None:

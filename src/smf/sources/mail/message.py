@@ -7,6 +7,7 @@ from email.errors import HeaderParseError
 from email.header import decode_header
 from email.message import Message
 from email.utils import parseaddr, parsedate_to_datetime
+from typing import Any
 
 from smf.domain.errors import BadInput
 from smf.domain.markers import tags_in
@@ -17,6 +18,7 @@ from smf.sources import encoding
 from smf.sources.html_text import html_text
 from smf.sources.mail.status import status_of
 
+_DEEPEST, _LONGEST_PARAMETERS = 50, 2_000
 _ID = re.compile(r"<([^<>]+)>")
 _ENCODED_WORDS = re.compile(r"=\?[^?\s]+\?[bq]\?[^?]*\?=(?:\s*=\?[^?\s]+\?[bq]\?[^?]*\?=)*", re.I)
 _ARCHIVED_SENDER = re.compile(r"(\S+)(?: at |@)(\S+)(?:\s+\((.*)\))?")
@@ -41,9 +43,24 @@ class Mail:
     """The charsets that had to be guessed, for parts that name none or a wrong one."""
 
 
+class _Bounded(Message):
+    """Python's parser takes time with the square of a header's parameters, and with the parts' depth."""
+
+    depth = 0
+
+    def set_raw(self, name: str, value: str) -> None:
+        super().set_raw(name, value[:_LONGEST_PARAMETERS] if name.lower().startswith("content-") else value)
+
+    def attach(self, payload: Any) -> None:
+        if self.depth == _DEEPEST:
+            raise BadInput(f"Its parts are nested more than {_DEEPEST} deep.")
+        payload.depth = self.depth + 1
+        super().attach(payload)
+
+
 def parse_mail(data: bytes, origin: Origin, received: str | None = None) -> Mail:
     """`received` is None for a message that is a file of its own, and not one of a mailbox."""
-    message = message_from_bytes(data)
+    message = message_from_bytes(data, _Bounded)
     headers = {name.lower(): _unfolded(value) for name, value in reversed(list(message.raw_items()))}
     if not headers.keys() & {"from", "subject", "date", "message-id"}:
         raise BadInput("It has none of a mail's headers.")

@@ -76,7 +76,9 @@ def _split(lines: list[str], own: Voice, depth: int) -> Iterator[Voice]:
         elif attribution := _attribution(lines, place):
             voice, place = attribution
             quoted = quoted if quoted.introduced else voice
-            if not _QUOTE.match(next((line for line in lines[place:] if line.strip()), "")):
+            if not _QUOTE.match(
+                next((lines[at] for at in range(place, len(lines)) if lines[at].strip()), "")
+            ):
                 below += lines[place:]
                 break
             continue

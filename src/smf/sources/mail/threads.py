@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from smf.domain.passages import digest
 from smf.domain.sources import Conversation, Skipped, Turn, is_short, says_too, words_key
@@ -13,6 +14,18 @@ from smf.sources.reader import Found
 from smf.sources.vocabulary import WORDS, any_of
 
 _PREFIXES = re.compile(rf"^(?:{any_of(WORDS['mail']['subject_prefixes'])}\s?[:：]\s*)+", re.I)
+# A quotation is looked for in so many mails on either side, and may leave their order so many times.
+_REACH = 200
+
+
+class _Said(NamedTuple):
+    speaker: str | None
+    text: str
+    letters: str
+
+    @classmethod
+    def of(cls, speaker: str | None, text: str) -> "_Said":
+        return cls(speaker, text, words_key(text))
 
 
 def read_threads(mails: Iterable[Mail | Skipped]) -> Iterator[Found]:
@@ -58,19 +71,19 @@ def _thread(root: str, mails: list[Mail]) -> Iterator[Conversation]:
 def _turns(mails: list[Mail]) -> Iterator[Turn]:
     split = [(mail, _voices(mail)) for mail in mails]
     present = {mail.id for mail in mails}
-    said = [(mail.sender, parts[0].text) for mail, parts in split]
-    known = "\n".join(words_key(text) for _, text in said)
+    own_words = [_Said.of(mail.sender, parts[0].text) for mail, parts in split]
+    quoted_words: list[_Said] = []
     used: set[str | None] = set()
-    for mail, (own, *quoted) in split:
+    for place, (mail, (own, *quoted)) in enumerate(split):
         parent = mail.ancestors[-1] if mail.ancestors else None
         # What an answer quotes is in the mail that it answers, however a mail program has reworked it.
         if parent and parent in present and any(voice.introduced for voice in quoted):
             quoted = []
         for voice in reversed(quoted):
-            if not _is_known(voice, said, known):
-                said.append((voice.speaker, voice.text))
-                known += f"\n{words_key(voice.text)}"
-                name = parent if voice is quoted[0] and parent not in present | used else None
+            near = own_words[max(0, place - _REACH) : place + _REACH] + quoted_words[-_REACH:]
+            if not _is_known(voice, near):
+                quoted_words.append(_Said.of(voice.speaker, voice.text))
+                name = parent if voice is quoted[0] and parent not in present and parent not in used else None
                 used.add(name)
                 yield Turn(voice.text, voice.speaker, voice.time, name, quoted=True)
         text = own.text or ("" if mail.body.strip() else mail.subject)
@@ -80,12 +93,20 @@ def _turns(mails: list[Mail]) -> Iterator[Turn]:
         used.add(mail.id)
 
 
-def _is_known(voice: Voice, said: list[tuple[str | None, str]], known: str) -> bool:
-    """`known` holds the letters of all that is `said`."""
+def _is_known(voice: Voice, said: list[_Said]) -> bool:
     text = voice.text
+    parts = [words_key(paragraph) for paragraph in text.split("\n\n")]
     if is_short(text):
-        return any(says_too(speaker, words, voice.speaker, text) for speaker, words in said) or not text
-    return all(words_key(paragraph) in known for paragraph in text.split("\n\n"))
+        likely = (each for each in said if parts[0] in each.letters)
+        return not text or any(says_too(each.speaker, each.text, voice.speaker, text) for each in likely)
+    known = "\n".join(each.letters for each in said)
+    position = jumps = 0
+    for part in parts:
+        if (position := known.find(part, position)) < 0:
+            position, jumps = known.find(part), jumps + 1
+        if position < 0 or jumps > _REACH:
+            return False
+    return True
 
 
 def _voices(mail: Mail) -> list[Voice]:
