@@ -1,7 +1,7 @@
 """Cutting pieces and header lines out of a document, and leaving every other character as it is."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from smf.domain import documents, transcript
@@ -13,6 +13,8 @@ from smf.domain.passages import Passage
 from smf.domain.sources import Document
 from smf.domain.tombstones import UNTITLED
 
+_BLANK_LINES = re.compile(r"(?:[ \t]*\r?\n)+")
+
 
 def header_lines(text: str) -> list[Passage]:
     """Each with its line number as its id."""
@@ -20,8 +22,8 @@ def header_lines(text: str) -> list[Passage]:
     return [Passage(str(number), line) for number, line in enumerate(header.splitlines(keepends=True))]
 
 
-def without(text: str, pieces: Collection[int], lines: Collection[int] = ()) -> str:
-    """`pieces` and `lines` are positions among the document's passages and its header's lines."""
+def rewritten(text: str, pieces: Mapping[int, str], lines: Collection[int] = ()) -> str:
+    """`pieces` gives what is left of passages, and `lines` the header's lines that go, both by position."""
     # The position past the body's pieces is that of the passage which a header's description makes.
     if pieces and len(documents.cut(split_header(text)[1])) in pieces:
         lines = {*lines, *header_passage_lines(text)}
@@ -34,29 +36,34 @@ def node_without(node: Node, gone: Collection[str]) -> Node:
     kept = tuple(passage for passage in node.passages if passage.id not in gone)
     if node.meta.transcript:
         return replace(node, passages=kept, content="".join(map(transcript.render, kept)))
-    return replace(node, passages=kept, content=without(node.content, positions(node, gone)))
+    return replace(
+        node, passages=kept, content=rewritten(node.content, by_position(node, dict.fromkeys(gone, "")))
+    )
 
 
-def positions(node: Node, ids: Collection[str]) -> set[int]:
+def by_position(node: Node, left: Mapping[str, str]) -> dict[int, str]:
     current = (passage for passage in node.passages if not passage.superseded)
-    return {position for position, passage in enumerate(current) if passage.id in ids}
+    return {position: left[passage.id] for position, passage in enumerate(current) if passage.id in left}
 
 
-def _cut(body: str, doomed: Collection[int]) -> str:
+def _cut(body: str, left: Mapping[int, str]) -> str:
     pieces = documents.cut(body)
-    kept, done, position = [], 0, 0
+    kept: list[str] = []
+    done, position, has_returns = 0, 0, "\r" in body
     for number, piece in enumerate(pieces):
-        wording = piece.text if body.find(piece.text, position) >= 0 else piece.text.replace("\n", "\r\n")
+        line_end = "\r\n" if has_returns and body.find(piece.text, position) < 0 else "\n"
+        wording = piece.text.replace("\n", line_end)
         start = body.find(wording, position)
         if start < 0:
             # A generated region or a conflict marker runs through it, so the text is put together anew.
-            return "".join(f"{other.text}\n\n" for at, other in enumerate(pieces) if at not in doomed)
+            texts = (left.get(at, other.text) for at, other in enumerate(pieces))
+            return "".join(f"{text}\n\n" for text in texts if text)
         position = start + len(wording)
-        if number in doomed:
-            kept.append(body[done:start])
-            done = position
-    parts = [*kept, body[done:]]
-    return parts[0] + "".join(re.sub(r"\A(?:[ \t]*\r?\n)+", "", part) for part in parts[1:])
+        if number in left:
+            kept += [body[done:start], left[number].replace("\n", line_end)]
+            blank = None if left[number] else _BLANK_LINES.match(body, position)
+            done = position = blank.end() if blank else position
+    return "".join([*kept, body[done:]])
 
 
 def with_text(document: Document, text: str) -> Document:

@@ -1,6 +1,6 @@
 """The keys by which an import finds a source that is stored already."""
 
-import posixpath
+import re
 from collections.abc import Sequence
 
 from smf.domain.entities import Node
@@ -8,6 +8,7 @@ from smf.domain.header import split_header
 from smf.domain.passages import Passage, digest
 
 MAIL = "email"
+_COPY = re.compile(r" ?\(\d{1,2}\)(?=$|/|\.\w+(?:$|/))")
 _OPENING_TURNS = 2
 _MOST_LANDMARKS = 400
 
@@ -21,7 +22,8 @@ def of_node(node: Node) -> set[str]:
         if meta.transcript:
             marks.update(of_conversation(meta.key, meta.title, meta.subtype, place, node.passages))
         else:
-            marks.update(of_document(meta.key, file, place, node.content, current))
+            marks.update(of_document(meta.key, place, node.content, current))
+        marks.update(of_name(file, meta.key or (meta.title if meta.transcript else None)))
     return marks
 
 
@@ -37,14 +39,23 @@ def of_conversation(
     return [*marks, digest("key", key), *(_mails(turns) if subtype == MAIL else ())]
 
 
-def of_document(
-    key: str | None, file: str, place: str | None, text: str, pieces: Sequence[Passage]
-) -> list[str]:
+def of_document(key: str | None, place: str | None, text: str, pieces: Sequence[Passage]) -> list[str]:
     """The most telling first."""
     marks = [digest("file", place, key or "")] if place else []
     # Notes made from one template may differ in nothing but their headers.
-    wording = digest("text", repr(split_header(text)[0].fields), *(piece.checksum for piece in pieces))
-    return [*marks, wording, digest("name", posixpath.basename(file), key or "")]
+    return [*marks, digest("text", repr(split_header(text)[0].fields), *(piece.checksum for piece in pieces))]
+
+
+def of_name(file: str, key: str | None) -> list[str]:
+    """By the file's path and by its name alone. `key` tells apart the sources in one file."""
+    path, key = plain_path(file), _COPY.sub("", key or "")
+    return list(dict.fromkeys(digest("name", name, key) for name in ("/".join(path), *path[-1:])))
+
+
+def plain_path(file: str) -> list[str]:
+    """The parts of a file's name, without an archive around it or the `(1)` of a second download."""
+    *folders, name = _COPY.sub("", file).casefold().split("/")
+    return [*(folder for folder in folders if not folder.endswith(".zip")), name]
 
 
 def _days(turns: Sequence[Passage]) -> list[str]:

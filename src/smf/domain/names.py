@@ -46,3 +46,8 @@ def well_formed(text: str) -> str:
 def _belongs_in_slug(letter: str) -> bool:
     category = unicodedata.category(letter)
     return category[0] in "LMN" or category == "So"
+
+
+def slug_stem(slug: str) -> str:
+    """A slug or a reference up to and including the hyphen before its suffix."""
+    return re.sub(r"(?:-[0-9a-f]{4,6})?-?\Z", "", slug, count=1) + "-"

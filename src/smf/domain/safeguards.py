@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from smf.domain.results import Quote
+from smf.domain.results import Listed, Quote
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +19,8 @@ class Person:
     name: str
     clearance: str
     groups: tuple[str, ...] = ()
+    steward: bool = False
+    """Whether they may forget, undo, rename and reclassify what others wrote."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,18 +79,28 @@ class Audited:
 class Forgotten:
     ref: str
     passages: tuple[Quote, ...]
+    """Each with only the text that goes, which may be a sentence of it."""
     entities: tuple[str, ...]
     facts: int
     renamed: tuple[str, ...]
-    """Sources whose titles gave it away, under their new references."""
+    """Sources whose titles or ids gave it away, under their new references."""
     elsewhere: tuple[Quote, ...]
     """Other passages that say the same, or may name the same person. They stay."""
     in_git_history: bool
     dry_run: bool
     verified: bool = False
+    """True when it was looked for afterwards and found nowhere, not even in a copy that stays."""
     remains: tuple[str, ...] = ()
     """The files in which it was still found afterwards."""
     notes: tuple[str, ...] = ()
+    complete: bool = False
+    """True when all that was shown as going has been found to be gone."""
+    named: tuple[Listed, ...] = ()
+    """Every entity and fact that goes, with its title or its words."""
+    revived: tuple[Listed, ...] = ()
+    """What is in force or open again, because what replaced or closed it goes."""
+    plan: str = ""
+    """Give it back to `forget`, to have it refuse if what it would take has changed since a dry run."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,3 +116,10 @@ class Undone:
     removed: tuple[str, ...]
     kept: tuple[Kept, ...]
     dry_run: bool = False
+    named: tuple[Listed, ...] = ()
+    """Every entity and fact that goes, with its title or its words."""
+    trimmed: tuple[Quote, ...] = ()
+    """The passages that go from sources which stay."""
+    revived: tuple[Listed, ...] = ()
+    """The earlier wordings and statements that are current again."""
+    notes: tuple[str, ...] = ()

@@ -1,21 +1,25 @@
 """Recognising what was forgotten, without keeping its words or any hash of them.
 
 A short secret falls to guessing from its hash. So a tombstone names the source, and describes each
-passage only by its id, its time and its size.
+sentence only by where it stood and by the lengths of its words.
 """
 
 import posixpath
+import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
+from smf.domain import sentences
 from smf.domain.entities import Node
 from smf.domain.passages import Passage, digest
 
 UNTITLED = "Untitled"
 UNNAMED = "forgotten"
 _FEWEST_FOR_A_SHAPE = 3
+_OUTLINE, _OUTLINED_FROM = 12, 400
 
 
 class Shape(NamedTuple):
@@ -39,6 +43,18 @@ class Trace(NamedTuple):
     """It was the `nth` of this many passages of its shape."""
 
 
+class Gap(NamedTuple):
+    """Where a forgotten sentence stood. The last three fields are made by `sentences.shape`."""
+
+    passage: str
+    """The id of the passage that it was cut from, if that stays and has no other sentence of its shape."""
+    turn: str | None
+    time: str | None
+    shape: str
+    before: str
+    after: str
+
+
 @dataclass(frozen=True, slots=True)
 class Tombstone:
     id: str
@@ -49,17 +65,54 @@ class Tombstone:
     source: tuple[str, ...] = ()
     """What tells its file or conversation when that is imported again."""
     passages: tuple[Trace, ...] = ()
+    """Those that went whole."""
     header: tuple[Trace, ...] = ()
     """Lines of a document's header."""
     unnamed: tuple[str, ...] = ()
     """Which of the source's `title`, `key` and `file` gave away what was forgotten."""
+    gaps: tuple[Gap, ...] = ()
+    outline: tuple[str, ...] = ()
+    """The shapes of the source's longest sentences, which tell it under another name."""
+    day: str | None = None
+    slug: str | None = None
+    """By `slug_shape`, for an entity that is gone."""
 
 
 def entity_marks(node: Node) -> list[str]:
-    """Ids of provenance lines are random. An entity's own id counts only if no words went into it."""
-    dated = node.meta.transcript and all(passage.time for passage in node.passages[:1])
-    own = [node.meta.id] if node.records and (dated or node.meta.evidence) else []
-    return [*own, *(record.id for record in node.records if record.id)]
+    """An entity's own id, and the random ids of its provenance lines."""
+    return [node.meta.id, *(record.id for record in node.records if record.id)] if node.records else []
+
+
+def slug_shape(slug: str) -> str:
+    """What is left of a slug without its words and its suffix: the date and the lengths."""
+    stem = slug.rpartition("-")[0]
+    day = stem[:10] if re.match(r"\d{4}-\d\d-\d\d", stem) else ""
+    return f"{day} {sentences.shape(stem.removeprefix(day))}"
+
+
+def outline_of(passages: Iterable[Passage]) -> tuple[str, ...]:
+    shapes = (sentences.shape(one) for p in passages if not p.superseded for one in sentences.of(p.text))
+    return tuple(sorted(dict.fromkeys(islice(shapes, _OUTLINED_FROM)), key=len, reverse=True)[:_OUTLINE])
+
+
+def gaps_in(node: Node, whole: Collection[str], cuts: Mapping[str, Collection[str]]) -> tuple[Gap, ...]:
+    """`whole` holds the ids of the passages that go, and `cuts` the sentences that go from others."""
+    gaps, passages = [], node.passages
+    for place, passage in enumerate(passages):
+        if passage.id not in whole and passage.id not in cuts:
+            continue
+        own = sentences.of(passage.text)
+        before = sentences.of(passages[place - 1].text)[-1:] if place else []
+        after = [one for following in passages[place + 1 : place + 2] for one in sentences.of(following.text)]
+        shapes = ["".join(map(sentences.shape, before)), *map(sentences.shape, [*own, *after[:1]]), ""]
+        going = set(own if passage.id in whole else cuts[passage.id])
+        staying = {sentences.shape(one) for one in own if one not in going}
+        time = passage.time if node.meta.transcript else None
+        for at, sentence in enumerate(own, 1):
+            if sentence in going:
+                name = passage.id if staying and shapes[at] not in staying else ""
+                gaps.append(Gap(name, passage.turn, time, shapes[at], shapes[at - 1], shapes[at + 1]))
+    return tuple(gaps)
 
 
 def source_marks(
@@ -103,10 +156,24 @@ def returning(
     return found | {position for position, passage in enumerate(incoming) if passage.turn in turns}
 
 
-def restored(wanted: Iterable[Trace], node: Node) -> set[str]:
-    """The ids of the forgotten passages that a merge, or a copy from a backup, has put back."""
-    known = {(trace.id, trace.shape) for trace in wanted}
-    return {p.id for p in node.passages if (p.id, Shape.of(p, dated=node.meta.transcript)) in known}
+def restored(tombstones: Sequence[Tombstone], node: Node) -> dict[str, set[str] | None]:
+    """What a merge, or a copy from a backup, has put back: by passage, its sentences or None for all."""
+    known = {(trace.id, trace.shape) for tombstone in tombstones for trace in tombstone.passages}
+    cut_from: defaultdict[str, set[str]] = defaultdict(set)
+    for gap in (gap for tombstone in tombstones for gap in tombstone.gaps if gap.passage):
+        cut_from[gap.passage].add(gap.shape)
+    found: dict[str, set[str] | None] = {}
+    written = node.written() if cut_from else set()
+    for passage in node.passages:
+        # A merge that keeps both wordings of a turn gives the second an id such as `t5~2`.
+        is_twin = node.meta.transcript and not passage.replaces
+        name = passage.id.partition("~")[0] if is_twin else passage.id
+        if known and (passage.id, Shape.of(passage, dated=node.meta.transcript)) in known:
+            found[passage.id] = None
+        elif name in cut_from and (node.meta.transcript or (name, passage.checksum) in written):
+            back = {one for one in sentences.of(passage.text) if sentences.shape(one) in cut_from[name]}
+            found |= {passage.id: back} if back else {}
+    return found
 
 
 def unnamed_key(key: str) -> str:

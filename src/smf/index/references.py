@@ -1,8 +1,10 @@
 """Turning what a person typed into exactly one entity or passage, and never into a guess."""
 
+import re
+
 from smf.domain.entities import Entity
 from smf.domain.errors import BadInput, NotFound
-from smf.domain.names import one_line, slugify
+from smf.domain.names import one_line, slug_stem, slugify
 from smf.index.entity_rows import likeness_mark
 from smf.index.view import View
 
@@ -32,6 +34,8 @@ def find(view: View, name: str) -> Entity | None:
     """A reference, a path from the root, `alias-of-type/name`, or an exact title, slug or alias."""
     found = view.named(name) or _by_path(view, name.strip().removeprefix("./").rstrip("/"))
     found = found or by_likeness(view, name)
+    # An entity whose id had to change keeps its former references without their suffixes.
+    found = found or (view.named(slug_stem(name)) if re.fullmatch(r"\S+/\S+-[0-9a-f]{6}", name) else [])
     # A note about someone bears their name too, and the name means them.
     found = [entity for entity in found if view.schema.role_of(entity.address.type) != "source"] or found
     refs = list(dict.fromkeys(entity.ref for entity in found))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from threading import Event
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ from smf.domain.levels import DEFAULT_LEVEL, rank
 from smf.domain.safeguards import Undone
 from smf.domain.times import DateOrder
 from smf.memory.base import MemoryBase, StrPath, When, iso
+from smf.pipeline.workspace import Workspace
 
 # Every command loads Memory, and few of them import anything.
 if TYPE_CHECKING:
@@ -34,11 +36,13 @@ class Importing(MemoryBase):
         jobs: int = 1,
         cluster: str | None = None,
         on_progress: Callable[[int, int], None] | None = None,
+        uploaded: bool = False,
     ) -> Ingested:
         """Import files and folders, adding only what is new.
 
         `on_progress` gets the work done and the total: first in bytes read, then in passages embedded.
         `jobs` spreads the work over so many processes, and `cluster` over the Dask scheduler at that address.
+        `uploaded` says that the paths are temporary copies, so that a file is known again by its name.
         """
         from smf.pipeline.ingest.run import ingest, refuse_if_fruitless
         from smf.pipeline.spread.hiring import hired
@@ -46,13 +50,20 @@ class Importing(MemoryBase):
         from smf.sources import ReadOptions
 
         given = [*_listed(paths), *more_paths]
-        intake = self._intake(level, scope, me, at, dry_run)
+        intake = replace(self._intake(level, scope, me, at, dry_run), uploaded=uploaded)
         options = ReadOptions(format, date_order, (str(self.root),))
         names = [os.path.abspath(path) for path in given]
         with hired(jobs, cluster, embed=embed and not dry_run) as workers:
             found = read_on(workers, given, options, on_progress)
             report = ingest(
-                self._workspace, found, intake, names, embed=embed, on_progress=on_progress, workers=workers
+                self._workspace,
+                found,
+                intake,
+                names,
+                embed=embed,
+                on_progress=on_progress,
+                workers=workers,
+                regenerate=_regenerate,
             )
         return refuse_if_fruitless(report)
 
@@ -84,7 +95,9 @@ class Importing(MemoryBase):
             for changed in changes(given, exclude, stop):
                 options = ReadOptions(format, date_order, exclude, changed)
                 found = read_on(workers, filter(os.path.exists, given), options)
-                yield ingest(self._workspace, found, intake, (), embed=embed, workers=workers)
+                yield ingest(
+                    self._workspace, found, intake, (), embed=embed, workers=workers, regenerate=_regenerate
+                )
 
     def ingest_messages(
         self,
@@ -102,13 +115,15 @@ class Importing(MemoryBase):
         from smf.sources import read_messages
 
         found, intake = read_messages(messages, name), self._intake(level, scope, me, at, False)
-        return refuse_if_fruitless(ingest(self._workspace, found, intake, (), embed=embed))
+        return refuse_if_fruitless(
+            ingest(self._workspace, found, intake, (), embed=embed, regenerate=_regenerate)
+        )
 
     def undo(self, import_id: str, *, dry_run: bool = False) -> Undone:
         """Remove what came from one import alone. What another import or a person added stays."""
         from smf.pipeline.undo import undo
 
-        return self._workspace.write(lambda draft: undo(draft, import_id, dry_run=dry_run), dry_run=dry_run)
+        return undo(self._workspace, import_id, _regenerate, dry_run=dry_run)
 
     def _intake(
         self, level: str, scope: str | None, me: str | None, at: When | None, dry_run: bool
@@ -122,3 +137,9 @@ class Importing(MemoryBase):
 
 def _listed(paths: StrPath | Iterable[StrPath]) -> list[StrPath]:
     return [os.path.expanduser(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+
+
+def _regenerate(workspace: Workspace) -> None:
+    from smf.wiki.compiling import refresh
+
+    refresh(workspace)

@@ -18,15 +18,18 @@ if TYPE_CHECKING:
 
 
 class Safeguarding(MemoryBase):
-    def forget(self, ref: str, *, everywhere: bool = False, dry_run: bool = False) -> Forgotten:
+    def forget(
+        self, ref: str, *, everywhere: bool = False, dry_run: bool = False, plan: str | None = None
+    ) -> Forgotten:
         """Destroy a passage, fact, entity or person, with all that was drawn from it, and verify that.
 
-        `everywhere` also takes the passages that the report would list under `elsewhere`.
+        `everywhere` also takes the sentences that the report would list under `elsewhere`. With the `plan`
+        of a dry run, it refuses to take anything but what that run showed.
         """
         from smf.pipeline.forget.run import forget
         from smf.wiki.compiling import refresh
 
-        return forget(self._workspace, ref, refresh, everywhere=everywhere, dry_run=dry_run)
+        return forget(self._workspace, ref, refresh, everywhere=everywhere, dry_run=dry_run, plan=plan)
 
     def access(self) -> Access:
         """The listed people, and the mode and group of each audience's folder."""
@@ -55,17 +58,26 @@ class Safeguarding(MemoryBase):
 
         named = (readers,) if isinstance(readers, str) else tuple(readers)
         done = set_access(self._workspace, ref, level, named, scope)
-        refresh(self._workspace)
+        with self._workspace.afterwards():
+            refresh(self._workspace)
         seen = self._workspace.read(lambda view: access.visibility(view, done.entity), ALL_SCOPES)
         return replace(seen, changed=done.changed, notes=done.notes)
 
     def set_person(
-        self, name: str, *, clearance: str | None = None, groups: Iterable[str] | None = None
+        self,
+        name: str,
+        *,
+        clearance: str | None = None,
+        groups: Iterable[str] | None = None,
+        steward: bool | None = None,
     ) -> Access:
-        """List a person in `smf.toml`, or change their clearance or groups there."""
+        """List a person in `smf.toml`, or change their entry there.
+
+        A `steward` may forget, undo, rename and reclassify what others wrote, as far as they can read it.
+        """
         from smf.pipeline.administration import set_person
 
-        set_person(self._workspace, name, clearance, None if groups is None else list(groups))
+        set_person(self._workspace, name, clearance, None if groups is None else list(groups), steward)
         return self.access()
 
     def set_unix_group(self, audience: str, group: str) -> Access:

@@ -22,7 +22,9 @@ def require_owner(workspace: Workspace, doing: str) -> None:
         raise Refused(f"Someone who reads under a name may not {doing}.", "Run it without --as.")
 
 
-def set_person(workspace: Workspace, name: str, clearance: str | None, groups: Sequence[str] | None) -> None:
+def set_person(
+    workspace: Workspace, name: str, clearance: str | None, groups: Sequence[str] | None, steward: bool | None
+) -> None:
     if not name.strip():
         raise BadInput("The person's name is empty.", "Give a name.")
     people.listed_people(workspace.store.settings)
@@ -35,6 +37,8 @@ def set_person(workspace: Workspace, name: str, clearance: str | None, groups: S
         changes["people", key, "clearance"] = LEVELS[rank(clearance)]
     if groups is not None:
         changes["people", key, "groups"] = [slugify(group) for group in groups if group.strip()]
+    if steward is not None:
+        changes["people", key, "steward"] = steward
     _configure(workspace, changes)
 
 

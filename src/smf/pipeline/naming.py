@@ -15,7 +15,7 @@ from smf.pipeline.draft import Draft
 
 MENTION = "mention"
 """The action that makes an entity only because something names it; it goes when nothing does."""
-_SUFFIX = 6
+SUFFIX = 6
 _SLUG_CHARACTERS = 48
 
 Readers = str | Entity
@@ -30,7 +30,7 @@ def dated_slug(
     if time and not (words.startswith(time[:10]) and date_in_name(words)):
         words = f"{time[:10]}-{words}"
     for entity_id in salted(identity):
-        slug = f"{words}-{entity_id[:_SUFFIX]}"
+        slug = f"{words}-{entity_id[:SUFFIX]}"
         if is_unused(draft, Address(_audience(readers), type_name, slug)):
             return slug, entity_id
     raise AssertionError("salts never run out")

@@ -1,32 +1,36 @@
 """Changing who may read an entity, together with everything that was drawn from it."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
 from smf.domain import sections
-from smf.domain.entities import Entity, Meta, Node
-from smf.domain.errors import BadInput
-from smf.domain.levels import LEVELS, audience_for, audience_of, rank
+from smf.domain.entities import Address, Entity, Meta, Node
+from smf.domain.errors import BadInput, NotFound
+from smf.domain.header import split_header
+from smf.domain.levels import LEVELS, audience_for, audience_of, rank, readers_of
 from smf.index.graph import mentions
 from smf.index.references import resolve
 from smf.pipeline import origins, removal, sync
 from smf.pipeline.draft import Draft
 from smf.pipeline.enforce import enforce
-from smf.pipeline.knowledge.erasure import erase_knowledge
+from smf.pipeline.forget import copies, erasure
+from smf.pipeline.forget.selection import Selection
 from smf.pipeline.knowledge.stage import distil
-from smf.pipeline.relocation import Move, relocate
+from smf.pipeline.relocation import Move, drawn_from, relocate
+from smf.pipeline.rights import require_right
 from smf.pipeline.sections import is_section, move_out, twins_of
 from smf.pipeline.workspace import Workspace
 from smf.policy.people import known_names
 from smf.store import git
-from smf.store.citations import citations
 from smf.store.layout import SUPERSEDED
 
 T = TypeVar("T")
 
 ACTION = "access"
+_LEVEL_LINE = re.compile(r"""(?im)^(["']?level["']?[ \t]*:[ \t]*["']?)\w+""")
 _ASIDE = "moving"
 """Where a document waits, for its owner alone, while its sections take its place."""
 
@@ -50,47 +54,117 @@ def set_access(
 ) -> Reclassified:
     stored_scope = None if scope is None else workspace.scope_for_writing(scope)
 
-    def plan(draft: Draft) -> tuple[Entity, Wanted, set[str]]:
+    def choose(draft: Draft) -> tuple[Entity, Wanted]:
         entity = resolve(draft.callers_view, ref)
-        wanted = _wanted(draft, entity, level, readers, entity.scope if scope is None else stored_scope)
+        return entity, _wanted(draft, entity, level, readers, entity.scope if scope is None else stored_scope)
+
+    enforce(workspace)
+    sync.reindex(workspace)
+    return _change(workspace, choose)
+
+
+def raise_level(workspace: Workspace, address: Address, level: str) -> Reclassified:
+    """For an entity whose own text, or whose next import, asks for more protection than it has."""
+
+    def choose(draft: Draft) -> tuple[Entity, Wanted]:
+        if (entity := draft.view.at(address)) is None:
+            raise NotFound(f"{address.ref} is no longer there.", "Run it again.")
+        return entity, Wanted(level, audience_of(level), entity.scope)
+
+    return _change(workspace, choose)
+
+
+def _change(workspace: Workspace, choose: Callable[[Draft], tuple[Entity, Wanted]]) -> Reclassified:
+    def plan(draft: Draft) -> tuple[Entity, Wanted, set[str]]:
+        entity, wanted = choose(draft)
+        _check(draft, entity, wanted)
         node = draft.node(entity)
         marked = [] if node.meta.transcript else sections.split(node.content, wanted.level)[1]
         return entity, wanted, {section.level for section in marked}
 
-    def step(action: Callable[[Draft], T]) -> T:
+    def step(action: Callable[[Draft], T], *, dry_run: bool = False) -> T:
         def as_written(draft: Draft) -> T:
             draft.edits.batch.action = ACTION
             with draft.store.as_written():
                 return action(draft)
 
-        return workspace.write(as_written)
+        return workspace.write(as_written, dry_run=dry_run)
 
-    enforce(workspace)
-    sync.reindex(workspace)
-    entity, wanted, marked = workspace.write(plan, dry_run=True)
+    entity, wanted, marked = step(plan, dry_run=True)
     # Each step leaves everything at least as protected as it was, wherever a crash stops them.
-    if entity.address.audience in marked:
-        entity = step(
-            partial(_reclassify, entity=entity, wanted=Wanted(LEVELS[-1], _ASIDE, entity.scope))
-        ).entity
-    if marked:
-        step(partial(move_out, entity=entity, above=wanted.level))
-    step(partial(_unlearn_sections, entity=entity, wanted=wanted))
-    done = step(partial(_reclassify, entity=entity, wanted=wanted))
-    distil(
-        workspace,
-        [entity.ref]
-        * bool(done.changed and entity.address.type == workspace.store.schema.find_folder("source")),
-    )
+    with workspace.in_steps("It is at least as protected as it was; run the command again."):
+        if entity.address.audience in marked:
+            aside = Wanted(LEVELS[-1], _ASIDE, entity.scope)
+            entity = step(partial(_reclassify, entity=entity, wanted=aside)).entity
+        if marked:
+            step(partial(move_out, entity=entity, above=wanted.level))
+        step(partial(_erase_copies, entity=entity, wanted=wanted))
+        done = step(partial(_reclassify, entity=entity, wanted=wanted))
+    if done.changed and entity.address.type == workspace.store.schema.find_folder("source"):
+        with workspace.afterwards():
+            distil(workspace, [entity.ref])
     return done
 
 
-def _unlearn_sections(draft: Draft, entity: Entity, wanted: Wanted) -> None:
-    """Sections that go back into the text are read again there."""
-    twins = [twin for twin in twins_of(draft, entity) if _is_overtaken(draft.node(twin), wanted)]
-    if twins and wanted.audience != entity.address.audience:
-        going = {twin: [passage.id for passage in draft.node(twin).passages] for twin in twins}
-        removal.remove_entities(draft, erase_knowledge(draft, going))
+def _check(draft: Draft, entity: Entity, wanted: Wanted) -> None:
+    node = draft.node(entity)
+    if _is_so(node, wanted):
+        return
+    require_right(draft, "reclassify", entity)
+    if node.meta.evidence and (source := origins.source_of(draft, entity.ref)):
+        raise BadInput(
+            f"{entity.ref} is drawn from {source.ref}, and has its readers.",
+            "Change that source, or forget this and remember it again with --level.",
+        )
+    if node.meta.transcript:
+        is_marked = bool(sections.split_turns([passage.text for passage in node.passages], wanted.level)[1])
+    else:
+        is_marked = rank(split_header(_with_level(node.content, wanted))[0].level or LEVELS[0]) > rank(
+            wanted.level
+        )
+    if is_marked:
+        raise BadInput(
+            f"The text of {entity.address.path} asks for more protection than {wanted.level}.",
+            "Correct its header or remove its markers first. Nothing was changed.",
+        )
+
+
+def _is_so(node: Node, wanted: Wanted) -> bool:
+    return Wanted(node.meta.level, node.address.audience, node.meta.scope) == wanted
+
+
+def _with_level(content: str, wanted: Wanted) -> str:
+    """A header that went on stating a higher level would have the next `sync` raise it again."""
+    header, body = split_header(content)
+    if header.doubt or rank(header.level or LEVELS[0]) <= rank(wanted.level):
+        return content
+    return _LEVEL_LINE.sub(rf"\g<1>{wanted.level}", content.removesuffix(body)) + body
+
+
+def _erase_copies(draft: Draft, entity: Entity, wanted: Wanted) -> None:
+    """Sections that go back into the text are read again there, and closing notes lose the text's words."""
+    if _is_so(draft.node(entity), wanted):
+        return
+    selection = Selection()
+    for twin in twins_of(draft, entity) if wanted.audience != entity.address.audience else ():
+        if _is_overtaken(node := draft.node(twin), wanted):
+            selection.passages[twin.address], selection.facts[twin.address] = set(), set(node.ledger.facts)
+    family = _family(draft, entity)
+    for note, reworded in copies.closing_notes(
+        draft, Selection(entities={one.address for one in family})
+    ).items():
+        is_as_closed = rank(note.entity.level) >= rank(wanted.level) and not readers_of(wanted.audience)
+        if note.entity not in family and not (is_as_closed and wanted.scope in (None, note.entity.scope)):
+            selection.reword(draft.node(note.entity), note.passage, reworded)
+    if selection:
+        erasure.erase(draft, selection)
+
+
+def _family(draft: Draft, entity: Entity) -> list[Entity]:
+    """The entity, the corrections that repeat its words, and all that was drawn from either."""
+    notes = copies.corrections(draft, Selection(entities={entity.address}))
+    own = (note for note in notes if note.address.audience == entity.address.audience and note != entity)
+    return [one for holder in (entity, *own) for one in (holder, *drawn_from(draft, holder))]
 
 
 def _wanted(
@@ -107,18 +181,9 @@ def _wanted(
 
 def _reclassify(draft: Draft, entity: Entity, wanted: Wanted) -> Reclassified:
     node = draft.node(entity)
-    if (node.meta.level, entity.address.audience, entity.scope) == (
-        wanted.level,
-        wanted.audience,
-        wanted.scope,
-    ):
+    if _is_so(node, wanted):
         return Reclassified(entity)
-    if node.meta.evidence and (source := origins.source_of(draft, entity.ref)):
-        raise BadInput(
-            f"{entity.ref} is drawn from {source.ref}, and has its readers.",
-            "Change that source, or forget this and remember it again with --level.",
-        )
-    family = [entity, *_drawn_from(draft, entity)]
+    family = _family(draft, entity)
     metas = {one: replace(draft.node(one).meta, level=wanted.level, scope=wanted.scope) for one in family}
     if wanted.audience == entity.address.audience:
         notes = _relabel(draft, entity, metas, wanted)
@@ -129,17 +194,6 @@ def _reclassify(draft: Draft, entity: Entity, wanted: Wanted) -> Reclassified:
         entity.address._replace(audience=wanted.audience), metas[entity], entity.single_file
     )
     return Reclassified(now, tuple(one.ref for one in family), tuple(notes))
-
-
-def _drawn_from(draft: Draft, entity: Entity) -> list[Entity]:
-    refs, cited = (entity.ref, *draft.node(entity).meta.formerly), citations(draft.store)
-    holders = filter(None, map(draft.view.at, sorted({one for ref in refs for one in cited.get(ref, ())})))
-    return [
-        holder
-        for holder in holders
-        if holder.address.audience == entity.address.audience
-        and any(ref.partition("#")[0] in refs for ref in draft.node(holder).meta.evidence[:1])
-    ]
 
 
 def _relabel(draft: Draft, entity: Entity, metas: dict[Entity, Meta], wanted: Wanted) -> list[str]:
@@ -154,6 +208,8 @@ def _relabel(draft: Draft, entity: Entity, metas: dict[Entity, Meta], wanted: Wa
     for twin in twins_of(draft, entity):
         if twin.scope != wanted.scope:
             draft.edits.set_meta(twin.address, replace(draft.node(twin).meta, scope=wanted.scope))
+    if (content := _with_level(draft.node(entity).content, wanted)) != draft.node(entity).content:
+        draft.edits.set_content(entity, content)
     for one, meta in metas.items():
         draft.edits.set_meta(one.address, meta)
         draft.record(one, ACTION)
@@ -162,7 +218,7 @@ def _relabel(draft: Draft, entity: Entity, metas: dict[Entity, Meta], wanted: Wa
 
 def _move(draft: Draft, entity: Entity, metas: dict[Entity, Meta], wanted: Wanted) -> list[str]:
     moves = {one: Move(one.address._replace(audience=wanted.audience), meta) for one, meta in metas.items()}
-    content = draft.node(entity).content
+    content = _with_level(draft.node(entity).content, wanted)
     overtaken = [twin for twin in twins_of(draft, entity) if _is_overtaken(draft.node(twin), wanted)]
     for one, move in moves.items():
         if not draft.is_free(move.address) and all(twin.address != move.address for twin in overtaken):
@@ -177,17 +233,15 @@ def _move(draft: Draft, entity: Entity, metas: dict[Entity, Meta], wanted: Wante
         content = sections.restore(
             content, {number: sections.marked(twin.level, held[number]) for number in held}
         )
-        draft.edits.set_content(moved, content)
         if twin.address != moved.address:
             draft.remove(twin)
         elif f"{twin.address.path}/{SUPERSEDED}" not in draft.edits.batch.writes:
             draft.edits.set_superseded(twin, ())
+    if content != draft.node(entity).content:
+        draft.edits.set_content(moved, content)
     notes = [f"Dropped {dropped} link(s) or verdict(s) to what these readers may not see."] if dropped else []
-    if not entity.address.audience and git.has_committed(
-        draft.store.root, [one.address.path for one in metas]
-    ):
-        notes.append("It was committed to git, whose history and clones still hold it.")
-    return notes
+    paths = [] if entity.address.audience else [one.address.path for one in metas]
+    return notes + git.notes_on(git.history_holds(draft.store.root, paths))
 
 
 def _is_overtaken(twin: Node, wanted: Wanted) -> bool:

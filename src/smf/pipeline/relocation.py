@@ -8,7 +8,8 @@ from smf.domain.edges import CLAIMED, LINKED
 from smf.domain.entities import Address, Entity, Meta
 from smf.domain.facts import Ledger, Verdict
 from smf.domain.levels import may_name
-from smf.domain.provenance import Claim
+from smf.domain.passages import digest
+from smf.domain.provenance import STATED, Claim
 from smf.index.graph import mentions
 from smf.pipeline import naming, origins, removal
 from smf.pipeline.draft import Draft
@@ -30,6 +31,18 @@ class _Edge(NamedTuple):
 def relocate(draft: Draft, moves: Mapping[Entity, Move], action: str) -> int:
     """Returns how many edges and verdicts were dropped, because their ends no longer share readers."""
     return _Relocation(draft, moves).run(action)
+
+
+def drawn_from(draft: Draft, entity: Entity) -> list[Entity]:
+    """The decisions, commitments, events and reasons that have their main evidence in it."""
+    refs, cited = (entity.ref, *draft.node(entity).meta.formerly), citations(draft.store)
+    holders = filter(None, map(draft.view.at, sorted({one for ref in refs for one in cited.get(ref, ())})))
+    return [
+        holder
+        for holder in holders
+        if holder.address.audience == entity.address.audience
+        and any(ref.partition("#")[0] in refs for ref in draft.node(holder).meta.evidence[:1])
+    ]
 
 
 class _Relocation:
@@ -133,6 +146,9 @@ class _Relocation:
                 if keeper := self._keeper(verdict, holder):
                     held = self.draft.node(keeper).ledger.verdicts if keeper not in verdicts else ()
                     renamed = replace(verdict, new=self._ref(verdict.new), old=self._ref(verdict.old))
+                    if renamed != verdict and verdict.origin != STATED:
+                        # Its id is a digest of the references, which may be what had to go.
+                        renamed = replace(renamed, id=digest(renamed.new, renamed.old, renamed.by)[:12])
                     verdicts.setdefault(keeper, list(held)).append(renamed)
                 else:
                     self.dropped += 1

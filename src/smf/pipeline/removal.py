@@ -1,12 +1,11 @@
 """Taking passages and entities out of a memory together with all that depends on them."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from smf.domain.entities import Entity, Node
 from smf.domain.header import split_header
 from smf.domain.passages import Passage
-from smf.domain.provenance import Record
 from smf.index.graph import mentions
 from smf.pipeline import origins
 from smf.pipeline.draft import Draft
@@ -120,13 +119,6 @@ def references_gone(draft: Draft) -> list[str]:
         )
         for ref in references_of(draft, entity)
     ]
-
-
-def without_checksums(record: Record, gone: Collection[str]) -> Record:
-    """A checksum is a hash of the text. The id stays taken, so that it never means another passage."""
-    return replace(
-        record, passages={name: "" if name in gone else held for name, held in record.passages.items()}
-    )
 
 
 def is_only_a_name(node: Node) -> bool:

@@ -9,6 +9,7 @@ from smf.domain.results import Renamed
 from smf.index.graph import mentions
 from smf.index.references import resolve
 from smf.pipeline.draft import Draft
+from smf.pipeline.rights import require_right
 
 
 def rename(draft: Draft, ref: str, name: str) -> Renamed:
@@ -23,6 +24,7 @@ def rename(draft: Draft, ref: str, name: str) -> Renamed:
     in_the_way = any(not draft.is_free(twin.address._replace(slug=slug)) for twin in twins)
     if slug != entity.address.slug and (holders or in_the_way):
         raise BadInput(f"{new_ref} exists already.", "Choose another name; nothing was changed.")
+    require_right(draft, "rename", entity)
     for twin in twins:
         _rename(draft, twin, title, twin.address._replace(slug=slug))
     return Renamed(new_ref, entity.ref, title)

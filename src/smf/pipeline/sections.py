@@ -4,28 +4,68 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 
-from smf.domain import documents, sections, transcript
+from smf.domain import documents, sections, sentences
 from smf.domain.entities import Entity, Meta, Node
 from smf.domain.errors import Refused
+from smf.domain.header import split_header
+from smf.domain.levels import rank
 from smf.domain.passages import Passage, digest
 from smf.domain.sources import Document
 from smf.pipeline import removal
 from smf.pipeline.draft import Draft
-from smf.pipeline.knowledge.erasure import erase_knowledge
-from smf.store.copying import planned
-from smf.store.layout import CONTENT, SUPERSEDED
+from smf.pipeline.forget import copies, erasure, withdrawal
+from smf.pipeline.forget.selection import Selection
 
 ACTION = "protect"
+_FEWEST_TELLING = 3
 
 
 def store(draft: Draft, entity: Entity, parts: Sequence[Document]) -> int:
     """Returns how many passages are new."""
-    new = sum(
+    return sum(
         _put(draft, entity, part.level or entity.level, part.text) for part in parts if part.text.strip()
     )
-    if new and entity.address not in draft.created:
-        _withdraw(draft, entity, "\n".join(part.text for part in parts))
-    return new
+
+
+def within(document: Document, level: str) -> Document:
+    """Put back into a document's text the sections that are no better protected than the whole will be."""
+    overtaken = [part for part in document.protected if rank(part.level or level) <= rank(level)]
+    held = {
+        number: sections.marked(part.level or level, text)
+        for part in overtaken
+        for number, text in sections.parse(part.text).items()
+    }
+    higher = tuple(part for part in document.protected if part not in overtaken)
+    return (
+        replace(document, text=sections.restore(document.text, held), protected=higher) if held else document
+    )
+
+
+def exposed_by(draft: Draft, entity: Entity, document: Document, *, is_its_version: bool = True) -> Selection:
+    """What the stored source and its sections hold, in any wording, of text that the document now hides."""
+    selection = Selection(entity.ref)
+    for holder in (entity, *(twin for twin in twins_of(draft, entity) if is_section(draft.node(twin)))):
+        node = draft.node(holder)
+        own = [part.text for part in document.protected if part.level == holder.level]
+        shown = split_header(document.text)[1] if holder == entity else "".join(own)
+        higher = (
+            part.text for part in document.protected if rank(part.level or holder.level) > rank(holder.level)
+        )
+        withdrawal.add_moved(selection, node, shown, "\n".join(higher), node.passages)
+        if is_its_version:
+            withdrawal.add_masked(selection, node, [p for p in node.passages if not p.superseded], shown)
+    return selection
+
+
+def level_of_unmarked(draft: Draft, entity: Entity, document: Document) -> str | None:
+    """The level of a stored section whose words the document now holds without their markers."""
+    shown = set(sentences.of(document.text)).difference(sentences.of(draft.node(entity).content))
+    telling = {
+        one for one in shown if len(sentences.words(one)) >= _FEWEST_TELLING and not sentences.is_heading(one)
+    }
+    nodes = (node for node in map(draft.node, twins_of(draft, entity)) if is_section(node))
+    levels = [node.meta.level for node in nodes if not telling.isdisjoint(sentences.of(node.content))]
+    return max(levels, key=rank, default=None)
 
 
 def move_out(draft: Draft, entity: Entity, above: str) -> None:
@@ -39,33 +79,38 @@ def move_out(draft: Draft, entity: Entity, above: str) -> None:
         added = "".join(sections.render(section) for section in marked if section.level == level)
         earlier = held.get(level, "").rstrip("\n")
         _put(draft, entity, level, f"{earlier}\n\n{added}" if earlier else added)
-    draft.edits.set_content(entity, text)
-    _withdraw(draft, entity, "\n".join(section.text for section in marked))
+    _withdraw(draft, entity, text, "\n".join(section.text for section in marked))
 
 
-def _withdraw(draft: Draft, entity: Entity, hidden: str) -> None:
+def _withdraw(draft: Draft, entity: Entity, shown: str, hidden: str) -> None:
     """What was open until now lives on in earlier wordings, facts, links and checksums, which go too."""
-    node, edits, home = draft.node(entity), draft.edits, entity.address.path
-    shown = planned(edits, f"{home}.md" if entity.single_file else f"{home}/{CONTENT}").decode(
-        errors="replace"
-    )
-    lines = [line for line in map(str.strip, hidden.split("\n")) if line and line not in shown]
-    exposed = {passage.id for passage in node.passages if any(line in passage.text for line in lines)}
-    exposed |= {f.passage for f in node.ledger.facts.values() if f.text in hidden and f.text not in shown}
-    if not exposed:
-        return
-    firsts = {name.partition("~")[0] for name in exposed}
-    former = transcript.parse([planned(edits, f"{home}/{SUPERSEDED}").decode(errors="replace")])
-    earlier = {passage.id for passage in former if passage.id.partition("~")[0] in firsts}
-    edits.set_superseded(entity, [passage for passage in former if passage.id not in earlier])
-    edits.drop_abstract(entity)
-    edits.batch.action = ACTION
-    gone = exposed | earlier
-    removal.remove_entities(draft, erase_knowledge(draft, {entity: gone}))
+    node, selection = draft.node(entity), Selection(entity.ref)
+    withdrawal.add_moved(selection, node, shown, hidden, (p for p in node.passages if p.superseded))
+    texts = {passage.id: passage.text for passage in node.passages}
+    selection.passages.setdefault(entity.address, set())
+    selection.facts[entity.address] = {
+        fact.id
+        for fact in node.ledger.facts.values()
+        if _is_hidden(fact.text, shown, hidden)
+        or (fact.why and fact.why in hidden)
+        or (not sentences.stating(shown, fact.text) and texts.get(fact.passage, "") not in shown)
+    }
+    copies.add_closing_notes(draft, selection)
+    erasure.erase(draft, selection)
+    draft.edits.set_content(entity, shown)
+    draft.edits.batch.action = ACTION
     for ref in {claim.target for claim in node.claims if claim.via and claim.via not in shown}:
         removal.part(draft, entity, ref, {})
-    if records := draft.node(entity).records:
-        draft.rewrite_records(entity, [removal.without_checksums(record, gone) for record in records])
+    changed = {p.id: "" for p in node.passages if not p.superseded and p.text not in shown}
+    erasure.forget_checksums(draft, entity, node, changed)
+
+
+def _is_hidden(statement: str, shown: str, hidden: str) -> bool:
+    """Whether a statement was drawn from a hidden sentence rather than from one that stays."""
+    wanted = set(sentences.words(statement))
+    matches = (" ".join(sentences.stating(text, statement)) for text in (hidden, shown))
+    in_hidden, in_shown = (len(wanted.intersection(sentences.words(match))) for match in matches)
+    return in_hidden > in_shown
 
 
 def is_section(node: Node) -> bool:

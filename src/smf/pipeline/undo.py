@@ -1,57 +1,115 @@
 """Taking an import back: only what came from it alone goes, and no trace of it stays."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from smf.domain.entities import Entity, Node
 from smf.domain.errors import NotFound
+from smf.domain.names import one_line, slugify
 from smf.domain.passages import USER, Passage, digest
 from smf.domain.provenance import Record
+from smf.domain.results import Listed
 from smf.domain.safeguards import Kept, Undone
+from smf.domain.statements import PASSAGE
 from smf.pipeline import removal
 from smf.pipeline.draft import Draft
+from smf.pipeline.forget import copies, erasing, erasure
+from smf.pipeline.forget.erasing import Regenerate
+from smf.pipeline.forget.erasure import Losses
+from smf.pipeline.forget.selection import Selection
 from smf.pipeline.ingest.conversations import PARTICIPANT
 from smf.pipeline.ingest.intake import ACTION
-from smf.pipeline.knowledge.erasure import erase_knowledge
+from smf.pipeline.rights import require_own
+from smf.pipeline.workspace import Workspace
+from smf.store import audit, git
 
 
-def undo(draft: Draft, import_id: str, *, dry_run: bool) -> Undone:
-    entities = draft.callers_view.touched_by(import_id)
+def undo(workspace: Workspace, import_id: str, regenerate: Regenerate, *, dry_run: bool) -> Undone:
+    def take_back(draft: Draft) -> tuple[Undone, list[str]]:
+        with draft.store.as_written():
+            return _undo(draft, import_id)
+
+    report, unread = workspace.write(take_back, dry_run=dry_run)
+    if not dry_run:
+        erasing.finish(workspace, unread, regenerate)
+    return replace(report, dry_run=dry_run)
+
+
+def _undo(draft: Draft, import_id: str) -> tuple[Undone, list[str]]:
+    entities, hidden = _reach(draft, import_id)
+    nodes = {entity: draft.node(entity) for entity in entities}
+    survivors = {entity: _survivors(node, _others(node, import_id)) for entity, node in nodes.items()}
+    selection = Selection(entities={entity.address for entity in entities if not survivors[entity]})
+    for entity, node in nodes.items():
+        selection.passages[entity.address] = {p.id for p in node.passages} - {p.id for p in survivors[entity]}
+    corrected = copies.corrections(draft, selection)
+    copies.add_closing_notes(draft, selection)
+
+    def take_back(entity: Entity, losses: Losses) -> None:
+        removal.keep_only(draft, entity, survivors[entity])
+        _take_back_records(draft, entity, _others(nodes[entity], import_id), survivors[entity], losses)
+
+    erased = erasure.erase(draft, selection, {entity: partial(take_back, entity) for entity in entities})
+    audit.strike(draft.edits, {entity.id for entity in draft.removed.values()}, lambda name: False)
+    draft.edits.batch.action = "undo"
+    sees, quotes = draft.callers_view.at, erasing.quotes_of(draft, erased, selection)
+    staying = [entity for entity in entities if survivors[entity] and sees(entity.address)]
+    removed = {entity.ref for entity in draft.removed.values() if sees(entity.address)}
+    kept = [Kept(entity.ref, _reason(nodes[entity], survivors[entity])) for entity in staying]
+    kept += [
+        Kept(one.ref, "it is a person's correction of what goes") for one in corrected if sees(one.address)
+    ]
+    notes = git.notes_on(erasing.is_in_git(draft, selection, quotes))
+    if hidden:
+        notes.append(
+            f"{hidden} protected part(s) of it stay, as you may not read them. The owner can undo those."
+        )
+    report = Undone(
+        import_id,
+        passages=sum(len(nodes[entity].passages) - len(survivors[entity]) for entity in entities),
+        removed=tuple(sorted(removed)),
+        kept=tuple(kept),
+        named=erasing.named_in(draft, erased),
+        trimmed=tuple(quote for quote in quotes if quote.entity not in removed),
+        revived=(
+            *(one for entity in staying for one in _current_again(entity, nodes[entity], survivors[entity])),
+            *erasing.revived_by(draft, erased),
+        ),
+        notes=tuple(notes),
+    )
+    return report, erased.unread
+
+
+def _reach(draft: Draft, import_id: str) -> tuple[list[Entity], int]:
+    """What the caller may take back of an import, and how many of its sources are closed to them.
+
+    Whoever made an import takes back all of it, also the parts that it put beyond their own clearance.
+    """
+    touched = draft.view.touched_by(import_id)
+    authors = {r.by for entity in touched for r in draft.node(entity).records if r.import_id == import_id}
+    is_own = bool(touched) and all(slugify(author) == slugify(draft.author) for author in authors)
+    entities = touched if is_own else [entity for entity in touched if draft.callers_view.at(entity.address)]
     if not entities:
         raise NotFound(f"There is no import {import_id!r}.", "`smf status` lists the latest ones.")
-    gone: list[Entity] = []
-    kept: list[Kept] = []
-    losses: dict[Entity, set[str]] = {}
-    passages = 0
-    plans = {
-        entity: _survivors(draft.node(entity), _others(draft.node(entity), import_id)) for entity in entities
-    }
-    going = {entity: _lost(draft.node(entity), survivors) for entity, survivors in plans.items()}
-    gone += erase_knowledge(draft, going, keep_edited=True)
-    for entity, survivors in plans.items():
-        node = draft.node(entity)
-        others = _others(node, import_id)
-        passages += len(node.passages) - len(survivors)
-        if not survivors:
-            gone.append(entity)
-            continue
-        removal.keep_only(draft, entity, survivors)
-        _take_back_records(draft, entity, others, survivors, losses)
-        kept.append(Kept(entity.ref, _reason(node, survivors)))
-    removal.remove_entities(draft, gone, losses)
-    removal.erase_past_edges(draft, removal.references_gone(draft))
-    removed = sorted(
-        {entity.ref for entity in draft.removed.values() if draft.callers_view.at(entity.address)}
-    )
-    return Undone(import_id, passages, tuple(removed), tuple(kept), dry_run)
+    require_own(draft, "undo", f"the import {import_id}", authors)
+    return entities, len(touched) - len(entities)
+
+
+def _current_again(entity: Entity, node: Node, survivors: list[Passage]) -> Iterator[Listed]:
+    replaced = {passage.replaces for passage in survivors} if node.meta.transcript else set()
+    superseded = {passage.id for passage in node.passages if passage.superseded}
+    for passage in survivors:
+        is_current = passage.id not in replaced if node.meta.transcript else not passage.superseded
+        if is_current and passage.id in superseded:
+            yield Listed(
+                f"{entity.ref}#{passage.id}", one_line(passage.text), PASSAGE, passage.time or entity.time
+            )
 
 
 def _others(node: Node, import_id: str) -> list[Record]:
-    """Without what an earlier undo carried over, which vouches for nothing and is weighed again."""
+    """The lines of other writes. A line that an earlier undo left only holds edges, and is left out."""
     return [r for r in node.records if r.import_id != import_id and (r.import_id or r.action != ACTION)]
-
-
-def _lost(node: Node, survivors: list[Passage]) -> set[str] | None:
-    return {p.id for p in node.passages} - {p.id for p in survivors} if survivors else None
 
 
 def _survivors(node: Node, others: list[Record]) -> list[Passage]:

@@ -20,13 +20,17 @@ def listed_people(settings: Settings) -> dict[str, Person]:
     from smf.domain.safeguards import Person
 
     groups = {name: _clearance(table, f"groups.{name}") for name, table in tables(settings, "groups").items()}
+    stewards = {
+        name for name, table in tables(settings, "groups").items() if _is_steward(table, f"groups.{name}")
+    }
     people = {}
     for name, table in tables(settings, "people").items():
         member_of = tuple(map(slugify, words(table, "groups", f"people.{name}")))
         clearance = _clearance(table, f"people.{name}") or DEFAULT_LEVEL
         for group in member_of:
             clearance = stricter(clearance, groups.get(group) or clearance)
-        people[name] = Person(name, clearance, member_of)
+        is_steward = _is_steward(table, f"people.{name}") or not stewards.isdisjoint(member_of)
+        people[name] = Person(name, clearance, member_of, is_steward)
     return people
 
 
@@ -70,3 +74,10 @@ def _clearance(table: Mapping[str, Any], where: str) -> str | None:
             f"Use one of: {', '.join(LEVELS)}.",
         )
     return clearance
+
+
+def _is_steward(table: Mapping[str, Any], where: str) -> bool:
+    steward = table.get("steward", False)
+    if not isinstance(steward, bool):
+        raise BadInput(f"{SETTINGS}: `{where}.steward` must be true or false.", "Write it without quotes.")
+    return steward

@@ -5,12 +5,13 @@ import os
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from smf.domain import tombstones
 from smf.domain.entities import PROTECTED, Node, Problem
 from smf.domain.markdown import CONFLICT_MARKER
-from smf.domain.tombstones import Shape, Tombstone, Trace
+from smf.domain.tombstones import Gap, Shape, Tombstone, Trace
 from smf.store import audiences, codec, files
 
 FORGOTTEN = "forgotten.jsonl"
@@ -22,7 +23,8 @@ def path_for(audience: str) -> str:
 
 
 def dump(tombstone: Tombstone) -> str:
-    data = {name: getattr(tombstone, name) for name in ("id", "at", "by", "entity", "source", "unnamed")}
+    names = ("id", "at", "by", "entity", "source", "unnamed", "day", "slug", "outline", "gaps")
+    data = {name: getattr(tombstone, name) for name in names}
     for name in ("passages", "header"):
         data[name] = [[trace.id, *trace.shape, trace.nth, trace.of] for trace in getattr(tombstone, name)]
     return codec.dump_line(data)
@@ -56,10 +58,10 @@ class Tombstones:
     def problems(self) -> list[Problem]:
         return self._load().problems
 
-    def of_source(self, marks: Iterable[str], after: int = -1) -> int | None:
-        """The position of the next one that bears any of the marks."""
+    def of_source(self, marks: Iterable[str]) -> set[int]:
+        """The positions of those that bear any of the marks, or have any of these shapes in their outline."""
         by_mark = self._load().by_mark
-        return min((at for mark in marks for at in by_mark.get(mark, ()) if at > after), default=None)
+        return {at for mark in marks for at in by_mark.get(mark, ())}
 
     def of_node(self, node: Node) -> list[Tombstone]:
         parsed = self._load()
@@ -67,18 +69,19 @@ class Tombstones:
         return [parsed.all[at] for at in sorted(places)]
 
     def restored_in(self, node: Node) -> set[str]:
-        if not self.stamp:
-            return set()
-        wanted = [trace for tombstone in self.of_node(node) for trace in tombstone.passages]
-        return tombstones.restored(wanted, node) if wanted else set()
+        """The ids of the passages that hold again what was forgotten."""
+        found = self.of_node(node) if self.stamp else []
+        return set(tombstones.restored(found, node)) if found else set()
 
     def touching(self, slug: str) -> int:
         """How many may concern an entity, judged by its suffix, which is the start of its id."""
         return self._load().by_suffix.get(slug.rpartition("-")[2][:_SHORTEST_SUFFIX], 0) if self.stamp else 0
 
     def concern(self, name: str) -> bool:
-        """Whether a slug or a reference ends in the start of the id of an entity that lost something."""
-        suffix = name.rpartition("-")[2]
+        """Whether a slug or a reference may be that of an entity that lost something."""
+        slug, suffix = name.rpartition("/")[2], name.rpartition("-")[2]
+        if self.stamp and tombstones.slug_shape(slug) in self._load().slugs:
+            return True
         return bool(self.touching(name)) and any(
             mark.startswith(suffix) for tombstone in self.all for mark in tombstone.entity[:1]
         )
@@ -96,8 +99,9 @@ class _Parsed:
         self.all = list(once.values())
         self.by_mark: dict[str, list[int]] = {}
         self.by_suffix: dict[str, int] = {}
+        self.slugs = {tombstone.slug for tombstone in self.all}
         for position, tombstone in enumerate(self.all):
-            for mark in (*tombstone.entity, *tombstone.source):
+            for mark in (*tombstone.entity, *tombstone.source, *tombstone.outline):
                 self.by_mark.setdefault(mark, []).append(position)
             for suffix in (mark[:_SHORTEST_SUFFIX] for mark in tombstone.entity[:1]):
                 self.by_suffix[suffix] = self.by_suffix.get(suffix, 0) + 1
@@ -118,8 +122,13 @@ class _Parsed:
 def _load(data: dict[str, Any]) -> Tombstone:
     entity, source, unnamed = (codec.take_texts(data, name) for name in ("entity", "source", "unnamed"))
     passages, header = (tuple(_trace(*row) for row in data.get(name, ())) for name in ("passages", "header"))
-    return Tombstone(
-        str(data["id"]), data.get("at", ""), data.get("by", ""), entity, source, passages, header, unnamed
+    gaps = tuple(Gap(*(part and str(part) for part in row)) for row in data.get("gaps", ()))
+    day, slug = (codec.take(data, name, str, None) for name in ("day", "slug"))
+    made = Tombstone(
+        str(data["id"]), data.get("at", ""), data.get("by", ""), entity, source, passages, header
+    )
+    return replace(
+        made, unnamed=unnamed, gaps=gaps, outline=codec.take_texts(data, "outline"), day=day, slug=slug
     )
 
 

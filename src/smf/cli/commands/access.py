@@ -28,6 +28,11 @@ if TYPE_CHECKING:
 @click.option("--person", metavar="NAME", help="List this person, or change their entry.")
 @click.option("--clearance", type=click.Choice(LEVELS), help="The highest level that --person may read.")
 @click.option("--group", "groups", metavar="NAME", multiple=True, help="The groups of --person. Repeatable.")
+@click.option(
+    "--steward/--no-steward",
+    default=None,
+    help="Whether --person may forget, undo, rename and reclassify what others wrote.",
+)
 @click.option("--audience", metavar="NAME", help="A level, or a folder under protected/.")
 @click.option("--unix-group", metavar="GROUP", help="The Unix group that may enter --audience.")
 @json_option
@@ -41,6 +46,7 @@ def command(
     person: str | None,
     clearance: str | None,
     groups: tuple[str, ...],
+    steward: bool | None,
     audience: str | None,
     unix_group: str | None,
     as_json: bool,
@@ -53,13 +59,16 @@ def command(
     smf access REF --level confidential
     smf access REF --reader alice --reader hr
     smf access --person alice --clearance confidential --group hr
+    smf access --person alice --steward
     smf access --audience confidential --unix-group managers
     """
     changes = bool(level or readers or scope is not None)
     if (changes and ref is None) or sum(given is not None for given in (ref, person, audience)) > 1:
         raise click.UsageError("--level, --reader and --scope go with REF; --person and --audience without.")
-    if bool(person) != bool(clearance or groups) or bool(audience) != bool(unix_group):
-        raise click.UsageError("--person goes with --clearance or --group, and --audience with --unix-group.")
+    if bool(person) != bool(clearance or groups or steward is not None) or bool(audience) != bool(unix_group):
+        raise click.UsageError(
+            "--person goes with --clearance, --group or --steward, and --audience with --unix-group."
+        )
     memory = app.open(create=bool(person or audience))
     if ref is not None:
         seen = (
@@ -69,7 +78,7 @@ def command(
         )
         return print_json(seen) if as_json else _print_visibility(seen)
     if person:
-        memory.set_person(person, clearance=clearance, groups=groups or None)
+        memory.set_person(person, clearance=clearance, groups=groups or None, steward=steward)
     if audience and unix_group:
         memory.set_unix_group(audience, unix_group)
         # The table below cannot show it while the audience has no folder.
@@ -94,7 +103,11 @@ def _print_visibility(seen: Visibility) -> None:
 
 def _print_access(access: Access) -> None:
     say(styled("People", bold=True))
-    table([(safe(one.name), one.clearance, safe(", ".join(one.groups))) for one in access.people], "  ")
+    people = (
+        (safe(one.name), one.clearance, safe(", ".join(one.groups)), "steward" if one.steward else "")
+        for one in access.people
+    )
+    table(people, "  ")
     say("  Anyone else who reads with --as sees only what is public.")
     say(styled("Folders", bold=True))
     rows = (

@@ -4,29 +4,25 @@ from __future__ import annotations
 
 import select
 import sys
-from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import click
 
 from smf.cli.app import App, json_option
+from smf.cli.erasures import Printer, print_named, print_quotes
 from smf.cli.output import counted, notice, print_json, safe, say, styled
 from smf.domain.errors import BadInput
-from smf.domain.names import one_line
 
 if TYPE_CHECKING:
-    from smf.domain.results import Quote
     from smf.domain.safeguards import Forgotten
 
-Printer = Callable[[str], None]
-_MOST_SHOWN = 20
 _PIPE_SECONDS = 1.0
 
 
 @click.command("forget")
 @click.argument("ref")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
-@click.option("--everywhere", is_flag=True, help="Also take the other passages that say the same.")
+@click.option("--everywhere", is_flag=True, help="Also take the sentences elsewhere that say the same.")
 @click.option("--dry-run", is_flag=True, help="Say what would go, and remove nothing.")
 @json_option
 @click.pass_obj
@@ -37,19 +33,21 @@ def command(app: App, ref: str, yes: bool, everywhere: bool, dry_run: bool, as_j
     Afterwards every file is searched for it; exit 1 means that something was found.
     """
     memory = app.open()
-    asking = not (yes or dry_run)
+    asking, plan = not (yes or dry_run), None
     if asking:
-        _print_plan(memory.forget(ref, everywhere=everywhere, dry_run=True), notice)
+        shown = memory.forget(ref, everywhere=everywhere, dry_run=True)
+        _print_plan(shown, notice)
         if not _is_confirmed():
             raise BadInput("Nothing was forgotten.", "Answer y, or add --yes.")
-    report = memory.forget(ref, everywhere=everywhere, dry_run=dry_run)
+        plan = shown.plan
+    report = memory.forget(ref, everywhere=everywhere, dry_run=dry_run, plan=plan)
     if as_json:
         print_json(report)
     else:
         if not asking:
             _print_plan(report, say)
         _print_outcome(report)
-    return 0 if report.verified or report.dry_run else 1
+    return 0 if report.complete or report.dry_run else 1
 
 
 def _is_confirmed() -> bool:
@@ -64,25 +62,15 @@ def _is_confirmed() -> bool:
 
 
 def _print_plan(report: Forgotten, write: Printer) -> None:
-    _print_quotes(report.passages, write)
-    for ref in report.entities[:_MOST_SHOWN]:
-        write(f"remove  {safe(ref)}")
-    if len(report.entities) > _MOST_SHOWN:
-        write(f"… and {len(report.entities) - _MOST_SHOWN:,} more")
+    print_quotes(report.passages, write)
+    print_named("remove", report.named, write)
     for ref in report.renamed:
-        write(f"rename  to {safe(ref)}, as its title gives it away")
+        write(f"rename  to {safe(ref)}, as its old name gives the text away")
+    print_named("back in force", report.revived, write)
     if report.elsewhere:
         write(f"\nThis stays, unless you {'add --everywhere' if report.dry_run else 'forget it too'}:")
-        _print_quotes(report.elsewhere, write)
+        print_quotes(report.elsewhere, write)
         write("")
-
-
-def _print_quotes(quotes: Sequence[Quote], write: Printer) -> None:
-    for quote in quotes[:_MOST_SHOWN]:
-        receipt = filter(None, ((quote.time or "undated")[:10], quote.speaker, quote.ref))
-        write(f"{styled('  '.join(receipt), dim=True)}\n  {safe(one_line(quote.text, 160))}")
-    if len(quotes) > _MOST_SHOWN:
-        write(f"… and {len(quotes) - _MOST_SHOWN:,} more; --dry-run --json lists them all")
 
 
 def _print_outcome(report: Forgotten) -> None:
@@ -90,10 +78,11 @@ def _print_outcome(report: Forgotten) -> None:
     entities = counted(len(report.entities), "entity", "entities")
     say(f"{'Would forget' if report.dry_run else 'Forgot'} {passages}, {facts} and {entities}.")
     if report.verified:
-        other = "no other trace" if report.elsewhere else "no trace"
-        say(f"Verified: {other} is left in files, their names, the index or logs.")
+        say("Verified: no trace is left in the memory's files, their names, the index or logs.")
+    elif report.complete:
+        say("That is gone from files, their names, the index and logs, but not all that says the same is.")
     elif not (report.dry_run or report.remains):
-        say(styled("It is still in a file", "red") + "; ask the memory's owner to look for it.")
+        say(styled("It may still be in a file", "red") + "; ask the memory's owner to look for it.")
     for path in report.remains:
         say(styled(f"Still in {path}", "red") + "; edit or delete that file.")
     if report.in_git_history:

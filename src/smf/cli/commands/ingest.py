@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from smf.cli.app import App, json_option, level_option, write_scope_option
+from smf.cli.knowledge import print_retired
 from smf.cli.output import counted, notice, print_json, progress, safe, say
 from smf.sources import FORMATS
 
@@ -96,6 +97,7 @@ def _print(report: "Ingested", as_json: bool) -> None:
             say(f"  {safe(ref)}")
         if more := len(report.refs[_MOST_LINES:]):
             say(f"  and {more:,} more")
+    print_retired(report.retired)
     if report.import_id:
         say(f"To take it back: smf undo {report.import_id}")
 

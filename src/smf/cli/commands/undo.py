@@ -3,6 +3,7 @@
 import click
 
 from smf.cli.app import App, json_option
+from smf.cli.erasures import print_named, print_quotes
 from smf.cli.output import counted, print_json, safe, say
 
 
@@ -20,9 +21,12 @@ def command(app: App, import_id: str, dry_run: bool, as_json: bool) -> None:
     if as_json:
         print_json(report)
         return
-    for ref in report.removed:
-        say(f"  remove  {safe(ref)}")
+    print_quotes(report.trimmed, say)
+    print_named("remove", report.named, say)
     for kept in report.kept:
-        say(f"  keep    {safe(kept.ref)}: {kept.reason}")
+        say(f"keep  {safe(kept.ref)}: {kept.reason}")
+    print_named("back in force", report.revived, say)
     entities = counted(len(report.removed), "entity", "entities")
     say(f"{'Would remove' if dry_run else 'Removed'} {counted(report.passages, 'passage')} and {entities}.")
+    for note in report.notes:
+        say(note)

@@ -2,16 +2,18 @@
 
 import os
 import re
-from collections.abc import Collection
+from dataclasses import replace
 from itertools import islice
 
 from smf.domain import excisions, marks, tombstones
-from smf.domain.entities import Address, Entity, Node
+from smf.domain.entities import Entity, Node
 from smf.domain.sections import section_key
-from smf.domain.tombstones import Tombstone
+from smf.domain.tombstones import UNTITLED, Tombstone
 from smf.pipeline.draft import Draft
+from smf.pipeline.forget import renaming
 from smf.pipeline.forget.erasure import Erased, naming_lines
 from smf.pipeline.forget.persons import Person
+from smf.pipeline.forget.selection import Selection
 from smf.pipeline.sections import is_section
 from smf.store.copying import planned
 from smf.store.tombstones import dump, path_for
@@ -21,7 +23,8 @@ _MOST_MARKS = 4
 _AUTHOR = re.compile(r'("by": ")([^"]*)')
 
 
-def bury(draft: Draft, erased: Erased, person: Person | None, retitled: Collection[Address]) -> None:
+def bury(draft: Draft, erased: Erased, selection: Selection) -> None:
+    person = selection.person
     for path in draft.store.tombstones.paths if person else ():
         earlier = planned(draft.edits, path).decode(errors="replace")
         cleared = _AUTHOR.sub(
@@ -29,33 +32,45 @@ def bury(draft: Draft, erased: Erased, person: Person | None, retitled: Collecti
         )
         if cleared != earlier:
             draft.edits.batch.write(path, cleared)
-    refs = {f"{entity.ref}#{name}" for entity, ids in erased.passages.items() for name in ids}
     for entity, node in erased.nodes.items():
-        gone, stays = erased.passages.get(entity, set()), entity.address not in draft.removed
+        stays = entity.address not in draft.removed
+        gone = selection.passages[entity.address] if stays else {passage.id for passage in node.passages}
+        cuts = selection.cuts.get(entity.address, {}) if stays else {}
         header = () if node.meta.transcript else range(len(excisions.header_lines(node.content)))
         lines = set(map(str, naming_lines(node, person) if stays else header))
-        unnamed = ("title",) * (entity.address in retitled) + (_unnamed(node, person) if stays else ())
-        if node.records and (gone or lines or unnamed):
-            tombstone = Tombstone(
-                id=os.urandom(6).hex(),
-                at=draft.now,
-                by=draft.author,
-                entity=_entity_marks(node, refs),
-                source=_source_marks(draft, entity, node),
-                passages=tombstones.traces(node.passages, gone, dated=node.meta.transcript),
-                header=tombstones.traces(excisions.header_lines(node.content), lines, dated=False)
-                if lines
-                else (),
-                unnamed=unnamed,
+        unnamed = _unnamed(node, person) if stays else ()
+        if node.meta.title == UNTITLED or (not stays and renaming.title_gives_away(node, selection)):
+            unnamed = ("title", *unnamed)
+        if not node.records or not (gone or cuts or lines or unnamed):
+            continue
+        tombstone = Tombstone(
+            id=os.urandom(6).hex(),
+            at=draft.now,
+            by=draft.author,
+            entity=_entity_marks(node, is_telling=bool(unnamed or person)),
+            source=_source_marks(draft, entity, node),
+            passages=tombstones.traces(node.passages, gone, dated=node.meta.transcript),
+            header=tombstones.traces(excisions.header_lines(node.content), lines, dated=False)
+            if lines
+            else (),
+            unnamed=unnamed,
+            slug=None if stays else tombstones.slug_shape(entity.address.slug),
+        )
+        # What was saved on purpose has no file that could return.
+        if is_imported := any(record.import_id or record.file for record in node.records) or is_section(node):
+            tombstone = replace(
+                tombstone, outline=tombstones.outline_of(node.passages), day=entity.time and entity.time[:10]
             )
-            draft.edits.batch.append(path_for(entity.address.audience), dump(tombstone))
+        if is_imported or cuts:
+            tombstone = replace(tombstone, gaps=tombstones.gaps_in(node, gone, cuts))
+        draft.edits.batch.append(path_for(entity.address.audience), dump(tombstone))
 
 
-def _entity_marks(node: Node, gone: set[str]) -> tuple[str, ...]:
-    """A decision that only lost some of its evidence may be drawn again, under the same id."""
-    may_return = bool(node.meta.evidence) and node.meta.evidence[0] not in gone
-    found = (mark for mark in tombstones.entity_marks(node) if not (may_return and mark == node.meta.id))
-    return tuple(islice(found, _MOST_MARKS))
+def _entity_marks(node: Node, *, is_telling: bool) -> tuple[str, ...]:
+    """Its own id only if no forgotten words went into that, as those of a telling title did."""
+    own, *lines = tombstones.entity_marks(node)
+    is_safe = node.meta.transcript and not (is_telling or renaming.has_words_in_id(node))
+    return tuple(islice([own, *lines] if is_safe else lines, _MOST_MARKS))
 
 
 def _unnamed(node: Node, person: Person | None) -> tuple[str, ...]:

@@ -1,65 +1,231 @@
-"""Keeping what was forgotten out of a source that is imported again."""
+"""Keeping what was forgotten out of a source that is imported again, even if grown, edited or renamed.
 
+A tombstone knows only shapes: the lengths of a sentence's words, and those of the sentences beside it.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
-from smf.domain import documents, excisions, tombstones
+from smf.domain import documents, excisions, sentences, tombstones
+from smf.domain.entities import Node
 from smf.domain.header import split_header
 from smf.domain.passages import Passage
+from smf.domain.readers import Reader
 from smf.domain.sources import Conversation, Document, Source
-from smf.domain.tombstones import UNNAMED, UNTITLED, Tombstone
-from smf.pipeline.ingest.intake import place_of
+from smf.domain.tombstones import UNNAMED, UNTITLED, Gap, Tombstone
+from smf.index.view import View
+from smf.pipeline.ingest import identity
 from smf.pipeline.workspace import Workspace
-from smf.store.tombstones import Tombstones
+
+# How many words a shape needs to be no coincidence: beside its neighbour, anywhere in its source, in the
+# same file on another day, and in any file at all.
+_BESIDE, _IN_SOURCE, _ANOTHER_DAY, _ANYWHERE = 4, 5, 6, 14
+_EDITED, _EDITED_ANYWHERE, _EDITED_IN_PLACE = 0.7, 0.85, 0.5
+_MOST_COMPARED = 2_000_000
+
+
+class _Sentence(NamedTuple):
+    passage: int
+    place: int
+    text: str
+    gap: Gap
+    """The one that it would leave."""
 
 
 def without_forgotten(workspace: Workspace, source: Source) -> tuple[Source, int]:
-    return leave_out(workspace.store.tombstones, source)
-
-
-def leave_out(graves: Tombstones, source: Source) -> tuple[Source, int]:
-    """The source without what was forgotten, and how many passages that cost it."""
-    graves.refresh()
-    if not graves.stamp:
+    """Also returns how many of its passages lost anything."""
+    workspace.store.tombstones.refresh()
+    if not workspace.store.tombstones.stamp:
         return source, 0
-    kept = _without_forgotten(graves, source)
-    if isinstance(kept, Document) and kept.protected:
-        parts = (_without_forgotten(graves, part) for part in kept.protected)
-        kept = replace(kept, protected=tuple(part for part in parts if isinstance(part, Document)))
-    return kept, _size(source) - _size(kept)
+    source, lost = _without(workspace, source)
+    if isinstance(source, Document) and source.protected:
+        parts = [_without(workspace, part) for part in source.protected]
+        source = replace(source, protected=tuple(part for part, _ in parts if isinstance(part, Document)))
+        lost += sum(count for _, count in parts)
+    return source, lost
 
 
-def _without_forgotten(graves: Tombstones, source: Source) -> Source:
+def _without(workspace: Workspace, source: Source) -> tuple[Source, int]:
     """In the order in which they were forgotten, because each tombstone describes what the last one left."""
-    position = -1
+    graves, position, lost = workspace.store.tombstones, -1, 0
     while True:
         passages = _passages(source)
-        marks = tombstones.source_marks(source.key, [(source.origin.name, place_of(source.origin))], passages)
-        if (found := graves.of_source(marks, position)) is None:
-            return source
-        position = found
-        source = _bury(source, passages, graves.all[position])
+        found = _sentences(passages)
+        shapes = {one.gap.shape for one in found}
+        files = [(source.origin.name, identity.place_of(source.origin))]
+        named = graves.of_source(tombstones.source_marks(source.key, files, passages))
+        for at in sorted(at for at in named | graves.of_source(shapes) if at > position):
+            tombstone, position = graves.all[at], at
+            if at in named or _is_renamed(tombstone, source, found, shapes):
+                stored = _stored(workspace, source, passages, tombstone)
+                buried, count = _bury(source, passages, found, tombstone, stored)
+                if buried != source:
+                    source, lost = buried, lost + count
+                    break
+        else:
+            return source, lost
 
 
-def _bury(source: Source, passages: list[Passage], tombstone: Tombstone) -> Source:
-    is_talk = isinstance(source, Conversation)
+def _is_renamed(tombstone: Tombstone, source: Source, found: Sequence[_Sentence], shapes: set[str]) -> bool:
+    """Whether the source has most of the tombstone's outline, and more of it than chance would give it."""
+    shared = sum(len(shape) for shape in tombstone.outline if shape in shapes)
+    size = sum(len(one.gap.shape) for one in found)
+    is_telling = shared >= min(_ANYWHERE, max(_BESIDE, size / 3))
+    return (
+        is_telling
+        and 2 * shared >= sum(map(len, tombstone.outline))
+        and not _is_another_day(tombstone, source)
+    )
+
+
+def _is_another_day(tombstone: Tombstone, source: Source) -> bool:
+    """Turns that have times of their own are compared by those."""
+    is_timed = isinstance(source, Conversation) and any(turn.time for turn in source.turns)
+    return not is_timed and bool(tombstone.day and source.time and tombstone.day != source.time[:10])
+
+
+def _stored(
+    workspace: Workspace, source: Source, passages: Sequence[Passage], tombstone: Tombstone
+) -> Counter[tuple[str, str | None]]:
+    """What this source's stored version still says was not forgotten, whatever its shape."""
+
+    def is_its_own(node: Node) -> bool:
+        is_copy = [p.checksum for p in node.passages if not p.superseded] == [p.checksum for p in passages]
+        is_buried = tombstone in workspace.store.tombstones.of_node(node)
+        return is_copy or is_buried or identity.came_from(node, source.origin)
+
+    def read(view: View) -> list[Node]:
+        everything = View(view.index, Reader())
+        marked = identity.marked(everything, identity.marks_of(source, passages))
+        return [node for entity in marked if (node := workspace.store.read(entity.address, links=False))]
+
+    held: Counter[tuple[str, str | None]] = Counter()
+    for node in filter(is_its_own, workspace.read(read) if passages else ()):
+        current = (p for p in node.passages if node.meta.transcript or not p.superseded)
+        held |= Counter((one, p.turn) for p in current for one in sentences.of(p.text))
+    return held
+
+
+def _bury(
+    source: Source,
+    passages: list[Passage],
+    found: list[_Sentence],
+    tombstone: Tombstone,
+    stored: Counter[tuple[str, str | None]],
+) -> tuple[Source, int]:
     unique = isinstance(source, Conversation) and source.key_is_unique
-    gone = tombstones.returning(tombstone.passages, passages, dated=is_talk, ids_are_unique=unique)
+    # Where there are gaps, a passage's size alone counts only with an id or a time, or if it has no words.
+    traces = [
+        trace
+        for trace in tombstone.passages
+        if not tombstone.gaps
+        or trace.shape.turn
+        or trace.shape.time
+        or not any(g.shape for g in tombstone.gaps)
+    ]
+    whole = tombstones.returning(
+        traces, passages, dated=isinstance(source, Conversation), ids_are_unique=unique
+    )
+    counts = Counter((one.text, one.gap.turn) for one in found)
+    new = [one for one in found if counts[one.text, one.gap.turn] > stored[one.text, one.gap.turn]]
+    cuts: defaultdict[int, set[int]] = defaultdict(set)
+    for one in _filling(tombstone.gaps, new, strictly=_is_another_day(tombstone, source)):
+        cuts[one.passage].add(one.place)
+    left = {at: _left(passages[at].text, places) for at, places in cuts.items()} | dict.fromkeys(whole, "")
     if isinstance(source, Conversation):
-        turns = [turn for turn in source.turns if turn.text.strip()]
-        source = replace(source, turns=tuple(turn for at, turn in enumerate(turns) if at not in gone))
-    else:
+        turns = enumerate(turn for turn in source.turns if turn.text.strip())
+        kept = (replace(turn, text=left[at]) if at in left else turn for at, turn in turns)
+        source = replace(source, turns=tuple(turn for turn in kept if turn.text)) if left else source
+    elif left or not _is_another_day(tombstone, source):
         header = excisions.header_lines(source.text)
         lines = tombstones.returning(tombstone.header, header, dated=False, ids_are_unique=False)
-        source = replace(
-            excisions.with_text(source, excisions.without(source.text, gone, lines)), title=source.title
-        )
-    if "title" in tombstone.unnamed:
+        source = excisions.with_text(source, excisions.rewritten(source.text, left, lines))
+    if "title" in tombstone.unnamed and (left or not tombstone.gaps):
         source = replace(source, title=UNTITLED)
     if "key" in tombstone.unnamed and source.key:
         source = replace(source, key=tombstones.unnamed_key(source.key))
     if "file" in tombstone.unnamed:
         source = replace(source, origin=replace(source.origin, name=UNNAMED))
-    return source
+    return source, len(left)
+
+
+def _left(text: str, places: set[int]) -> str:
+    """Headings go with the last of their sentences, as they did when it was forgotten."""
+    left = sentences.without_places(text, places)
+    return "" if all(map(sentences.is_heading, sentences.of(left))) else left
+
+
+def _filling(gaps: Sequence[Gap], new: Sequence[_Sentence], *, strictly: bool) -> Iterator[_Sentence]:
+    """For each gap the sentence that fits it best, if any does. `strictly` allows for no edits."""
+    by_shape: defaultdict[str, list[_Sentence]] = defaultdict(list)
+    by_time: defaultdict[str | None, list[_Sentence]] = defaultdict(list)
+    for one in new:
+        by_shape[one.gap.shape].append(one)
+        by_time[one.gap.time].append(one)
+    taken: set[_Sentence] = set()
+    unfilled = []
+    for gap in gaps:
+        same = (one for one in by_shape[gap.shape] if one not in taken and gap.time in (None, one.gap.time))
+        best = next((one for one in same if one.gap[1:] == gap[1:]), None) or _best(
+            gap, by_shape[gap.shape], taken
+        )
+        if best and (len(gap.shape) >= _ANOTHER_DAY or not strictly):
+            taken.add(best)
+        elif not strictly:
+            unfilled.append(gap)
+    for gap in unfilled[: _MOST_COMPARED // max(len(new), 1)]:
+        # A turn that was added later has been given the day of its import, which its file does not say.
+        if best := _best(gap, [*by_time[gap.time], *(by_time[None] if gap.time else ())], taken):
+            taken.add(best)
+    texts = {(one.text, one.gap.time) for one in taken if len(one.gap.shape) >= _IN_SOURCE}
+    yield from (one for one in new if one in taken or (one.text, one.gap.time) in texts)
+
+
+def _best(gap: Gap, candidates: Sequence[_Sentence], taken: set[_Sentence]) -> _Sentence | None:
+    fits = ((_fit(gap, one.gap), one) for one in candidates if one not in taken)
+    return max((pair for pair in fits if pair[0]), key=lambda pair: pair[0], default=(0.0, None))[1]
+
+
+def _fit(gap: Gap, other: Gap) -> float:
+    """How well a sentence fits where a forgotten one stood; 0 if it is more likely another."""
+    if gap.time and other.time and gap.time != other.time:
+        return 0.0
+    size, likeness = len(gap.shape), sentences.likeness(gap.shape, other.shape)
+    if size >= _IN_SOURCE and gap.shape in other.shape:
+        likeness = max(likeness, _EDITED_ANYWHERE)
+    if likeness < _EDITED_IN_PLACE:
+        return 0.0
+    sides = ((gap.before, other.before), (gap.after, other.after))
+    neighbours = sum(sentences.likeness(*pair) >= _EDITED_ANYWHERE for pair in sides if any(pair))
+    edges = sum(not any(pair) for pair in sides)
+    is_same_turn = bool(gap.turn and gap.turn == other.turn)
+    if likeness == 1:
+        fits = size >= _IN_SOURCE or neighbours + edges > 0 or is_same_turn
+    elif neighbours == 2 or (is_same_turn and gap.time):
+        fits = True
+    elif neighbours + edges or is_same_turn:
+        fits = size >= _BESIDE and likeness >= _EDITED
+    else:
+        fits = size >= _IN_SOURCE and likeness >= _EDITED_ANYWHERE
+    return likeness + (neighbours + is_same_turn) / 4 if fits else 0.0
+
+
+def _sentences(passages: Sequence[Passage]) -> list[_Sentence]:
+    found = [
+        (at, place, one) for at, p in enumerate(passages) for place, one in enumerate(sentences.of(p.text))
+    ]
+    shapes = ["", *(sentences.shape(one) for _, _, one in found), ""]
+    return [
+        _Sentence(
+            at,
+            place,
+            one,
+            Gap("", passages[at].turn, passages[at].time, shapes[n], shapes[n - 1], shapes[n + 1]),
+        )
+        for n, (at, place, one) in enumerate(found, 1)
+    ]
 
 
 def _passages(source: Source) -> list[Passage]:
@@ -68,7 +234,3 @@ def _passages(source: Source) -> list[Passage]:
     return [
         Passage("", turn.text, turn.speaker, turn.time, turn.id) for turn in source.turns if turn.text.strip()
     ]
-
-
-def _size(source: Source) -> int:
-    return len(_passages(source)) + sum(map(_size, source.protected if isinstance(source, Document) else ()))

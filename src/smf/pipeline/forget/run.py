@@ -1,168 +1,141 @@
 """One forgetting, from a reference to its report."""
 
-import re
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 from smf.domain.edges import NAMED
-from smf.domain.entities import Address, Entity
-from smf.domain.results import Quote
+from smf.domain.entities import Entity
+from smf.domain.errors import Refused
+from smf.domain.passages import digest
 from smf.domain.safeguards import Forgotten
 from smf.index.graph import mentions
-from smf.index.view import Located, quote_of
 from smf.pipeline import sync
 from smf.pipeline.draft import Draft
-from smf.pipeline.forget import burial, erasure, titles, verification
+from smf.pipeline.forget import copies, erasing, verification
+from smf.pipeline.forget.erasing import Regenerate
+from smf.pipeline.forget.erasure import Erased
 from smf.pipeline.forget.selection import Selection, select
 from smf.pipeline.forget.verification import Sought
-from smf.pipeline.knowledge.stage import distil
 from smf.pipeline.removal import references_of
+from smf.pipeline.sections import is_section, twins_of
 from smf.pipeline.workspace import Workspace
 from smf.policy.people import listed_people
-from smf.store import audit, git
 from smf.store.layout import SETTINGS
 
 ACTION = "forget"
-_FEWEST_TELLING_WORDS = 4
 _MOST_NAMED = 10
 
 
 def forget(
     workspace: Workspace,
     ref: str,
-    regenerate: Callable[[Workspace], object],
+    regenerate: Regenerate,
     *,
     everywhere: bool,
     dry_run: bool,
+    plan: str | None,
 ) -> Forgotten:
-    """`regenerate` rewrites the generated pages that may quote what is forgotten."""
     sync.reindex(workspace)
-    selection, report, sought = workspace.write(lambda draft: _plan(draft, ref, everywhere), dry_run=True)
+    selection, report, sought, has_copies = workspace.write(
+        partial(_plan, ref=ref, everywhere=everywhere), dry_run=True
+    )
+    if plan not in (None, report.plan):
+        raise Refused(
+            "What would be forgotten has changed since it was shown.", "Nothing was erased. Look at it again."
+        )
     if dry_run:
         return report
-    # Titles go first: if this is interrupted, the passages are still there to be forgotten again.
-    moved = workspace.write(lambda draft: _retitle(draft, selection))
-    workspace.write(lambda draft: _erase(draft, selection, moved))
-    # What is left of a source is read again, as a decision may have rested on more than one passage.
-    touched = (moved.get(address, address).ref for address in selection.passages)
-    distil(workspace, list(dict.fromkeys(touched)))
-    regenerate(workspace)
-    for name in selection.person.names if selection.person else ():
-        workspace.with_index(partial(_strike_usage, workspace, name))
-    remains = verification.verify(workspace, sought)
-    notes = list(report.notes)
-    if others := verification.other_indexes(workspace):
-        notes.append(f"The indexes of {others} other Unix user(s) erase it when they are next opened.")
-    # The files may be ones that a person who reads under a name must not know of.
-    named = tuple(remains) if workspace.identity is None else ()
-    return replace(report, dry_run=False, verified=not remains, remains=named, notes=tuple(notes))
+    report = replace(report, dry_run=False)
+    is_finished = erasing.carry_out(workspace, selection, regenerate, ACTION, bury=True)
+    with workspace.afterwards():
+        for name in selection.person.names if selection.person else ():
+            workspace.with_index(partial(workspace.index.usage.strike_identity, name))
+        remains = verification.verify(workspace, sought)
+        notes = list(report.notes)
+        if others := verification.other_indexes(workspace):
+            notes.append(f"The indexes of {others} other Unix user(s) erase it when they are next opened.")
+        # The files may be ones that a person who reads under a name must not know of.
+        named = tuple(remains) if workspace.identity is None else ()
+        is_done = is_finished and not remains
+        return replace(
+            report, complete=is_done, verified=is_done and not has_copies, remains=named, notes=tuple(notes)
+        )
+    return report
 
 
-def _plan(draft: Draft, ref: str, everywhere: bool) -> tuple[Selection, Forgotten, Sought]:
+def _plan(draft: Draft, ref: str, everywhere: bool) -> tuple[Selection, Forgotten, Sought, bool]:
+    """The last value says whether copies of what goes will stay."""
     with draft.store.as_written():
         selection = select(draft, ref)
-        elsewhere = _elsewhere(draft, selection)
-        for located in elsewhere if everywhere else ():
-            selection.add(draft.node(located.entity), [located.passage.id])
-        moves = titles.plan(draft, selection)
-        erased = erasure.erase(draft, selection)
-    quotes = [
-        replace(quote_of(entity, passage), text=draft.gate.mask(passage.text))
-        for entity, node in erased.nodes.items()
-        if draft.callers_view.at(entity.address) and not node.is_derived
-        for passage in node.passages
-        if passage.id in erased.passages[entity]
-    ]
+        copies.add_corrections(draft, selection)
+        own = {note.ref for note in copies.closing_notes(draft, selection)}
+        restated = [copy for copy in copies.elsewhere(draft, selection) if copy[0].ref not in own]
+        others = dict([*restated, *copies.namesakes(draft, selection)])
+        for located, said in others.items() if everywhere else ():
+            selection.cut_everywhere(draft.node(located.entity), located.passage, said)
+    planned = erasing.plan(draft, selection, ACTION)
     removed = [entity for entity in draft.removed.values() if draft.callers_view.at(entity.address)]
-    slugs = ((one, ref.partition("/")[2]) for one in (*removed, *moves) for ref in references_of(draft, one))
-    names = [slug for entity, slug in slugs if entity.id[:4] in slug]
-    sought = Sought(
-        tuple(quote.text for quote in quotes), (*(selection.person.names if selection.person else ()), *names)
+    slugs = (
+        (one, ref.partition("/")[2])
+        for one in (*removed, *planned.moves)
+        for ref in references_of(draft, one)
     )
+    names = [slug for entity, slug in slugs if entity.id[:4] in slug]
+    texts = tuple(quote.text for quote in planned.passages)
+    staying = (replace(located.quote(), text="\n".join(said)) for located, said in others.items())
+    hidden = _hidden_parts(draft, selection)
     report = Forgotten(
         ref=selection.ref,
-        passages=tuple(quotes),
+        passages=planned.passages,
         entities=tuple(sorted({entity.ref for entity in removed})),
-        facts=erased.facts,
-        renamed=tuple(sorted({move.address.ref for move in moves.values()})),
-        elsewhere=() if everywhere else tuple(located.quote() for located in elsewhere),
-        in_git_history=_is_in_git(draft, selection, quotes),
+        facts=sum(_facts(draft, planned.erased)),
+        renamed=tuple(
+            sorted(
+                {
+                    m.address.ref
+                    for one, m in planned.moves.items()
+                    if one.address in selection.passages and draft.callers_view.at(one.address)
+                }
+            )
+        ),
+        elsewhere=() if everywhere else tuple(staying),
+        in_git_history=bool(planned.in_git),
         dry_run=True,
-        notes=(*_notes(draft, selection), *_written_links(draft, removed, erased)),
+        notes=(
+            *_notes(draft, selection),
+            *hidden,
+            *_written_links(draft, removed, planned.erased),
+            *(planned.git_notes if planned.in_git is None else ()),
+        ),
+        named=planned.named,
+        revived=planned.revived,
+        plan=digest(
+            *(f"{quote.ref} {quote.text}" for quote in planned.passages), *(one.ref for one in planned.named)
+        ),
     )
-    return selection, report, sought
+    sought = Sought(texts, (*(selection.person.names if selection.person else ()), *names))
+    return selection, report, sought, bool(hidden or (restated and not everywhere))
 
 
-def _elsewhere(draft: Draft, selection: Selection) -> list[Located]:
-    view = draft.callers_view
-    chosen = [
-        (address, draft.node(entity))
-        for address in {*selection.passages, *selection.entities}
-        if (entity := view.at(address))
-    ]
-    texts = [
-        passage.text
-        for address, node in chosen
-        for passage in node.passages
-        if not node.is_derived
-        and (address in selection.entities or passage.id in selection.passages[address])
-    ]
-    # Among many passages, a short phrase is sure to be one that anybody might say.
-    telling = [
-        p for p in verification.phrases(texts) if len(texts) == 1 or len(p.split()) >= _FEWEST_TELLING_WORDS
-    ]
-    found = [located for phrase in telling for located in verification.holding(view, phrase)]
-    for hint in selection.hints:
-        word = re.compile(rf"(?<![^\W_]){re.escape(hint)}(?![^\W_])", re.I)
-        found += [
-            located for located in verification.holding(view, hint) if word.search(located.passage.text)
-        ]
-    return [
-        located
-        for located in dict.fromkeys(found)
-        if located.entity.address not in selection.entities
-        and located.passage.id not in selection.passages.get(located.entity.address, ())
-    ]
+def _facts(draft: Draft, erased: Erased) -> Iterator[int]:
+    for entity, node in erased.nodes.items():
+        if draft.callers_view.at(entity.address):
+            yield len(
+                node.ledger.facts if entity.address in draft.removed else erased.unlearning.facts[entity]
+            )
 
 
-def _retitle(draft: Draft, selection: Selection) -> dict[Address, Address]:
-    draft.author = _author(draft, selection)
-    with draft.store.as_written():
-        moved = titles.retitle(draft, selection, "rename")
-    draft.edits.batch.action = "rename"
-    return moved
+def _hidden_parts(draft: Draft, selection: Selection) -> list[str]:
+    """The stand-ins in a source's open part have told the caller already that it has protected sections."""
+    going = filter(None, map(draft.view.at, selection.entities))
+    twins = (twin for entity in going for twin in twins_of(draft, entity) if is_section(draft.node(twin)))
+    if all(twin.address in selection.entities for twin in twins):
+        return []
+    return ["Its protected sections stay, because you may not read them. The memory's owner can forget them."]
 
 
-def _erase(draft: Draft, selection: Selection, moved: dict[Address, Address]) -> None:
-    passages = {moved.get(address, address): ids for address, ids in selection.passages.items()}
-    draft.author = _author(draft, selection)
-    with draft.store.as_written():
-        erased = erasure.erase(draft, replace(selection, passages=passages))
-        ids = {entity.id for entity in draft.removed.values()}
-        audit.strike(
-            draft.edits, ids, lambda name: bool(selection.person and selection.person.is_called(name))
-        )
-        burial.bury(draft, erased, selection.person, set(moved.values()))
-    draft.edits.batch.action = ACTION
-
-
-def _strike_usage(workspace: Workspace, name: str) -> None:
-    workspace.index.usage.strike_identity(name)
-
-
-def _author(draft: Draft, selection: Selection) -> str:
-    return str(selection.person.cleared(draft.author)) if selection.person else draft.author
-
-
-def _is_in_git(draft: Draft, selection: Selection, quotes: list[Quote]) -> bool:
-    whole = [address.path for address in draft.removed if not address.audience]
-    partly = [address.path for address, ids in selection.passages.items() if ids and not address.audience]
-    lines = [max(quote.text.split("\n"), key=len).strip() for quote in quotes]
-    return git.has_committed(draft.store.root, whole) or git.has_committed(draft.store.root, partly, lines)
-
-
-def _written_links(draft: Draft, removed: list[Entity], erased: erasure.Erased) -> list[str]:
+def _written_links(draft: Draft, removed: list[Entity], erased: Erased) -> list[str]:
     """A wikilink or a header field is its author's words, so it stays."""
     near = (near for entity in removed for near in mentions(draft.callers_view, entity))
     naming = {one.entity for one in near if one.basis == NAMED and not one.outgoing}

@@ -12,8 +12,10 @@ from smf.domain.sources import Conversation
 from smf.domain.transcript import MADE_UP, is_usable_id
 from smf.pipeline import naming
 from smf.pipeline.draft import Draft
-from smf.pipeline.ingest import intake
-from smf.pipeline.ingest.intake import ACTION, Intake, Outcome
+from smf.pipeline.forget import withdrawal
+from smf.pipeline.forget.selection import Selection
+from smf.pipeline.ingest import identity, intake
+from smf.pipeline.ingest.intake import ACTION, Intake, NeedsProtection, Outcome
 from smf.pipeline.ingest.overlap import Overlap, overlap
 
 PARTICIPANT = "participant"
@@ -31,38 +33,76 @@ def passages_of(conversation: Conversation) -> list[Passage]:
 
 
 def marks_of(conversation: Conversation, turns: Sequence[Passage]) -> list[str]:
-    place, title = intake.place_of(conversation.origin), one_line(conversation.title)
-    return marks.of_conversation(conversation.key, title, conversation.subtype, place, turns)
+    return identity.content_marks(conversation, turns)
 
 
 def store(draft: Draft, conversation: Conversation, turns: Sequence[Passage], options: Intake) -> Outcome:
-    for entity, node in intake.candidates(draft, marks_of(conversation, turns), options.scope):
+    time = conversation.time or options.at
+    for entity, node in identity.candidates(draft, conversation, turns, options.scope):
         is_thread = node.meta.subtype == conversation.subtype == marks.MAIL
-        if node.meta.transcript and (node.meta.key == conversation.key or is_thread):
-            found = overlap(conversation, turns, node, same_file=intake.came_from(node, conversation.origin))
-            if _is_same(conversation, turns, node, found, conversation.time or options.at):
-                intake.check_level(entity, options.level_of(conversation))
-                trusted = found if is_thread else _trusted(found, turns, node)
-                outcome = _extend(draft, entity, conversation, turns, trusted, options)
-                return intake.noting_missed_date(
-                    outcome, node, conversation.origin, conversation.time or options.at
-                )
+        if node.meta.key != conversation.key and not is_thread:
+            continue
+        found = overlap(conversation, turns, node, is_edit=False)
+        # Comparing the texts is only worth its cost if either side has turns that the other lacks.
+        differs = len(found.shared) < min(len(turns), len(node.passages)) or found.outdated
+        if is_edit := bool(differs and not is_thread) and _is_edit(draft, conversation, turns, node):
+            found = overlap(conversation, turns, node, is_edit=True)
+        if _is_same(conversation, turns, node, found, time, is_edit=is_edit):
+            trusted = found if is_thread or is_edit else _trusted(found, turns, node)
+            _check_protection(entity, node, conversation, turns, trusted, options)
+            outcome = _extend(draft, entity, conversation, turns, trusted, options)
+            return intake.noting_missed_date(outcome, node, conversation.origin, time)
     return _create(draft, conversation, turns, options)
 
 
+def _is_edit(draft: Draft, conversation: Conversation, turns: Sequence[Passage], node: Node) -> bool:
+    """An app's own ids say what is an edit. Otherwise a conversation that began on another day is another."""
+    days = {(each[0].time or "")[:10] for each in (turns, node.passages) if each}
+    return (
+        not conversation.key_is_unique
+        and len(days) == 1
+        and identity.is_edit(draft, conversation, turns, node)
+    )
+
+
 def _is_same(
-    conversation: Conversation, turns: Sequence[Passage], node: Node, found: Overlap, time: str | None
+    conversation: Conversation,
+    turns: Sequence[Passage],
+    node: Node,
+    found: Overlap,
+    time: str | None,
+    *,
+    is_edit: bool,
 ) -> bool:
     if conversation.key and conversation.key_is_unique:
         return True
     if not conversation.key and _is_another_day(turns, node, found, time):
         return False
-    reworded = len(found.changed) - found.renamed
-    if reworded and not (found.only_grew and _mostly_shared(turns, node, found, reworded)):
-        return intake.came_from(node, conversation.origin) and len(found.shared) + found.renamed >= reworded
+    if is_edit:
+        return True
+    reworded = len(found.changed) - found.renamed - found.masked
     to_the_minute = found.renamed + sum("T" in (turns[at].time or "") for at in found.shared)
+    if reworded and not (found.only_grew and _mostly_shared(turns, node, found, reworded)):
+        is_own_file = bool(identity.own_records(node, conversation.origin))
+        return is_own_file and to_the_minute >= reworded
     is_window = to_the_minute >= _FEWEST_TIMED
     return bool(conversation.key) or is_window or _mostly_shared(turns, node, found, len(found.changed))
+
+
+def _check_protection(
+    entity: Entity,
+    node: Node,
+    conversation: Conversation,
+    turns: Sequence[Passage],
+    found: Overlap,
+    options: Intake,
+) -> None:
+    intake.check_level(entity, conversation, options, is_changed=len(found.shared) < len(turns))
+    exposed, stored = Selection(entity.ref), {passage.id: passage for passage in node.passages}
+    for position, name in found.changed.items():
+        withdrawal.add_masked(exposed, node, [stored[name]], turns[position].text)
+    if exposed:
+        raise NeedsProtection(entity, exposed=exposed)
 
 
 def _is_another_day(turns: Sequence[Passage], node: Node, found: Overlap, time: str | None) -> bool:
@@ -85,20 +125,27 @@ def _trusted(found: Overlap, turns: Sequence[Passage], node: Node) -> Overlap:
 
 
 def _create(draft: Draft, conversation: Conversation, turns: Sequence[Passage], options: Intake) -> Outcome:
-    first, title, level = turns[0], one_line(conversation.title), options.level_of(conversation)
+    first, title = turns[0], one_line(conversation.title)
+    readers = intake.readers_for(draft, conversation, options)
     time = next((turn.time for turn in turns if turn.time), None) or conversation.time or options.at
     telling = [first.time or "", first.turn or "", first.speaker or ""]
     # Without a time, only its words tell one "chat" from another.
     words = "" if conversation.key_is_unique or first.time else digest(*(t.checksum for t in turns[:2]))
-    identity = digest(conversation.key or title, options.scope or "", words, *telling)
+    first_id = digest(conversation.key or title, readers.scope or "", words, *telling)
     type_name = draft.schema.folder("source")
-    slug, entity_id = naming.dated_slug(draft, type_name, title, time, level, identity)
-    meta = Meta(entity_id, title, conversation.subtype, time, level, options.scope)
-    entity = draft.create(type_name, slug, replace(meta, transcript=True, key=conversation.key), ACTION)
+    slug, entity_id = naming.dated_slug(draft, type_name, title, time, readers.holder, first_id)
+    meta = Meta(entity_id, title, conversation.subtype, time, readers.level, readers.scope)
+    entity = draft.create(
+        type_name,
+        slug,
+        replace(meta, transcript=True, key=conversation.key),
+        ACTION,
+        audience=readers.audience,
+    )
     new = _identified(turns, Overlap(), set())
     _append(draft, entity, (), new, options)
     draft.record(entity, ACTION, **intake.receipt(conversation.origin, new))
-    return Outcome(entity, new, written=True)
+    return Outcome(entity, new, written=True, note=readers.note)
 
 
 def _extend(
@@ -111,10 +158,10 @@ def _extend(
 ) -> Outcome:
     node = draft.node(entity)
     taken = {passage.id for passage in node.passages} | {passage_id for passage_id, _ in node.written()}
-    new = _identified(turns, found, taken)
+    new = _dated(_identified(turns, found, taken), node, _day_of_news(draft, conversation, node, options))
     vouched = list(new)
     # Another file that holds the same turns keeps them alive when the first import is undone.
-    if not intake.is_known_file(node, conversation.origin):
+    if not identity.is_known_file(node, conversation.origin):
         stored = {passage.id: passage for passage in node.passages}
         shared = found.shared.items()
         vouched[:0] = [
@@ -125,6 +172,22 @@ def _extend(
     if vouched:
         draft.record(entity, ACTION, **intake.receipt(conversation.origin, vouched))
     return Outcome(entity, new, len(found.shared), len(found.changed), written=bool(vouched))
+
+
+def _day_of_news(draft: Draft, conversation: Conversation, node: Node, options: Intake) -> str | None:
+    """The date of turns that are added without one; None where the source's own date is theirs too."""
+    was = node.meta.time
+    if conversation.time and (conversation.subtype == "meeting" or conversation.time != was):
+        now: str | None = conversation.time
+    else:
+        now = options.at or (was and max(draft.now[:10], was[:10]))
+    return None if not now or now[:10] == (was or "")[:10] else now
+
+
+def _dated(new: list[Passage], node: Node, day: str | None) -> list[Passage]:
+    """An edit keeps the date of the turn that it replaces."""
+    held = {passage.id: passage.time for passage in node.passages}
+    return [turn if turn.time else replace(turn, time=held.get(turn.replaces or "", day)) for turn in new]
 
 
 def _identified(turns: Sequence[Passage], found: Overlap, taken: set[str]) -> list[Passage]:

@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from smf.domain import documents, marks
+from smf.domain import documents, sentences
 from smf.domain.entities import Entity, Meta, Node
 from smf.domain.header import split_header
 from smf.domain.names import one_line
 from smf.domain.passages import Passage, digest
+from smf.domain.provenance import Record
 from smf.domain.sources import Document
-from smf.pipeline import naming
+from smf.pipeline import naming, sections
 from smf.pipeline.draft import Draft
-from smf.pipeline.ingest import intake
-from smf.pipeline.ingest.intake import ACTION, Intake, Outcome
+from smf.pipeline.ingest import identity, intake
+from smf.pipeline.ingest.intake import ACTION, Intake, NeedsProtection, Outcome, Readers
 
 DOCUMENT = "document"
 ABOUT = "about"
-_FEWEST_SHARED = 2
 
 
 def passages_of(document: Document) -> list[Passage]:
@@ -30,38 +30,68 @@ def has_header(document: Document) -> bool:
 
 
 def marks_of(document: Document, pieces: Sequence[Passage]) -> list[str]:
-    place = intake.place_of(document.origin)
-    return marks.of_document(document.key, document.origin.name, place, document.text, pieces)
+    return [*identity.content_marks(document, pieces), ""]
 
 
 def store(draft: Draft, document: Document, pieces: Sequence[Passage], options: Intake) -> Outcome:
+    outcome, document = _store_open_part(draft, document, pieces, options)
+    protected = sections.store(draft, outcome.entity, document.protected)
+    return replace(outcome, protected=protected, written=outcome.written or bool(protected))
+
+
+def _store_open_part(
+    draft: Draft, found: Document, pieces: Sequence[Passage], options: Intake
+) -> tuple[Outcome, Document]:
+    for entity, node in identity.candidates(draft, found, pieces, options.scope):
+        document = sections.within(found, entity.level)
+        own = pieces if document is found else passages_of(document)
+        if _is_unchanged(document, own, node):
+            _check_protection(draft, entity, document, options, is_changed=False)
+            outcome = _vouch(draft, entity, document, [piece.checksum for piece in own])
+            return intake.noting_missed_date(outcome, node, found.origin, found.time or options.at), document
+        if identity.is_edit(draft, document, own, node):
+            _check_protection(draft, entity, document, options, is_changed=True)
+            return _revise(draft, entity, document, own, options), document
+        # The file now holds another meeting, but what it marks may have been carried over from this one.
+        is_own = document.protected and identity.own_records(node, document.origin)
+        if is_own and (exposed := sections.exposed_by(draft, entity, document, is_its_version=False)):
+            raise NeedsProtection(entity, exposed=exposed)
+    readers = intake.readers_for(draft, found, options)
+    document = sections.within(found, readers.level)
+    outcome = _create(
+        draft, document, pieces if document is found else passages_of(document), readers, options
+    )
+    return outcome, document
+
+
+def _is_unchanged(document: Document, pieces: Sequence[Passage], node: Node) -> bool:
+    """True for the stored version, a copy of an earlier one, and a file untouched since its import."""
     wording = [piece.checksum for piece in pieces]
-    for entity, node in intake.candidates(draft, marks_of(document, pieces), options.scope):
-        versions = [
-            list(record.passages.values()) for record in node.records if record.passages or record.file
-        ]
-        if node.meta.transcript or not versions:
-            continue
-        same_file = node.meta.key == document.key and intake.came_from(node, document.origin)
-        # A template that is filled in alike on two days is two documents.
-        same_day = not document.time or not entity.time or document.time[:10] == entity.time[:10]
-        is_latest = wording == versions[-1] and not _has_new_header(document, node)
-        is_copy = (
-            not same_file and same_day and (is_latest or (wording != versions[-1] and wording in versions))
-        )
-        if same_file or is_copy or (same_day and _is_moved_and_edited(document, wording, node, versions[-1])):
-            intake.check_level(entity, options.level_of(document))
-            if is_copy or is_latest:
-                outcome = _vouch(draft, entity, document, wording)
-                return intake.noting_missed_date(outcome, node, document.origin, document.time or options.at)
-            return _revise(draft, entity, document, pieces, options)
-    return _create(draft, document, pieces, options)
+    versions = [record for record in node.records if record.passages or record.file]
+    # A template that is filled in alike on two days is two documents.
+    if not versions or (document.time and node.meta.time and document.time[:10] != node.meta.time[:10]):
+        return False
+    if wording == _wording(versions[-1]):
+        return not _has_new_header(document, node)
+    own = identity.own_records(node, document.origin)
+    # To upload an earlier version, or to change a file back to one, is to go back to it.
+    if own and (not document.origin.place or wording != _wording(own[-1])):
+        return False
+    return any(wording == _wording(version) for version in versions)
 
 
-def _is_moved_and_edited(document: Document, wording: list[str], node: Node, latest: list[str]) -> bool:
-    shared = len(set(wording) & set(latest))
-    alike = shared >= _FEWEST_SHARED and 2 * shared > max(len(wording), len(latest))
-    return alike and node.meta.key == document.key
+def _wording(record: Record) -> list[str]:
+    return list(filter(None, record.passages.values()))
+
+
+def _check_protection(
+    draft: Draft, entity: Entity, document: Document, options: Intake, *, is_changed: bool
+) -> None:
+    intake.check_level(entity, document, options, is_changed=is_changed)
+    if is_changed and (level := sections.level_of_unmarked(draft, entity, document)):
+        raise NeedsProtection(entity, level)
+    if (is_changed or document.protected) and (exposed := sections.exposed_by(draft, entity, document)):
+        raise NeedsProtection(entity, exposed=exposed)
 
 
 def _has_new_header(document: Document, node: Node) -> bool:
@@ -70,29 +100,31 @@ def _has_new_header(document: Document, node: Node) -> bool:
     return untouched and split_header(document.text)[0] != split_header(node.content)[0]
 
 
-def _create(draft: Draft, document: Document, pieces: Sequence[Passage], options: Intake) -> Outcome:
-    title, time, level = one_line(document.title), document.time or options.at, options.level_of(document)
-    identity = digest(document.key or title, options.scope or "", *(piece.checksum for piece in pieces))
+def _create(
+    draft: Draft, document: Document, pieces: Sequence[Passage], readers: Readers, options: Intake
+) -> Outcome:
+    title, time, level = one_line(document.title), document.time or options.at, readers.level
+    first_id = digest(document.key or title, readers.scope or "", *(piece.checksum for piece in pieces))
     type_name = draft.schema.folder("source")
     kind, subtype = draft.schema.find_type(document.kind) or (None, None)
     is_source = kind is not None and kind.name == type_name
-    slug, entity_id = naming.dated_slug(draft, type_name, title, time, level, identity)
-    meta = Meta(entity_id, title, (is_source and subtype) or DOCUMENT, time, level, options.scope)
+    slug, entity_id = naming.dated_slug(draft, type_name, title, time, readers.holder, first_id)
+    meta = Meta(entity_id, title, (is_source and subtype) or DOCUMENT, time, level, readers.scope)
     meta = replace(meta, aliases=document.aliases, key=document.key)
-    entity = draft.create(type_name, slug, meta, ACTION, document.text)
+    entity = draft.create(type_name, slug, meta, ACTION, document.text, audience=readers.audience)
     new = documents.identify(pieces, {}, ())
     draft.record(entity, ACTION, links=document.links, **intake.receipt(document.origin, new))
     for role in ("who", "topic"):
-        if kind and kind.role == role and (subject := naming.mention(draft, role, title, level, subtype)):
+        if kind and kind.role == role and (subject := naming.mention(draft, role, title, entity, subtype)):
             draft.link(entity, ABOUT, subject)
-    return Outcome(entity, new, written=True, described=True)
+    return Outcome(entity, new, written=True, described=True, note=readers.note)
 
 
 def _vouch(draft: Draft, entity: Entity, document: Document, wording: list[str]) -> Outcome:
     """Another file that holds the same text keeps it alive when the first import is undone."""
     node = draft.node(entity)
     latest = next(record for record in reversed(node.records) if record.passages or record.file)
-    if intake.is_known_file(node, document.origin) or wording != list(latest.passages.values()):
+    if identity.is_known_file(node, document.origin) or wording != _wording(latest):
         return Outcome(entity, unchanged=len(wording))
     # Two notes of one vault may say the same, and links to either name must lead somewhere.
     if node.records[0].import_id == draft.import_id and document.title not in (
@@ -114,7 +146,9 @@ def _revise(
     taken = {passage.id for passage in former} | {passage_id for passage_id, _ in node.written()}
     revised = documents.revise(pieces, current, taken)
     before, after = {passage.id for passage in current}, {passage.id for passage in revised}
-    retired = [replace(passage, time=entity.time) for passage in current if passage.id not in after]
+    retired = [
+        replace(passage, time=passage.time or entity.time) for passage in current if passage.id not in after
+    ]
     draft.edits.set_content(entity, document.text)
     draft.edits.set_superseded(entity, [*former, *retired])
     meta = replace(
@@ -125,7 +159,34 @@ def _revise(
     )
     if meta != node.meta:
         draft.edits.set_meta(entity.address, meta)
-    draft.record(entity, ACTION, links=document.links, **intake.receipt(document.origin, revised))
+    dates = _dates(draft, node, document, revised, options.at)
+    draft.record(
+        entity, ACTION, links=document.links, dates=dates, **intake.receipt(document.origin, revised)
+    )
     new = [passage for passage in revised if passage.id not in before]
     entity = replace(entity, time=meta.time)
     return Outcome(entity, new, len(revised) - len(new), len(retired), written=True, described=True)
+
+
+def _dates(
+    draft: Draft, node: Node, document: Document, revised: list[Passage], at: str | None
+) -> dict[str, str]:
+    """A piece keeps its date when it is only reworded. One that gains a sentence is of the day it does so."""
+    if not (was := node.meta.time):
+        return {}
+    stated = document.time or was
+    is_moved_on = stated[:10] != was[:10]
+    change = identity.compare(node, document, revised, with_dates=not is_moved_on)
+    news = set(change.added)
+    if is_moved_on and not (change.added or change.reworded):
+        # Nothing but the date has changed, so the earlier one was a mistake.
+        return {}
+    today = stated if is_moved_on else at or max(draft.now[:10], was[:10])
+    held = {passage.id: passage.time or was for passage in node.passages}
+    dates = {}
+    for piece in revised:
+        is_new = piece.id not in held and (is_moved_on or not news.isdisjoint(sentences.of(piece.text)))
+        time = today if is_new else held.get(piece.id) or held.get(piece.replaces or "", was)
+        if time[:10] != stated[:10]:
+            dates[piece.id] = time
+    return dates

@@ -1,17 +1,18 @@
 """What an import is told, and what storing one source did."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from smf.domain.entities import Entity, Node
-from smf.domain.levels import DEFAULT_LEVEL, rank, stricter
-from smf.domain.passages import Passage, digest
+from smf.domain.levels import DEFAULT_LEVEL, audience_of, rank, readers_of, stricter
+from smf.domain.passages import Passage
 from smf.domain.sources import Note, Origin, Source
 from smf.pipeline.draft import Draft
+from smf.pipeline.forget.selection import Selection
+from smf.pipeline.ingest import identity
 
 ACTION = "ingest"
-_MOST_CANDIDATES = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +23,8 @@ class Intake:
     at: str | None = None
     """The date of sources that have none."""
     dry_run: bool = False
+    uploaded: bool = False
+    """The files are temporary copies, so their names say which they are and their places do not."""
 
     def level_of(self, source: Source) -> str:
         return stricter(self.level, source.level or self.level)
@@ -41,19 +44,53 @@ class Outcome:
     note: Note | None = None
 
 
-class StoredMoreOpenly(Exception):
-    """The source is there at a lower level, and adding to it would expose what was meant to be protected."""
+class NeedsProtection(Exception):
+    """The stored version is more open than the source now asks for, which must be put right first."""
 
-    def __init__(self, entity: Entity, level: str) -> None:
-        super().__init__(
-            f"It is already stored as {entity.level}; run `smf access {entity.ref} --level {level}`, "
-            "then import it again."
-        )
+    def __init__(self, entity: Entity, level: str | None = None, exposed: Selection | None = None) -> None:
+        self.entity = entity
+        self.level = level
+        """The level that it must be raised to."""
+        self.exposed = exposed
+        """What it holds of text that is now masked or marked."""
 
 
-def check_level(entity: Entity, level: str) -> None:
-    if rank(level) > rank(entity.level):
-        raise StoredMoreOpenly(entity, level)
+class Readers(NamedTuple):
+    """Whom a new source is for."""
+
+    level: str
+    scope: str | None
+    like: Entity | None = None
+    """The earlier source from the same file whose protection it takes over."""
+    note: Note | None = None
+
+    @property
+    def holder(self) -> Entity | str:
+        return self.like or self.level
+
+    @property
+    def audience(self) -> str:
+        return self.like.address.audience if self.like else audience_of(self.level)
+
+
+def readers_for(draft: Draft, source: Source, options: Intake) -> Readers:
+    """A file that was protected stays so, even when it now holds another meeting."""
+    level = options.level_of(source)
+    earlier = identity.predecessor(draft, source, options.scope)
+    if earlier is None:
+        return Readers(level, options.scope)
+    text = f"It is stored as a new source, beside {earlier.ref}, which this file held before."
+    if rank(earlier.level) <= rank(level) and not readers_of(earlier.address.audience):
+        return Readers(level, earlier.scope, note=Note(source.origin.name, text))
+    note = Note(source.origin.name, f"{text} Like that one, it is {earlier.level}.")
+    return Readers(earlier.level, earlier.scope, earlier, note)
+
+
+def check_level(entity: Entity, source: Source, options: Intake, *, is_changed: bool) -> None:
+    """A public source that comes again unchanged has not asked for the default level."""
+    level = options.level_of(source)
+    if rank(level) > rank(entity.level) and (is_changed or level != DEFAULT_LEVEL):
+        raise NeedsProtection(entity, level)
 
 
 def noting_missed_date(outcome: Outcome, node: Node, origin: Origin, time: str | None) -> Outcome:
@@ -65,40 +102,7 @@ def noting_missed_date(outcome: Outcome, node: Node, origin: Origin, time: str |
     return replace(outcome, note=Note(origin.name, text))
 
 
-def place_of(origin: Origin) -> str | None:
-    return digest(origin.place)[:12] if origin.place else None
-
-
 def receipt(origin: Origin, passages: Sequence[Passage]) -> dict[str, Any]:
     """The provenance of the passages that a file vouches for."""
     checksums = {passage.id: passage.checksum for passage in passages}
-    return {"file": origin.name, "place": place_of(origin), "passages": checksums}
-
-
-def came_from(node: Node, origin: Origin) -> bool:
-    place = place_of(origin)
-    return place is not None and any(record.place == place for record in node.records)
-
-
-def is_known_file(node: Node, origin: Origin) -> bool:
-    """True also in a clone, or after a move, where only the file's name is the same."""
-    return came_from(node, origin) or any(record.file == origin.name for record in node.records)
-
-
-def candidates(draft: Draft, marks: Sequence[str], scope: str | None) -> Iterator[tuple[Entity, Node]]:
-    """The stored sources of this scope that bear any of the marks, the likeliest first."""
-    marked = (entity for mark in marks for entity in draft.view.marked(mark, _MOST_CANDIDATES))
-    seen = set()
-    for entity in marked:
-        # One that this batch has changed already belongs to another of its sources.
-        if entity not in seen and entity.scope == scope and entity.address not in draft.edits.touched:
-            seen.add(entity)
-            if _may_change(draft, entity):
-                yield entity, draft.node(entity)
-
-
-def _may_change(draft: Draft, entity: Entity) -> bool:
-    """Nobody adds to, or learns of, a source that is hidden from them, unless they imported it themselves."""
-    if draft.callers_view.reader.identity is None or draft.callers_view.at(entity.address):
-        return True
-    return {record.by for record in draft.node(entity).records if record.action == ACTION} == {draft.author}
+    return {"file": origin.name, "place": identity.place_of(origin), "passages": checksums}

@@ -2,13 +2,15 @@
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from smf.domain.entities import Node
 from smf.domain.marks import MAIL
 from smf.domain.passages import Passage
+from smf.domain.sentences import STAND_IN
 from smf.domain.sources import Conversation, is_short, says_too, words_key
 from smf.domain.times import instant
+from smf.pipeline.ingest.identity import own_records
 
 _DAY = 86_400
 
@@ -24,37 +26,57 @@ class Overlap:
     """The shared turns of which one side has only a quotation."""
     renamed: int = 0
     """How many of the changed turns differ only in what their speaker is called."""
+    masked: int = 0
+    """How many of them differ only in what has since been masked or marked."""
+    outdated: int = 0
+    """How many of the shared turns are earlier wordings of stored ones."""
     only_grew: bool = False
     """True when nothing changed but the last stored turn, which a recording has since continued."""
 
 
-def overlap(conversation: Conversation, turns: Sequence[Passage], node: Node, *, same_file: bool) -> Overlap:
-    """A turn that was edited or deleted by hand is still known, through the checksum in provenance."""
-    turn_ids = {passage.id: passage.turn for passage in node.passages}
+def overlap(conversation: Conversation, turns: Sequence[Passage], node: Node, *, is_edit: bool) -> Overlap:
+    """A turn that was edited or deleted by hand is still known, through the checksum in provenance.
+
+    `is_edit` says that the turns are known to be a later version of the stored ones.
+    """
+    stored = {passage.id: passage for passage in node.passages}
     wordings: defaultdict[str, deque[str]] = defaultdict(deque)
-    recorded = (entry for record in node.records for entry in record.passages.items())
-    for passage_id, checksum in dict.fromkeys([*recorded, *((p.id, p.checksum) for p in node.passages)]):
+    recorded = [entry for record in node.records for entry in record.passages.items()]
+    recorded += [(p.id, p.checksum) for p in node.passages]
+    if not all(turn.time for turn in turns):
+        # A turn that came without a time after the first import has been given the day on which it came.
+        recorded += [(p.id, replace(p, time=None).checksum) for p in node.passages if p.time]
+    outdated = {passage.id for passage in node.passages if passage.superseded}
+    for passage_id, checksum in sorted(dict.fromkeys(recorded), key=lambda entry: entry[0] in outdated):
         wordings[checksum].append(passage_id)
     found = Overlap()
     for position, turn in enumerate(turns):
         ids = wordings[turn.checksum]
-        same = (held for held in ids if not turn.turn or turn_ids.get(held, turn.turn) in (None, turn.turn))
+        same = (
+            held
+            for held in ids
+            if not turn.turn or held not in stored or stored[held].turn in (None, turn.turn)
+        )
         if held := next(same, None):
             ids.remove(held)
             found.shared[position] = held
-    matched = set(found.shared.values())
+            found.outdated += held in outdated
+    if is_edit and found.outdated:
+        _find_reverted(conversation, node, found)
+    matched = {*found.shared.values(), *found.changed.values()}
     unmatched = {p.id: p for p in node.passages if p.id not in matched and not p.superseded}
+    _find_masked(turns, unmatched, found)
     if conversation.subtype == MAIL:
         _find_quoted(conversation, turns, node, unmatched, found)
         return found
-    _find_changed(turns, node, unmatched, found, same_file)
+    _find_changed(turns, node, unmatched, found, is_edit)
     _find_renamed(turns, unmatched, found)
     _find_redone(conversation.discarded, turns, unmatched, found)
     return found
 
 
 def _find_changed(
-    turns: Sequence[Passage], node: Node, unmatched: dict[str, Passage], found: Overlap, same_file: bool
+    turns: Sequence[Passage], node: Node, unmatched: dict[str, Passage], found: Overlap, is_edit: bool
 ) -> None:
     by_turn = {passage.turn: passage for passage in unmatched.values() if passage.turn}
     successors = _successors(node)
@@ -68,14 +90,43 @@ def _find_changed(
         continues = held is not None and held is last and turn.text.startswith(held.text)
         if held and not turn.turn:
             is_framed = position + 1 in found.shared and bool(position and turn.time)
-            is_alike = (held.speaker, held.time, held.turn) == (turn.speaker, turn.time, None)
-            held = (
-                held if is_alike and (is_framed or continues or (same_file and bool(found.shared))) else None
-            )
+            is_alike = held.speaker == turn.speaker and turn.time in (None, held.time) and not held.turn
+            held = held if is_alike and (is_framed or continues or is_edit) else None
         if held and unmatched.pop(held.id, None):
             found.changed[position] = held.id
             grew += continues
-    found.only_grew = grew == len(found.changed)
+    found.only_grew = grew + found.masked == len(found.changed)
+
+
+def _find_reverted(conversation: Conversation, node: Node, found: Overlap) -> None:
+    """A file that goes back to an earlier wording of its own edit replaces that edit in turn."""
+    own = {name for record in own_records(node, conversation.origin) for name in record.passages}
+    first: dict[str, str] = {}
+    latest: dict[str, str] = {}
+    for passage in node.passages:
+        first[passage.id] = first.get(passage.replaces or "", passage.id)
+        latest[first[passage.id]] = passage.id
+    for position, name in list(found.shared.items()):
+        if (now := latest.get(first.get(name, ""), name)) != name and now in own:
+            found.changed[position] = now
+            del found.shared[position]
+
+
+def _find_masked(turns: Sequence[Passage], unmatched: dict[str, Passage], found: Overlap) -> None:
+    """A turn with a stand-in is the stored one that has the same words around it."""
+    hiding = [(position, turn) for position, turn in _unplaced(turns, found) if STAND_IN.search(turn.text)]
+    said: defaultdict[tuple[str | None, str | None], list[Passage]] = defaultdict(list)
+    for passage in unmatched.values() if hiding else ():
+        for key in {(passage.speaker, passage.time), (passage.speaker, None)}:
+            said[key].append(passage)
+    for position, turn in hiding:
+        parts = [part for part in map(str.strip, STAND_IN.split(turn.text)) if part]
+        for held in said[turn.speaker, turn.time]:
+            is_placed = held.turn == turn.turn and bool(parts or turn.turn or turn.time)
+            if is_placed and all(part in held.text for part in parts) and held.id in unmatched:
+                found.changed[position] = unmatched.pop(held.id).id
+                found.masked += 1
+                break
 
 
 def _find_renamed(turns: Sequence[Passage], unmatched: dict[str, Passage], found: Overlap) -> None:

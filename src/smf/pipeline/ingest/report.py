@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from smf.domain.results import Retired
 from smf.domain.sources import Note, Skipped
 from smf.pipeline.ingest.intake import Outcome
 
@@ -23,6 +24,8 @@ class Ingested:
     refs: tuple[str, ...]
     notes: tuple[Note, ...] = ()
     dry_run: bool = False
+    retired: tuple[Retired, ...] = ()
+    """The decisions, facts and commitments that it replaced or closed."""
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """One import, from what the readers found to its report."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -9,12 +9,13 @@ from functools import partial
 from smf.domain.errors import BadInput
 from smf.domain.passages import digest
 from smf.domain.readers import ALL_SCOPES
-from smf.domain.sources import Conversation, Skipped
-from smf.pipeline import sections, stages
+from smf.domain.sources import Conversation, Document, Origin
+from smf.pipeline import stages
 from smf.pipeline.draft import Draft
+from smf.pipeline.forget.erasing import Regenerate
 from smf.pipeline.ingest import conversations, documents
 from smf.pipeline.ingest.batches import Parsed, admitted, batches
-from smf.pipeline.ingest.intake import Intake, Outcome, StoredMoreOpenly
+from smf.pipeline.ingest.intake import Intake, NeedsProtection, Outcome
 from smf.pipeline.ingest.preview import Preview
 from smf.pipeline.ingest.report import Ingested, Tally
 from smf.pipeline.spread.workers import ALONE, Workers
@@ -34,27 +35,39 @@ def ingest(
     embed: bool,
     on_progress: Callable[[int, int], None] | None = None,
     workers: Workers = ALONE,
+    regenerate: Regenerate = lambda workspace: None,
 ) -> Ingested:
     """`names` says what is being imported, so that running it again after an interruption keeps its id."""
     bookmark = _Bookmark(workspace, options, names)
     tally = Tally(written=bookmark.resumed)
     preview = Preview()
+    kept = f"What was stored until then is kept, as import {bookmark.import_id}; run it again to go on."
     # The later stages link to the same hubs, and catch up with them once for all.
-    with workspace.index.bulk():
-        for batch in batches(admitted(workspace, found, options, tally)):
-            store = partial(_store, batch=batch, options=options, import_id=bookmark.import_id)
+    with workspace.index.bulk(), workspace.in_steps(kept):
+        for batch in batches(
+            admitted(workspace, _placeless(found) if options.uploaded else found, options, tally)
+        ):
             bookmark.keep()
-            for parsed, outcome in zip(batch, workspace.write(store, dry_run=options.dry_run), strict=True):
-                if options.dry_run and isinstance(outcome, Outcome):
-                    outcome = preview.corrected(parsed, outcome)
-                tally.add(outcome)
+            store = partial(_store_all, workspace, options, bookmark.import_id)
+            for parsed, outcome in zip(batch, store(batch), strict=True):
+                if isinstance(outcome, NeedsProtection):
+                    from smf.pipeline.ingest.protecting import protect
+
+                    for each in protect(
+                        workspace, parsed, outcome, store, regenerate, dry_run=options.dry_run
+                    ):
+                        tally.add(each)
+                else:
+                    tally.add(preview.corrected(parsed, outcome) if options.dry_run else outcome)
     report = tally.report(bookmark.import_id, options.dry_run)
     refs = [ref for ref in dict.fromkeys([*bookmark.earlier, *report.refs]) if ref not in tally.restored]
     if options.dry_run:
         stages.preview(workspace, options.level, len(refs), report.passages, tally.characters)
-    else:
-        stages.follow_up(workspace, refs, embed=embed, on_progress=on_progress, workers=workers)
-    bookmark.drop()
+        return report
+    with workspace.afterwards():
+        retired = stages.follow_up(workspace, refs, embed=embed, on_progress=on_progress, workers=workers)
+        report = replace(report, retired=retired)
+        bookmark.drop()
     return report
 
 
@@ -92,22 +105,33 @@ class _Bookmark:
                 files.write_bytes(self._path, self.import_id.encode())
 
     def drop(self) -> None:
-        with suppress(FileNotFoundError):
+        with suppress(OSError):
             os.unlink(self._path)
 
 
-def _store(draft: Draft, batch: list[Parsed], options: Intake, import_id: str) -> list[Outcome | Skipped]:
-    draft.import_id = import_id
-    return [_store_one(draft, parsed, options) for parsed in batch]
+def _placeless(found: Iterable[Found]) -> Iterator[Found]:
+    for item in found:
+        yield (
+            replace(item, origin=Origin(item.origin.name))
+            if isinstance(item, Conversation | Document)
+            else item
+        )
 
 
-def _store_one(draft: Draft, parsed: Parsed, options: Intake) -> Outcome | Skipped:
-    source = parsed.source
+def _store_all(
+    workspace: Workspace, options: Intake, import_id: str, batch: list[Parsed]
+) -> list[Outcome | NeedsProtection]:
+    def store(draft: Draft) -> list[Outcome | NeedsProtection]:
+        draft.import_id = import_id
+        return [_store_one(draft, parsed, options) for parsed in batch]
+
+    return workspace.write(store, dry_run=options.dry_run)
+
+
+def _store_one(draft: Draft, parsed: Parsed, options: Intake) -> Outcome | NeedsProtection:
     try:
-        if isinstance(source, Conversation):
-            return conversations.store(draft, source, parsed.passages, options)
-        outcome = documents.store(draft, source, parsed.passages, options)
-    except StoredMoreOpenly as refusal:
-        return Skipped(source.origin.name, str(refusal))
-    protected = sections.store(draft, outcome.entity, source.protected)
-    return replace(outcome, protected=protected, written=outcome.written or bool(protected))
+        if isinstance(parsed.source, Conversation):
+            return conversations.store(draft, parsed.source, parsed.passages, options)
+        return documents.store(draft, parsed.source, parsed.passages, options)
+    except NeedsProtection as need:
+        return need

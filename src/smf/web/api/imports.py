@@ -74,7 +74,7 @@ async def upload(
     def work(on_progress: Callable[[int, int], None]) -> Ingested:
         with spooled.cleanup:
             options = given.model_dump(exclude={"name", "wait"})
-            return memory.ingest(spooled.file, on_progress=on_progress, **options)
+            return memory.ingest(spooled.file, on_progress=on_progress, uploaded=True, **options)
 
     name, deadline = jobs.start(caller, work), time.monotonic() + given.wait
     while (job := jobs.get(caller, name)).running and time.monotonic() < deadline:

@@ -1,0 +1,161 @@
+"""The sentences of a passage: finding the one that states something, and cutting it out.
+
+A heading, a table's row and a list item each end a sentence too, so every word belongs to exactly one.
+"""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+
+REWORDED = 0.6
+"""Two sentences with at least this likeness are one sentence, edited."""
+STAND_IN = re.compile(r"\[(?:masked|redacted) [^\[\]\n]{1,40}\]")
+"""What smf leaves where it has masked or moved some text."""
+
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_RUN = re.compile(r"[^\W_]+")
+_BULLET = re.compile(r"[ \t>]*+(?:(?:[-*+•]|\d{1,3}[.)])[ \t]++(?:\[[ xX]\][ \t]++)?)?")
+_WHOLE_LINE = ("#", "|", "```", "~~~", "<!--")
+_LABEL = re.compile(r"[*_]*\w[\w .'-]{0,40}[*_]*:[*_]*\s")
+_END = re.compile(r"(?<![.!?])[.!?]++[\"'”’)*_]*+(?=\s)|[。！？]")
+_ABBREVIATION = re.compile(r"\b(?:(?i:dr|mrs?|ms|prof|vs|approx|incl)|St|[A-Za-z]\.[A-Za-z])\Z")
+_WRAPPED_AFTER = 60
+_STEM = 5
+_LETTERS = "abcdefghijklmnopqrstuvwxyz"
+
+
+def of(text: str) -> list[str]:
+    """The sentences that hold a word, in order."""
+    return [text[start:end] for start, end in _spans(text)]
+
+
+def without(text: str, gone: Collection[str]) -> str:
+    """The text without these sentences, and without the lines that they leave empty."""
+    return without_places(text, {place for place, one in enumerate(of(text)) if one in gone})
+
+
+def without_places(text: str, places: Collection[int]) -> str:
+    """As `without`, for sentences that are given by their position."""
+    spans = _spans(text)
+    if len(places) == len(spans):
+        return "" if places else text
+    parts, done = [], 0
+    for place in sorted(places):
+        parts.append(text[done : spans[place][0]])
+        done = spans[place][1]
+    marked = "\0".join([*(part.replace("\0", "") for part in parts), text[done:].replace("\0", "")])
+    lines: list[str] = []
+    after_cut = False
+    for line in marked.split("\n"):
+        rest = re.sub(r"\0[ \t]*", "", line).rstrip() if "\0" in line else line
+        if "\0" in line and not rest[_prefix(rest + " ") :].strip():
+            after_cut = True
+        elif rest.strip() or not after_cut or (lines and lines[-1].strip()):
+            lines.append(rest)
+            after_cut = False
+    return "\n".join(lines).strip("\n").rstrip()
+
+
+def is_heading(sentence: str) -> bool:
+    """True also for the line that numbers a protected section."""
+    return bool(re.match(r"#{1,6}\s|<!-- section \d", sentence))
+
+
+def words(text: str) -> list[str]:
+    """In lower case. In a script without spaces, each character counts as a word."""
+    return _WORD.findall(text.casefold())
+
+
+def likeness(one: Sequence[str], other: Sequence[str]) -> float:
+    """From 0 to 1: the share of two sentences' words, or of their shapes, that match in order."""
+    from rapidfuzz.distance import Indel
+
+    return Indel.normalized_similarity(one, other)
+
+
+def shape(sentence: str) -> str:
+    """A letter for each word's length, in upper case if the word has a digit. It says nothing else of it."""
+    letters = ((_LETTERS[min(len(run), len(_LETTERS)) - 1], run) for run in _RUN.findall(sentence))
+    return "".join(letter if run.isalpha() else letter.upper() for letter, run in letters)
+
+
+def stating(text: str, statement: str) -> list[str]:
+    """The sentences that a statement was drawn from; none if the text does not seem to say it."""
+    found = [(sentence, words(sentence)) for sentence in of(text)]
+    wanted = words(statement)
+    if not (wanted and found):
+        return []
+    if quoted := _quoting(found, f" {' '.join(wanted)} "):
+        return quoted
+    missing = {word[:_STEM] for word in wanted}
+    needed = len(missing) / 2
+    chosen: list[str] = []
+    stems = {sentence: {word[:_STEM] for word in held} for sentence, held in found}
+    # A statement often borrows its subject from the heading, which the sentences below it share.
+    prose = {sentence: held for sentence, held in stems.items() if not is_heading(sentence)}
+    for pool in filter(None, (prose, stems)):
+        while True:
+            best = max(pool, key=lambda one: (len(pool[one] & missing), -len(pool[one])))
+            gained = pool[best] & missing
+            if not gained or (chosen and (len(gained) < 3 or 2 * len(gained) < len(pool[best]))):
+                break
+            chosen.append(best)
+            missing -= gained
+        if len(missing) <= needed:
+            return chosen
+        missing, chosen = {word[:_STEM] for word in wanted}, []
+    return []
+
+
+def _quoting(found: Sequence[tuple[str, list[str]]], wanted: str) -> list[str]:
+    """The sentences that hold these very words: the shortest that has them all, or several in a row."""
+    joined = [f" {' '.join(held)}" for _, held in found]
+    if holding := [one for (one, _), held in zip(found, joined, strict=True) if wanted in f"{held} "]:
+        return [min(holding, key=lambda one: (is_heading(one), len(one)))]
+    start, position, quoted = f"{''.join(joined)} ".find(wanted), 0, []
+    for (sentence, _), held in zip(found, joined, strict=True):
+        if start >= 0 and position < start + len(wanted) - 1 and position + len(held) > start:
+            quoted.append(sentence)
+        position += len(held)
+    return quoted
+
+
+def _spans(text: str) -> list[tuple[int, int]]:
+    spans = []
+    for start, end in _stretches(text):
+        stretch, done = text[start:end], 0
+        ends = () if stretch.startswith(_WHOLE_LINE) else _END.finditer(stretch)
+        stops = [m.end() for m in ends if not _ABBREVIATION.search(stretch, max(0, m.start() - 8), m.start())]
+        for stop in (*stops, len(stretch)):
+            part = stretch[done:stop]
+            if _RUN.search(part):
+                first = start + done + len(part) - len(part.lstrip())
+                spans.append((first, first + len(part.strip())))
+            done = stop
+    return spans
+
+
+def _stretches(text: str) -> Iterator[tuple[int, int]]:
+    """Each line without its bullet, together with the lines that it was wrapped into."""
+    start = end = position = 0
+    previous = ""
+    for line in text.split("\n"):
+        prefix = _prefix(line)
+        if not _continues(previous, line[:prefix], line[prefix:]):
+            yield start, end
+            start = position + prefix
+        end, position, previous = position + len(line), position + len(line) + 1, line[prefix:].rstrip()
+    yield start, end
+
+
+def _continues(previous: str, bullet: str, line: str) -> bool:
+    if not previous or not line.strip() or bullet.strip(" \t>") or _LABEL.match(line):
+        return False
+    if previous.startswith(_WHOLE_LINE) or line.startswith(_WHOLE_LINE):
+        return False
+    return len(previous) >= _WRAPPED_AFTER or (line[0].islower() and previous[0].isupper())
+
+
+def _prefix(line: str) -> int:
+    found = _BULLET.match(line)
+    return found.end() if found else 0
