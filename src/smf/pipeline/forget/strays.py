@@ -1,11 +1,13 @@
 """Erasing what another clone wrote about an entity before it learned that the entity was forgotten."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from smf.domain.entities import Address, Entity, Meta
+from smf.domain import sentences, tombstones
+from smf.domain.entities import Address, Entity, Meta, Node
 from smf.domain.facts import Verdict
 from smf.pipeline import origins, removal
 from smf.pipeline.draft import Draft
+from smf.pipeline.forget.selection import Selection
 from smf.store import files
 from smf.store.citations import citations
 from smf.store.layout import ABSTRACT, FACTS, PROVENANCE, RELATED
@@ -66,3 +68,16 @@ def _drop_verdicts(draft: Draft, holder: Entity, gone: set[str]) -> None:
     ]
     if kept != lines:
         draft.edits.set_lines(holder, kept)
+
+
+def add_restored(draft: Draft, selection: Selection, node: Node) -> None:
+    """Choose the passages and sentences that a merge or a backup has put back into an entity."""
+    found = tombstones.restored(draft.store.tombstones.of_node(node), node)
+    for passage in (passage for passage in node.passages if passage.id in found):
+        going = found[passage.id]
+        left = replace(passage, text=sentences.without(passage.text, going)) if going else None
+        # A merge may have kept the wording without the sentence too.
+        if going and left and all(other.checksum != left.checksum for other in node.passages):
+            selection.cut(node, passage, going)
+        else:
+            selection.passages.setdefault(node.address, set()).add(passage.id)
