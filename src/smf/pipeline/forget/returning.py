@@ -70,14 +70,21 @@ def _without(workspace: Workspace, source: Source) -> tuple[Source, int]:
 
 def _is_renamed(tombstone: Tombstone, source: Source, found: Sequence[_Sentence], shapes: set[str]) -> bool:
     """Whether the source has most of the tombstone's outline, and more of it than chance would give it."""
-    shared = sum(len(shape) for shape in tombstone.outline if shape in shapes)
-    size = sum(len(one.gap.shape) for one in found)
-    is_telling = shared >= min(_ANYWHERE, max(_BESIDE, size / 3))
-    return (
-        is_telling
-        and 2 * shared >= sum(map(len, tombstone.outline))
-        and not _is_another_day(tombstone, source)
+    if _is_another_day(tombstone, source) or all(
+        len(shape) < _BESIDE for shape in shapes & {*tombstone.outline}
+    ):
+        return False
+    shared = sum(
+        len(shape)
+        for shape in tombstone.outline
+        if shape in shapes
+        or (
+            len(shape) >= _ANOTHER_DAY
+            and any(sentences.likeness(shape, s) >= _EDITED_ANYWHERE for s in shapes)
+        )
     )
+    size = sum(len(one.gap.shape) for one in found)
+    return shared >= min(_ANYWHERE, max(_BESIDE, size / 3)) and 2 * shared >= sum(map(len, tombstone.outline))
 
 
 def _is_another_day(tombstone: Tombstone, source: Source) -> bool:

@@ -69,6 +69,6 @@ def _clear(workspace: Workspace, need: NeedsProtection, regenerate: Regenerate, 
     if not dry_run:
         erasing.carry_out(workspace, planned.selection, regenerate, "protect", bury=False)
     verb = "would be" if dry_run else "was"
-    erased = f"What it now masks or marks {verb} erased from its stored version, facts included."
+    erased = f"What it now hides {verb} erased from its stored version, facts included."
     revived = (f'In force again: "{one.title}" ({one.ref}).' for one in planned.revived)
     return [erased, *revived, *planned.git_notes]
