@@ -10,14 +10,14 @@ from smf.mcp.budget import MOST_CHARACTERS, page_of, serialised
 from smf.mcp.grant import Grant
 
 READING = {"recall", "context", "read", "list", "walk", "history", "decisions", "commitments"}
-WRITING = {"remember", "ingest", "link", "forget"}
+WRITING = {"remember", "correct", "reinstate", "ingest", "link", "forget"}
 
 
 def texts(items):
     return [item["text"] for item in items]
 
 
-def test_twelve_typed_and_annotated_tools_fit_their_budget(agent):
+def test_the_typed_and_annotated_tools_fit_their_budget(agent):
     tools = {tool.name: tool for tool in agent.ask("list_tools").tools}
     assert set(tools) == READING | WRITING
     assert {name for name, tool in tools.items() if tool.annotations.read_only_hint} == READING
@@ -205,3 +205,21 @@ def test_a_reply_during_indexing_says_that_it_is_partial(agent, memory, root):
     assert "Partial" in agent("list", type="topics")["note"]
     memory.catch_up()
     assert "note" not in agent("list", type="topics")
+
+
+def test_an_agent_is_told_what_it_retired_and_takes_it_back(agent):
+    old = agent("remember", text="Use MySQL for billing", type="decision")["ref"]
+    saved = agent("remember", text="Use Postgres for billing", type="decision")
+    assert [(each["ref"], each["cause"]) for each in saved["retired"]] == [(old, saved["ref"])]
+    assert "unchanged" not in agent("reinstate", ref=old)
+    assert agent("correct", ref=old, text="Use MySQL for payroll")["retired"][0]["ref"] == old
+    assert sorted(texts(agent("decisions")["decisions"])) == [
+        "Use MySQL for payroll",
+        "Use Postgres for billing",
+    ]
+
+
+def test_an_agent_is_told_what_a_date_left_out(agent):
+    agent("ingest", messages=[{"speaker": "Ada", "text": "We decided to buy a kiln."}])
+    for reply in (agent("decisions", since="2020-01-01"), agent("recall", query="kiln", as_of="2030-01-01")):
+        assert (reply["undated"], "1 undated" in reply["note"]) == (1, True)

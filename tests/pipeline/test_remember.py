@@ -141,3 +141,13 @@ def test_writers_in_several_processes_lose_nothing_when_one_is_killed(root):
         assert memory.check().ok
     expected = [f"Crate {name}{n} is packed" for name in "abc" for n in range(30)]
     assert sorted(text for text in stored if not text.startswith("Crate k")) == sorted(expected)
+
+
+def test_a_level_marker_protects_the_whole_note_and_masking_is_reported(memory):
+    saved = memory.remember("Pay is <!-- level: confidential -->90k<!-- /level --> from May")
+    assert (saved.level, saved.masked, memory.show(saved.ref).text) == (
+        "confidential",
+        False,
+        "Pay is 90k from May",
+    )
+    assert memory.remember("The gate opens at six <private>with the red key").masked

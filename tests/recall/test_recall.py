@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from smf import Memory
 from smf.domain.errors import BadInput, NotFound
+from smf.index import terms
 from smf.recall.channels import CHANNELS
 from smf.recall.channels.speaker import Speaker
 from smf.recall.modes import modes
@@ -266,3 +267,12 @@ def test_the_command_prints_receipts_explanations_and_json(team, smf):
     assert smf("recall", "submarine").stdout == "Nothing matched.\n"
     assert smf("context", "submarine").stdout == ""
     assert "Lisbon" in json.loads(smf("context", "offsite", "--json").stdout)["text"]
+
+
+def test_a_search_does_not_read_all_of_a_pasted_log(memory, chat):
+    log = "".join(f"Worker {number % 97} retried the Booking database call.\n" for number in range(20_000))
+    memory.ingest(chat("log.jsonl", ("Bo", log)))
+    looked_up = terms._stem.cache_info()
+    assert len(memory.recall("how many booking database calls?")[0].text) == len(log)
+    since = terms._stem.cache_info()
+    assert since.hits + since.misses - looked_up.hits - looked_up.misses < 20_000

@@ -124,3 +124,19 @@ def test_sixteen_clients_lose_no_write(team, serve, larkspur):
         results = list(pool.map(work, range(16)))
     assert all(saved == found for saved, found in results)
     assert [larkspur.show(ref).text.split()[1] for ref, _ in results] == list(map(str, range(16)))
+
+
+def test_a_replacement_is_reported_and_taken_back_and_a_closing_reopened(larkspur, api):
+    (retired,) = api.write("remember", text="The head office is now in Turin")["retired"]
+    assert api.write("reinstate", ref=retired["ref"])["status"] == "current"
+    ref = larkspur.commitments()[0].ref
+    assert [api.write("commitments/close", ref=ref)["unchanged"] for _ in range(2)] == [False, True]
+    assert api.write("reinstate", ref=ref)["status"] == "open"
+
+
+def test_a_date_filter_says_how_much_had_no_date(larkspur, api):
+    larkspur.ingest_messages([{"speaker": "Ada", "text": "We decided to buy a kiln. I'll order the kiln."}])
+    asked = {"decisions": {}, "commitments": {}, "recall": {"query": "kiln"}, "context": {"query": "kiln"}}
+    assert [api.read(route, as_of="2030-01-01", **more)["undated"] for route, more in asked.items()] == [
+        1
+    ] * 4

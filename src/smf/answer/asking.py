@@ -26,7 +26,8 @@ _UNSURE = "The model is not sure that this answers the whole question."
 
 def ask(question: Question) -> Answer:
     answer = _ask(question)
-    return replace(answer, notices=(*question.recalled.notices, *answer.notices))
+    recalled = question.recalled
+    return replace(answer, notices=(*recalled.notices, *answer.notices), undated=recalled.undated)
 
 
 def _ask(question: Question) -> Answer:

@@ -43,3 +43,5 @@ class Answer:
     steps: tuple[Step, ...] = ()
     usage: tuple[Usage, ...] = ()
     notices: tuple[str, ...] = ()
+    undated: int = 0
+    """How many matching passages `as_of` left out, since they have no date."""

@@ -153,7 +153,9 @@ class Tools:
         return replace(located.quote(), status=min(statuses - {CURRENT}, default=located.quote().status))
 
     def _existed(self, entity: Entity) -> bool:
-        return Standings(self.view, self.as_of).held_then(entity.time)
+        """People and topics have no date, and are there on every day."""
+        is_named = self.view.schema.types[entity.address.type].named
+        return is_named or Standings(self.view, self.as_of).held_then(entity.time)
 
     def _entity(self, entity: Entity, opening: int = 0) -> Lead:
         statement = statements.held_by(self.view, entity)

@@ -27,12 +27,16 @@ def brief(view: View, entity: Entity, today: str) -> Brief | None:
     by_kind = {
         kind: [pair for pair in standing if pair[0].kind == kind] for kind in (FACT, DECISION, COMMITMENT)
     }
-    promised = (decisions.commitment(view, *pair, today) for pair in by_kind[COMMITMENT])
+    promised = by_kind[COMMITMENT]
+    if view.schema.types[entity.address.type].role == "who":
+        promised = list(decisions.owed_by(standings, entity))[::-1]
+    unkept = [pair for pair in promised if decisions.status_of(*pair) == OPEN]
     return Brief(
         current=tuple(history.version(standings, *pair) for pair in by_kind[FACT][:_EACH]),
         decisions=tuple(decisions.decision(view, *pair) for pair in by_kind[DECISION][:_EACH]),
-        commitments=tuple(each for each in promised if each.status == OPEN)[:_EACH],
+        commitments=tuple(decisions.commitment(view, *pair, today) for pair in unkept[:_EACH]),
         timeline=_timeline(view, entity),
+        open_commitments=len(unkept),
     )
 
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import TypeVar
 
 from smf.browse import receipts
 from smf.browse.standing import Standing, Standings
+from smf.domain.entities import Entity
 from smf.domain.errors import NotFound
 from smf.domain.facts import CANCELS, COMMITMENT, DECISION
-from smf.domain.knowledge import CANCELLED, DONE, OPEN, Commitment, Decision
+from smf.domain.knowledge import CANCELLED, DONE, OPEN, Commitment, Decision, Listing
 from smf.domain.names import name_key
 from smf.domain.results import CURRENT, DISPUTED, SUPERSEDED
 from smf.domain.statements import Statement
@@ -17,14 +19,17 @@ from smf.index.references import find
 from smf.index.terms import terms_of
 from smf.index.view import View
 
-IN_FORCE = (CURRENT, DISPUTED)
+T = TypeVar("T")
+Tellings = Iterator[tuple[Statement, Standing]]
+
+IN_FORCE = (CURRENT, DISPUTED, OPEN)
 _CLOSED = {"done": DONE, "completed": DONE, "closed": DONE, "cancelled": CANCELLED, "canceled": CANCELLED}
 _BY_EDGES = ("decided_by", "owned_by")
 
 
 @dataclass(frozen=True, slots=True)
 class Filter:
-    """`since`, `until` and `as_of` are inclusive. With a period, the undated are left out."""
+    """`since`, `until` and `as_of` are inclusive. With any of them, the undated are left out."""
 
     all: bool = False
     person: str | None = None
@@ -34,23 +39,24 @@ class Filter:
     as_of: str | None = None
 
 
-def decisions(view: View, wanted: Filter) -> list[Decision]:
+def decisions(view: View, wanted: Filter) -> Listing[Decision]:
     """Oldest first."""
-    found = _tellings(view, DECISION, wanted)
-    return [
-        decision(view, each, standing)
-        for each, standing in found
-        if wanted.all or standing.status in IN_FORCE
-    ]
+
+    def listed(tellings: Tellings) -> list[Decision]:
+        return [decision(view, *each) for each in tellings if wanted.all or each[1].status in IN_FORCE]
+
+    return _listing(view, DECISION, wanted, listed)
 
 
-def commitments(view: View, wanted: Filter, today: str, *, overdue: bool = False) -> list[Commitment]:
+def commitments(view: View, wanted: Filter, today: str, *, overdue: bool = False) -> Listing[Commitment]:
     """The soonest due first, then the rest, oldest first."""
-    found = (
-        commitment(view, *telling, wanted.as_of or today) for telling in _tellings(view, COMMITMENT, wanted)
-    )
-    kept = [each for each in found if (wanted.all or each.status == OPEN) and (each.overdue or not overdue)]
-    return sorted(kept, key=lambda each: (each.due is None, each.due or ""))
+
+    def listed(tellings: Tellings) -> list[Commitment]:
+        found = (commitment(view, *telling, wanted.as_of or today) for telling in tellings)
+        kept = [one for one in found if (wanted.all or one.status == OPEN) and (one.overdue or not overdue)]
+        return sorted(kept, key=lambda each: (each.due is None, each.due or ""))
+
+    return _listing(view, COMMITMENT, wanted, listed)
 
 
 def decision(view: View, statement: Statement, standing: Standing) -> Decision:
@@ -59,23 +65,24 @@ def decision(view: View, statement: Statement, standing: Standing) -> Decision:
         text=statement.text,
         time=statement.time,
         status=standing.status,
-        by=_people(view, statement),
+        by=people(view, statement),
         why=next(filter(None, (each.why for each in (statement, *standing.copies))), None),
         superseded_by=standing.replaced_by[0].ref if standing.replaced_by else None,
         replaces=tuple(old.ref for old in standing.replaces),
         subtype=statement.subtype,
         evidence=receipts.evidence(view, (statement, *standing.copies), standing.status),
+        corrected_by=standing.corrected_by,
     )
 
 
 def commitment(view: View, statement: Statement, standing: Standing, today: str) -> Commitment:
     tellings = [statement, *standing.copies]
-    status = commitment_status(statement, standing)
+    status = status_of(statement, standing)
     due = next(filter(None, (each.due for each in reversed(tellings))), None)
     return Commitment(
         ref=statement.ref,
         text=statement.text,
-        owner=", ".join(_people(view, statement)) or None,
+        owner=", ".join(people(view, statement)) or None,
         to=statement.to and receipts.shown_name(view, statement.to),
         due=due,
         time=statement.time,
@@ -84,6 +91,7 @@ def commitment(view: View, statement: Statement, standing: Standing, today: str)
         evidence=receipts.evidence(
             view, [*tellings, *([standing.closed.other] if standing.closed else [])], status
         ),
+        corrected_by=standing.corrected_by,
     )
 
 
@@ -94,15 +102,20 @@ def one_commitment(view: View, ref: str, today: str) -> Commitment:
     return commitment(view, statement, Standings(view).of(statement), today)
 
 
+def status_of(statement: Statement, standing: Standing) -> str:
+    return commitment_status(statement, standing) if statement.kind == COMMITMENT else standing.status
+
+
 def commitment_status(statement: Statement, standing: Standing) -> str:
     if standing.closed:
         return CANCELLED if standing.closed.verdict == CANCELS else DONE
     if standing.status == SUPERSEDED:
         return SUPERSEDED
-    return next((_CLOSED[s.status] for s in (statement, *standing.copies) if s.status in _CLOSED), OPEN)
+    tellings = standing.copies if standing.is_reinstated else (statement, *standing.copies)
+    return next((_CLOSED[each.status] for each in tellings if each.status in _CLOSED), OPEN)
 
 
-def first_tellings(standings: Standings, found: list[Statement]) -> Iterator[tuple[Statement, Standing]]:
+def first_tellings(standings: Standings, found: list[Statement]) -> Tellings:
     """Oldest first. What was said several times comes once, under its first date."""
     folded: set[str] = set()
     for statement in sorted(found, key=lambda each: (each.moment, each.entity.number, each.id)):
@@ -112,25 +125,33 @@ def first_tellings(standings: Standings, found: list[Statement]) -> Iterator[tup
             yield statement, standing
 
 
-def _tellings(view: View, kind: str, wanted: Filter) -> Iterator[tuple[Statement, Standing]]:
+def owed_by(standings: Standings, person: Entity) -> Tellings:
+    view = standings.view
+    found = statements.entities_of_kind(view, COMMITMENT, "1", among=statements.touching(view, person))
+    return first_tellings(standings, list(filter(_by_person(view, person.ref), found)))
+
+
+def _listing(view: View, kind: str, wanted: Filter, listed: Callable[[Tellings], list[T]]) -> Listing[T]:
+    """For a known person, only the statements that name or link to them are read."""
     tests: list[Callable[[Statement], bool]] = []
     if wanted.person is not None:
         tests.append(_by_person(view, wanted.person))
     if wanted.topic is not None:
         tests.append(_on_topic(view, wanted.topic))
-    found = [each for each in _candidates(view, kind, wanted) if all(test(each) for test in tests)]
-    return first_tellings(Standings(view, wanted.as_of), found)
-
-
-def _candidates(view: View, kind: str, wanted: Filter) -> list[Statement]:
-    """Those of the period. For a known person, only the ones that name or link to them are read."""
     person = receipts.person(view, wanted.person) if wanted.person is not None else None
     among = statements.touching(view, person) if person else None
-    if not (wanted.since or wanted.until):
-        return statements.entities_of_kind(view, kind, "1", among=among)
+
+    def tellings(as_of: str | None, clauses: str, *values: str) -> Tellings:
+        found = statements.entities_of_kind(view, kind, clauses, *values, among=among)
+        return first_tellings(Standings(view, as_of), [s for s in found if all(test(s) for test in tests)])
+
+    if not (wanted.since or wanted.until or wanted.as_of):
+        return Listing(listed(tellings(None, "1")))
     # A tilde sorts after whatever may follow the day.
     first, last = (wanted.since or "")[:10], (wanted.until or "")[:10] + "~"
-    return statements.entities_of_kind(view, kind, "t.time BETWEEN ? AND ?", first, last, among=among)
+    listing = Listing(listed(tellings(wanted.as_of, "t.time BETWEEN ? AND ?", first, last)))
+    listing.undated = len(listed(tellings(None, "t.time IS NULL")))
+    return listing
 
 
 def _by_person(view: View, name: str) -> Callable[[Statement], bool]:
@@ -139,7 +160,7 @@ def _by_person(view: View, name: str) -> Callable[[Statement], bool]:
     wanted = name_key(known.title if known else name)
 
     def matches(statement: Statement) -> bool:
-        keys = [name_key(each) for each in _people(view, statement)]
+        keys = [name_key(each) for each in people(view, statement)]
         return wanted in keys or (not known and any(wanted in key.split() for key in keys))
 
     return matches
@@ -157,7 +178,7 @@ def _on_topic(view: View, topic: str) -> Callable[[Statement], bool]:
     return matches
 
 
-def _people(view: View, statement: Statement) -> tuple[str, ...]:
+def people(view: View, statement: Statement) -> tuple[str, ...]:
     names = [receipts.shown_name(view, name) for name in statement.by]
     for relation in () if names or statement.id else _BY_EDGES:
         names += [near.entity.title for near in neighbours(view, statement.entity, relation=relation)]

@@ -1,11 +1,11 @@
 """The chain of statements that one belongs to."""
 
 from smf.browse import receipts
-from smf.browse.decisions import commitment_status, first_tellings
+from smf.browse.decisions import first_tellings, status_of
 from smf.browse.standing import Standing, Standings
 from smf.domain.entities import Entity
 from smf.domain.errors import NotFound
-from smf.domain.facts import COMMITMENT, COMPLETION, DUPLICATES
+from smf.domain.facts import COMPLETION, CORRECTS, DUPLICATES
 from smf.domain.knowledge import History, Version
 from smf.domain.results import SUPERSEDED
 from smf.domain.statements import Statement
@@ -37,7 +37,7 @@ def version(standings: Standings, statement: Statement, standing: Standing) -> V
     earlier = [r for r in standings.relations(statement) if not r.other_is_new and r.verdict != DUPLICATES]
     latest = max(earlier, key=lambda relation: relation.other.moment, default=None)
     evidence = receipts.evidence(view, (statement, *standing.copies), standing.status)
-    status = commitment_status(statement, standing) if statement.kind == COMMITMENT else standing.status
+    status = status_of(statement, standing)
     return Version(
         ref=statement.ref,
         kind=statement.kind,
@@ -50,6 +50,7 @@ def version(standings: Standings, statement: Statement, standing: Standing) -> V
         verdict=latest.verdict if latest else None,
         old=latest.other.ref if latest else None,
         evidence=evidence,
+        corrected_by=standing.corrected_by,
     )
 
 
@@ -71,8 +72,11 @@ def _starts(view: View, entity: Entity, inner: str | None) -> list[Statement]:
         return [each for located in view.passages_of(entity) for each in statements.citing(view, located)]
     if located := view.passage(entity, inner):
         wordings = _wordings(view, located)
-        drawn = statements.citing(view, located)
-        return drawn if drawn and len(wordings) == 1 else [statements.of_passage(each) for each in wordings]
+        drawn, whole = statements.citing(view, located), statements.of_passage(located)
+        if len(wordings) > 1 or not drawn:
+            return [statements.of_passage(each) for each in wordings]
+        is_corrected = any(relation.verdict == CORRECTS for relation in Standings(view).relations(whole))
+        return [whole, *drawn] if is_corrected else drawn
     if fact := statements.find(view, f"{entity.ref}#{inner}"):
         return [fact]
     raise NotFound(

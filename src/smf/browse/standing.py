@@ -1,15 +1,26 @@
 """Where a statement stands, derived for one reader and one date from the verdicts that they may see."""
 
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
 from smf.domain import facts
-from smf.domain.facts import ACTIVE, CONTRADICTS, DUPLICATES, ENRICHES, SUPERSEDING, UNRELATED, Verdict
+from smf.domain.facts import (
+    ACTIVE,
+    CONTRADICTS,
+    CORRECTS,
+    DUPLICATES,
+    ENRICHES,
+    SUPERSEDING,
+    UNRELATED,
+    Verdict,
+)
 from smf.domain.findings import CONFIDENT
 from smf.domain.provenance import INFERRED, STATED
 from smf.domain.results import CURRENT, DISPUTED, SUPERSEDED
-from smf.domain.statements import Statement
+from smf.domain.statements import PASSAGE, Statement
 from smf.domain.times import instant
 from smf.index import statements
 from smf.index.graph import may_have_stated, neighbours
@@ -18,7 +29,7 @@ from smf.index.view import Located, View
 NEVER_IN_FORCE = ("proposed", "rejected", "draft")
 _ENDED = ("superseded", "deprecated")
 _STATED_BY_EDGE = {"updates": facts.REPLACES, "extends": ENRICHES, "contradicts": CONTRADICTS}
-_MOST_COPIES = 30
+_MOST_REACHED = 30
 
 
 class Relation(NamedTuple):
@@ -26,6 +37,7 @@ class Relation(NamedTuple):
     other: Statement
     other_is_new: bool
     origin: str
+    by: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +54,9 @@ class Standing:
     """Other tellings of the same thing, in the same span of its history."""
     closed: Relation | None = None
     """What completed or cancelled a commitment."""
+    is_reinstated: bool = False
+    """True when a person has overruled what its own source says became of it."""
+    corrected_by: str | None = None
 
 
 class Standings:
@@ -52,12 +67,22 @@ class Standings:
         self.as_of = as_of
         self._relations: dict[str, list[Relation]] = {}
         self._standings: dict[str, Standing] = {}
-        self._found: dict[str, Statement | None] = {}
+        self._found: dict[tuple[str, bool], Statement | None] = {}
+        self._stored: dict[str, list[tuple[Verdict, bool]]] = {}
+        self._expected: defaultdict[str, list[Verdict]] = defaultdict(list)
+
+    def expect(self, verdict: Verdict, *ends: Statement) -> None:
+        """Count a verdict that is drafted and not stored yet."""
+        self._standings.clear()
+        for end in ends:
+            self._found[end.ref, False] = end
+            self._expected[end.ref].append(verdict)
+            self._relations.pop(end.ref, None)
 
     def held_then(self, time: str | None) -> bool:
-        """Whether something of this date had been said by the date asked about."""
+        """Whether something of this date is known to have been said by the date asked about."""
         if self.as_of is None or time is None:
-            return True
+            return self.as_of is None
         is_day = "T" not in self.as_of or "T" not in time
         return time[:10] <= self.as_of[:10] if is_day else instant(time) <= instant(self.as_of)
 
@@ -67,22 +92,22 @@ class Standings:
         return self._standings[statement.ref]
 
     def _derive(self, statement: Statement) -> Standing:
-        copies = self._copies(statement)
+        copies = self._reached(statement, lambda relation: relation.verdict == DUPLICATES)
         relations = [relation for each in (statement, *copies) for relation in self.relations(each)]
         successors = self._successors(statement, copies)
         rivals = [
             r.other for r in relations if r.verdict == CONTRADICTS and not self._successors(r.other, [])
         ]
-        if successors or statements.is_withdrawn(self.view, statement):
+        is_reinstated = self._is_reinstated(statement)
+        has_ended = statement.status in _ENDED and not (is_reinstated or self._ended_later(statement))
+        if successors or self._is_withdrawn(statement):
             status = SUPERSEDED
-        elif (
-            statement.status in _ENDED and not self._ended_later(statement)
-        ) or statement.status in NEVER_IN_FORCE:
+        elif has_ended or statement.status in NEVER_IN_FORCE:
             status = str(statement.status)
         else:
             status = DISPUTED if rivals else CURRENT
         changes = {relation.other.moment for relation in relations if _is_successor(relation)}
-        closing = [r for r in relations if r.verdict in (facts.COMPLETES, facts.CANCELS) and r.other_is_new]
+        closing = [r for r in relations if r.verdict in facts.CLOSING and r.other_is_new]
         # A person's last word on the outcome stands, and otherwise the first report of one.
         stated = (relation for relation in reversed(closing) if relation.origin == STATED)
         return Standing(
@@ -93,18 +118,39 @@ class Standings:
             enrichments=_in_order([r.other for r in relations if r.verdict == ENRICHES]),
             copies=_in_order([copy for copy in copies if self._same_span(statement, copy, changes)]),
             closed=next(chain(stated, closing), None),
+            is_reinstated=is_reinstated,
+            corrected_by=next((r.by for r in self.relations(statement) if _is_wrong_wording(r)), None),
         )
 
     def of_passage(self, located: Located) -> list[tuple[Statement, Standing]]:
-        """For each statement drawn from a passage, or for the passage itself if there is none."""
-        drawn = statements.citing(self.view, located) or [statements.of_passage(located)]
-        return [(statement, self.of(statement)) for statement in drawn]
+        """For each statement of a passage; for the passage itself if it has none, or was corrected."""
+        whole = statements.of_passage(located)
+        drawn = [] if self.corrections(whole) else self.drawn_from(located)
+        return [(statement, self.of(statement)) for statement in drawn or [whole]]
+
+    def drawn_from(self, located: Located) -> list[Statement]:
+        """A corrected passage still says whatever its correction left as it was."""
+        earlier = self._reached(statements.of_passage(located), _is_wrong_wording)
+        passages = filter(None, (self.view.cited(each.ref) for each in earlier if each.kind == PASSAGE))
+        untouched = (each for passage in passages for each in statements.citing(self.view, passage))
+        kept = [each for each in untouched if not self.corrections(each)]
+        return [*statements.citing(self.view, located), *kept]
+
+    def corrections(self, statement: Statement) -> list[Statement]:
+        """Its correction, the correction of that, and so on."""
+        return self._reached(statement, lambda r: r.verdict == CORRECTS and r.other_is_new)
+
+    def present(self, statement: Statement) -> list[Statement]:
+        """What holds at the end of its chain of replacements."""
+        return [each for each in self._reached(statement, _is_successor) if not self.of(each).replaced_by]
 
     def relations(self, statement: Statement) -> list[Relation]:
-        """One for each other statement. A person's verdict beats a machine's, and a later an earlier."""
-        return [
-            relation for relation in self._all_relations(statement) if self.held_then(relation.other.time)
-        ]
+        """One for each other statement. A person's verdict beats a machine's, and a later an earlier.
+
+        What was wrongly worded never held, so a correction counts on every date.
+        """
+        found = self._all_relations(statement)
+        return [each for each in found if each.verdict == CORRECTS or self.held_then(each.other.time)]
 
     def _all_relations(self, statement: Statement) -> list[Relation]:
         if statement.ref not in self._relations:
@@ -117,20 +163,38 @@ class Standings:
             self._relations[statement.ref] = [r for r in last.values() if r.verdict != UNRELATED]
         return self._relations[statement.ref]
 
+    def _verdicts(self, statement: Statement) -> list[tuple[Verdict, bool]]:
+        """Each with whether the statement is its `old`."""
+        if statement.ref not in self._stored:
+            own = statements.spellings(self.view, statement.entity, statement.id)
+            refs = {*own, *statement.evidence[:1]}
+            # A verdict on a passage is one on all that it says, but a correction names what it changes.
+            self._stored[statement.ref] = [
+                (verdict, verdict.old in refs)
+                for verdict in facts.by_authority(v for _, v in statements.verdicts_naming(self.view, refs))
+                if verdict.verdict != CORRECTS or verdict.new in own or verdict.old in own
+            ]
+        expected = [(verdict, verdict.old == statement.ref) for verdict in self._expected[statement.ref]]
+        return [*self._stored[statement.ref], *expected]
+
     def _from_verdicts(self, statement: Statement) -> list[Relation]:
-        refs = {*statements.spellings(self.view, statement.entity, statement.id), *statement.evidence[:1]}
-        verdicts = facts.by_authority(verdict for _, verdict in statements.verdicts_naming(self.view, refs))
-        sure = (verdict for verdict in verdicts if verdict.confidence >= CONFIDENT)
-        return list(filter(None, (self._relation(verdict, verdict.old in refs) for verdict in sure)))
+        sure = (pair for pair in self._verdicts(statement) if pair[0].confidence >= CONFIDENT)
+        return list(filter(None, (self._relation(*pair) for pair in sure)))
 
     def _relation(self, verdict: Verdict, other_is_new: bool) -> Relation | None:
-        ref = verdict.new if other_is_new else verdict.old
-        if ref not in self._found:
-            self._found[ref] = statements.find(self.view, ref)
-        other = self._found[ref]
-        if other is None or other.state != ACTIVE or statements.is_withdrawn(self.view, other):
+        ref, exactly = verdict.new if other_is_new else verdict.old, verdict.verdict == CORRECTS
+        if (ref, exactly) not in self._found:
+            self._found[ref, exactly] = statements.find(self.view, ref, exactly=exactly)
+        other = self._found[ref, exactly]
+        if other is None or other.state != ACTIVE or self._is_withdrawn(other):
             return None
-        return Relation(verdict.verdict, other, other_is_new, verdict.origin)
+        return Relation(verdict.verdict, other, other_is_new, verdict.origin, verdict.by)
+
+    def _is_reinstated(self, statement: Statement) -> bool:
+        return any(verdict.verdict == facts.STANDS for verdict, _ in self._verdicts(statement))
+
+    def _is_withdrawn(self, statement: Statement) -> bool:
+        return statements.is_withdrawn(self.view, statement) and not self._is_reinstated(statement)
 
     def _from_edges(self, statement: Statement) -> list[Relation]:
         """An edge that a person stated is a verdict too. An inferred one only mirrors a verdict."""
@@ -144,15 +208,15 @@ class Standings:
                 found.append(Relation(verdict, other, near.relation not in _STATED_BY_EDGE, STATED))
         return found
 
-    def _copies(self, statement: Statement) -> list[Statement]:
-        copies = {statement.ref: statement}
+    def _reached(self, statement: Statement, follows: Callable[[Relation], bool]) -> list[Statement]:
+        found = {statement.ref: statement}
         waiting = [statement]
-        while waiting and len(copies) < _MOST_COPIES:
-            for relation in self.relations(waiting.pop()):
-                if relation.verdict == DUPLICATES and relation.other.ref not in copies:
-                    copies[relation.other.ref] = relation.other
+        while waiting and len(found) < _MOST_REACHED:
+            for relation in filter(follows, self.relations(waiting.pop())):
+                if relation.other.ref not in found:
+                    found[relation.other.ref] = relation.other
                     waiting.append(relation.other)
-        return list(copies.values())[1:]
+        return list(found.values())[1:]
 
     def _successors(self, statement: Statement, copies: list[Statement]) -> list[Statement]:
         """What replaced a copy replaces this too, unless this was said again afterwards."""
@@ -179,6 +243,10 @@ def _is_successor(relation: Relation) -> bool:
 
 def _is_predecessor(relation: Relation) -> bool:
     return relation.verdict in SUPERSEDING and not relation.other_is_new
+
+
+def _is_wrong_wording(relation: Relation) -> bool:
+    return relation.verdict == CORRECTS and not relation.other_is_new
 
 
 def _in_order(found: list[Statement]) -> tuple[Statement, ...]:

@@ -1,19 +1,21 @@
 """Printing decisions, commitments and versions, and the options that filter them."""
 
+import sys
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from smf.cli.app import json_option, read_scope_option
-from smf.cli.output import indented, say, styled
+from smf.cli.output import indented, notice, print_each, print_json, say, styled
 from smf.domain.names import one_line
 
 if TYPE_CHECKING:
-    from smf.domain.knowledge import Commitment, Decision, Version
-    from smf.domain.results import Hit, Retired
+    from smf.domain.knowledge import Commitment, Decision, Listing, Version
+    from smf.domain.results import Hit, Remembered, Retired
 
 F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
 _UNREMARKABLE = ("current", "open")
 
 
@@ -32,7 +34,7 @@ def filter_options(command: F) -> F:
     return command
 
 
-def none_found(what: str, filters: dict[str, Any]) -> str:
+def _none_found(what: str, filters: dict[str, Any]) -> str:
     """A filter that leaves nothing must not read as an empty memory."""
     if any(value for name, value in filters.items() if name != "all"):
         return f"No {what} match."
@@ -46,6 +48,7 @@ def print_decision(decision: "Decision", indent: str = "") -> None:
     for ref in decision.replaces:
         _detail(indent, "replaces", ref)
     _detail(indent, "replaced by", decision.superseded_by)
+    _detail(indent, "corrected by", decision.corrected_by)
     _receipt(indent, decision.evidence, decision.ref)
 
 
@@ -56,6 +59,7 @@ def print_commitment(commitment: "Commitment", indent: str = "") -> None:
     )
     say(indented(commitment.text, indent + "  "))
     _detail(indent, "due", commitment.due and commitment.due[:10])
+    _detail(indent, "corrected by", commitment.corrected_by)
     _receipt(indent, commitment.evidence, commitment.ref)
 
 
@@ -65,7 +69,33 @@ def print_version(version: "Version", indent: str = "") -> None:
     _detail(indent, "why", version.why)
     _detail(indent, version.verdict or "", version.old)
     _detail(indent, "until", version.until and version.until[:10])
+    _detail(indent, "corrected by", version.corrected_by)
     _receipt(indent, version.evidence, version.ref)
+
+
+def text_of(words: Sequence[str]) -> str:
+    return sys.stdin.buffer.read().decode("utf-8-sig", "replace") if words == ("-",) else " ".join(words)
+
+
+def print_saved(saved: "Remembered", done: str, unchanged: str) -> None:
+    say(f"{unchanged if saved.unchanged else done} {styled(saved.ref)}")
+    if saved.masked:
+        say("A secret or a <private> part was left out of it.")
+    if saved.status not in (None, "disputed", *_UNREMARKABLE):
+        say(f"It is {styled(str(saved.status))}. If it holds, `smf reinstate REF` puts it back.")
+    print_retired(saved.retired)
+
+
+def print_listing(name: str, listing: "Listing[T]", print_one: Callable[[T], None], **filters: Any) -> None:
+    from smf.domain.knowledge import left_out
+
+    as_json, notices = filters.pop("as_json"), left_out(listing.undated, name.removesuffix("s"))
+    for line in notices:
+        notice(line)
+    if as_json:
+        print_json({name: listing} | ({"undated": listing.undated, "notices": notices} if notices else {}))
+    else:
+        print_each(listing, print_one, _none_found(name, filters))
 
 
 def print_retired(retired: Sequence["Retired"]) -> None:

@@ -16,9 +16,12 @@ ENRICHES, REVISES, REPLACES, DUPLICATES = "enriches", "revises", "replaces", "du
 CONTRADICTS, COMPLETES, CANCELS, UNRELATED = "contradicts", "completes", "cancels", "unrelated"
 CORRECTS = "corrects"
 """Only a person says this: `old` was wrongly worded, and `new` is the same statement put right."""
+STANDS = "stands"
+"""A person says that a statement, which is both `new` and `old`, holds although its source has ended it."""
 SUPERSEDING = (REVISES, REPLACES, CORRECTS)
 CLOSING = (COMPLETES, CANCELS)
-VERDICTS = (ENRICHES, *SUPERSEDING, DUPLICATES, CONTRADICTS, COMPLETES, CANCELS, UNRELATED)
+VERDICTS = (ENRICHES, REVISES, REPLACES, DUPLICATES, CONTRADICTS, COMPLETES, CANCELS, UNRELATED)
+"""Those that a judge may give."""
 
 ACCEPTED, REJECTED, FORGOTTEN = "accepted", "rejected", "forgotten"
 ACTIVE, IN_REVIEW, STALE = "active", "review", "stale"

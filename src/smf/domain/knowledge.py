@@ -1,10 +1,25 @@
 """What `Memory` returns about decisions, commitments and facts. Attribute names are the JSON field names."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 
-from smf.domain.results import Hit, Listed
+from smf.domain.results import Hit, Listed, Retired
 
 OPEN, DONE, CANCELLED = "open", "done", "cancelled"
+
+T = TypeVar("T")
+
+
+class Listing(list[T]):
+    """A list that also says how many were left out because a date was asked for and they have none."""
+
+    undated = 0
+
+
+def left_out(count: int, noun: str) -> tuple[str, ...]:
+    """The notice for what a date filter could not place."""
+    what = f"1 undated {noun} was" if count == 1 else f"{count:,} undated {noun}s were"
+    return (f"{what} left out, because a date was asked for. Ask without one to see all.",) if count else ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +35,7 @@ class Decision:
     replaces: tuple[str, ...]
     subtype: str | None
     evidence: tuple[Hit, ...]
+    corrected_by: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +50,13 @@ class Commitment:
     """Open, done, cancelled or superseded."""
     overdue: bool
     evidence: tuple[Hit, ...]
+    corrected_by: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Closed(Commitment):
+    unchanged: bool = False
+    """True when it had that outcome already."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +76,8 @@ class Version:
     """What it does to `old`, the latest earlier version that it bears on."""
     old: str | None
     evidence: tuple[Hit, ...]
+    corrected_by: str | None = None
+    """Who gave it this wording, if it is a correction."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +94,10 @@ class Brief:
     current: tuple[Version, ...]
     decisions: tuple[Decision, ...]
     commitments: tuple[Commitment, ...]
+    """Open ones; of a person, only what they owe."""
     timeline: tuple[Listed, ...]
+    open_commitments: int = 0
+    """How many there are, of which `commitments` holds a few."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,3 +116,4 @@ class Reviewed:
     outcome: str
     """Accepted, rejected, merged or split."""
     ref: str
+    retired: tuple[Retired, ...] = ()

@@ -125,6 +125,12 @@ class Remembered:
     similar: tuple[Hit, ...] = ()
     unchanged: bool = False
     retired: tuple[Retired, ...] = ()
+    status: str | None = None
+    """Where it stands now: one that was there already may have been replaced or closed since."""
+    level: str | None = None
+    """Never lower than that of what it replaces or closes, or than a marker in its text."""
+    masked: bool = False
+    """True when a secret or a private part was taken out before it was stored."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -166,6 +172,10 @@ class Synced:
     links: int
     abstracts: int
     rebuilt: bool
+    notes: tuple[str, ...] = ()
+    """What it moved, restored or took back."""
+    problems: tuple[Problem, ...] = ()
+    """What stays closed."""
     retired: tuple[Retired, ...] = ()
 
 
@@ -175,6 +185,7 @@ class Checked:
     entities: int
     problems: tuple[Problem, ...]
     repaired: int
+    notes: tuple[str, ...] = ()
 
 
 def to_json(value: Any) -> Any:

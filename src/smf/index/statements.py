@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import Any
+from dataclasses import fields
+from typing import Any, NamedTuple
 
 from smf.domain.entities import Entity
-from smf.domain.facts import ACTIVE, STALE, Verdict
+from smf.domain.facts import ACTIVE, STALE, UNRELATED, Verdict
 from smf.domain.likeness import plain_form
+from smf.domain.provenance import STATED
 from smf.domain.statements import PASSAGE, PROMOTED, Statement
 from smf.index import entity_rows
 from smf.index.limits import numbers
@@ -15,6 +17,26 @@ from smf.index.view import Located, View
 
 _EACH = "(SELECT value FROM json_each(?))"
 _MOST_VERIFIED = 200
+_TIME = [field.name for field in fields(Statement)[1:]].index("time")
+
+
+class Posting(NamedTuple):
+    """A statement's number, behind what orders it by time and by its place in its source."""
+
+    time: str
+    length: int
+    """Of `cites`, so that turn 9 comes before turn 10."""
+    cites: str
+    slug: str
+    id: str
+    number: int
+
+    @classmethod
+    def of(cls, statement: Statement, number: int) -> "Posting":
+        cites = next(iter(statement.evidence), "")
+        return cls(
+            statement.time or "", len(cites), cites, statement.entity.address.slug, statement.id, number
+        )
 
 
 def select(view: View, clauses: str, *values: Any, join: str = "") -> list[Statement]:
@@ -49,9 +71,30 @@ def numbered(view: View, wanted: Iterable[int]) -> list[Statement]:
 
 
 def with_term(view: View, term: int, limit: int) -> list[int]:
-    """The numbers of the latest active statements that have a term, whoever may see them."""
+    """The numbers of the active statements last stored that have a term, whoever may see them."""
     sql = "SELECT statement FROM statement_terms WHERE term = ? ORDER BY statement DESC LIMIT ?"
     return view.db.column(sql, term, limit)
+
+
+def postings(view: View, term: int, limit: int, among: int) -> list[Posting]:
+    """The latest by their own dates, `among` so many of the last stored that have a term."""
+    rows = view.db.rows(
+        f"SELECT coalesce(json_extract(s.details, '$[{_TIME}]'), ''), length(coalesce(s.cites, '')), "
+        "coalesce(s.cites, ''), e.slug, s.id, s.number FROM "
+        "(SELECT statement FROM statement_terms WHERE term = ? ORDER BY statement DESC LIMIT ?) "
+        "CROSS JOIN statements s ON s.number = statement CROSS JOIN entities e ON e.number = s.entity "
+        "ORDER BY 1 DESC, 2 DESC, 3 DESC, 4 DESC, 5 DESC LIMIT ?",
+        term,
+        among,
+        limit,
+    )
+    return [Posting(*row) for row in rows]
+
+
+def came_together(view: View, one: Entity, other: Entity) -> bool:
+    """Whether one import brought both sources."""
+    sql = "SELECT 1 FROM imports a JOIN imports b USING (import) WHERE a.entity = ? AND b.entity = ? LIMIT 1"
+    return bool(view.db.rows(sql, one.number, other.number))
 
 
 def naming(view: View, name: str, limit: int = -1) -> list[Statement]:
@@ -119,8 +162,8 @@ def of_passage(located: Located) -> Statement:
     return Statement(located.entity, passage.id, PASSAGE, passage.text, passage.time, (located.ref,), by=by)
 
 
-def find(view: View, ref: str) -> Statement | None:
-    """What a stored reference stands for. A passage stands for the first statement drawn from it."""
+def find(view: View, ref: str, *, exactly: bool = False) -> Statement | None:
+    """What a stored reference stands for. Unless `exactly`, a passage stands for its first statement."""
     name, _, inner = ref.partition("#")
     for entity in view.named(name):
         statement = held_by(view, entity, inner)
@@ -132,7 +175,7 @@ def find(view: View, ref: str) -> Statement | None:
             opening = tuple(located.ref for located in view.passages_of(entity)[:1])
             return Statement(entity, "", PASSAGE, entity.title, entity.time, opening)
         if located := view.passage(entity, inner):
-            return next(iter(citing(view, located)), None) or of_passage(located)
+            return next(iter(() if exactly else citing(view, located)), None) or of_passage(located)
     return None
 
 
@@ -164,6 +207,23 @@ def verdicts_naming(view: View, refs: Iterable[str]) -> list[tuple[Entity, Verdi
     rows = {row[first - 1]: row for row in view.db.rows(" UNION ALL ".join(ends), json.dumps(list(refs)))}
     found = [(view.entity_from(row), Verdict(*row[first:])) for _, row in sorted(rows.items())]
     return sorted(found, key=lambda pair: pair[1].at or "")
+
+
+def rulings_around(view: View, source: Entity) -> list[Verdict]:
+    """The verdicts by which people have kept apart anything that a source says, or said, and another."""
+    # A dollar sign sorts right after the hash that follows a source's reference.
+    spans = (
+        "SELECT ?1 || '#', ?1 || '$' UNION ALL SELECT ?1, ?1 UNION ALL "
+        "SELECT became, became FROM statements WHERE entity = ?2 AND became IS NOT NULL"
+    )
+    ends = (
+        f"SELECT {', '.join(VERDICT_FIELDS)} FROM spans CROSS JOIN verdicts ON {end} BETWEEN low AND high "
+        "WHERE verdict = ?3 AND origin = ?4"
+        for end in ("new", "old")
+    )
+    sql = f"WITH spans(low, high) AS ({spans}) {' UNION '.join(ends)}"
+    rows = view.db.rows(sql, source.ref, source.number, UNRELATED, STATED)
+    return [Verdict(*row) for row in rows]
 
 
 def unread(view: View, extractor: str, *, limit: int = -1) -> list[Entity]:

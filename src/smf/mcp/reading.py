@@ -8,6 +8,7 @@ from pydantic import Field
 
 from smf.domain.errors import Refused
 from smf.domain.facts import COMMITMENT, DECISION
+from smf.domain.knowledge import left_out
 from smf.domain.names import one_line
 from smf.mcp import budget, pages, replies
 from smf.mcp.grant import Grant
@@ -40,7 +41,8 @@ def recall(
     terms = found.explanation.terms
     hits = [replace(hit, text=excerpt(hit.text, _LONGEST_HIT, terms)) for hit in found.hits]
     notes = ["Nothing matched. Other words, or fewer filters, may." * (not hits), *found.notices]
-    return replies.Recalled.model_validate({"hits": hits, "note": " ".join(filter(None, notes)) or None})
+    note = " ".join(filter(None, notes)) or None
+    return replies.Recalled.model_validate({"hits": hits, "undated": found.undated, "note": note})
 
 
 def context(grant: Grant, query: str | None = None, tokens: Limit = 1_500) -> replies.Context:
@@ -99,7 +101,8 @@ def decisions(
     offset: Offset = 0,
 ) -> replies.Decisions:
     found = grant.memory.decisions(all=all, person=person, topic=topic, since=since, until=until, as_of=as_of)
-    return replies.Decisions.model_validate(_paged("decisions", found[::-1], limit, offset))
+    undated = {"undated": found.undated, "note": " ".join(left_out(found.undated, "decision")) or None}
+    return replies.Decisions.model_validate(_paged("decisions", found[::-1], limit, offset) | undated)
 
 
 def commitments(

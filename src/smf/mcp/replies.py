@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel, ConfigDict
 
+from smf.domain.levels import DEFAULT_LEVEL
+
 
 class Shape(BaseModel):
     """A field that has its default is left out of a reply."""
@@ -57,6 +59,7 @@ class Decision(Statement):
     by: tuple[str, ...] = ()
     why: str | None = None
     superseded_by: str | None = None
+    corrected_by: str | None = None
 
 
 class Commitment(Statement):
@@ -72,6 +75,7 @@ class Version(Statement):
     until: str | None = None
     verdict: str | None = None
     old: str | None = None
+    corrected_by: str | None = None
 
 
 class Skipped(Shape):
@@ -88,6 +92,7 @@ class Retired(Shape):
 
 class Recalled(Reply):
     hits: tuple[Hit, ...]
+    undated: int = 0
 
 
 class Context(Reply):
@@ -98,6 +103,8 @@ class Remembered(Reply):
     ref: str
     similar: tuple[Hit, ...]
     unchanged: bool = False
+    level: str | None = DEFAULT_LEVEL
+    masked: bool = False
     retired: tuple[Retired, ...] = ()
 
 
@@ -135,6 +142,7 @@ class History(Paged):
 
 
 class Decisions(Paged):
+    undated: int = 0
     decisions: tuple[Decision, ...]
 
 

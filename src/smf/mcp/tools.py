@@ -1,4 +1,4 @@
-"""The twelve tools."""
+"""The fourteen tools."""
 
 from smf.mcp import reading, writing
 from smf.mcp.tool import Tool
@@ -9,6 +9,8 @@ TOOLS = {
         Tool("recall", reading.recall),
         Tool("context", reading.context),
         Tool("remember", writing.remember, writes=True),
+        Tool("correct", writing.correct, writes=True),
+        Tool("reinstate", writing.reinstate, writes=True),
         Tool("ingest", writing.ingest, writes=True),
         Tool("read", reading.read),
         Tool("list", reading.list_type),

@@ -2,11 +2,13 @@
 
 import hmac
 import os
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Literal
 
+from smf.browse.decisions import IN_FORCE
 from smf.domain.errors import BadInput
 from smf.domain.levels import DEFAULT_LEVEL
+from smf.domain.results import Remembered
 from smf.domain.safeguards import Forgotten
 from smf.mcp import replies
 from smf.mcp.grant import Grant
@@ -17,6 +19,7 @@ Level = Literal["public", "internal", "confidential", "restricted"]
 _SIMILAR = (
     "If this makes one of `similar` untrue, call remember again with the same text and replaces=<its ref>."
 )
+_RETIRED = "Tell the user what is `retired`; reinstate takes one back."
 _UNCONFIRMED = "Nothing is erased yet. Show the user this; if they agree, call again with `confirm`."
 _CONFIRMING_KEY = os.urandom(16)
 
@@ -50,11 +53,32 @@ def remember(
         level=level or DEFAULT_LEVEL,
         scope=scope,
     )
-    reply = replies.Remembered.model_validate(saved)
-    similar = tuple(hit.model_copy(update={"context": ()}) for hit in reply.similar)
-    return reply.model_copy(
-        update={"similar": similar, "note": _SIMILAR if similar and not replaces else None}
-    )
+    return _saved(saved, _SIMILAR if saved.similar and not replaces else None)
+
+
+def correct(
+    grant: Grant,
+    ref: str,
+    text: str,
+    why: str | None = None,
+    owner: str | None = None,
+    due: str | None = None,
+    at: str | None = None,
+) -> replies.Remembered:
+    saved = grant.memory.correct(ref, text, why=why, owner=owner, due=due, at=at)
+    return _saved(replace(saved, similar=()))
+
+
+def reinstate(grant: Grant, ref: str) -> replies.Remembered:
+    return _saved(grant.memory.reinstate(ref))
+
+
+def _saved(saved: Remembered, advice: str | None = None) -> replies.Remembered:
+    stands = saved.status in (None, *IN_FORCE)
+    notes = [advice, _RETIRED if saved.retired else None, None if stands else f"It is {saved.status}."]
+    similar = tuple(replace(hit, context=()) for hit in saved.similar)
+    reply = replies.Remembered.model_validate(replace(saved, similar=similar))
+    return reply.model_copy(update={"note": " ".join(filter(None, notes)) or None})
 
 
 def ingest(
@@ -96,7 +120,7 @@ def forget(
             "`confirm` is not the one for what would go now. Nothing was erased.",
             "Call forget without it, and show the user the reply.",
         )
-    done = grant.memory.forget(ref, everywhere=everywhere)
+    done = grant.memory.forget(ref, everywhere=everywhere, plan=preview.plan)
     notes = [*done.notes, "It was still found afterwards; the user should look." * (not done.verified)]
     return replies.Forgetting.model_validate(
         {**asdict(done), "forgotten": True, "note": " ".join(filter(None, notes)) or None}

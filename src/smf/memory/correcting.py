@@ -1,11 +1,7 @@
-"""Putting a statement right."""
+"""Putting a statement right, and putting one back in force."""
 
-from smf.domain.errors import BadInput
-from smf.domain.levels import readers_of
-from smf.domain.readers import ALL_SCOPES
 from smf.domain.results import Remembered
-from smf.index.references import resolve_passage
-from smf.memory.base import When
+from smf.memory.base import When, iso
 from smf.memory.remembering import Remembering
 
 
@@ -18,14 +14,21 @@ class Correcting(Remembering):
         why: str | None = None,
         owner: str | None = None,
         due: When | None = None,
+        at: When | None = None,
     ) -> Remembered:
-        """As `remember(text, replaces=ref)`, at the level and in the scope of what it replaces."""
-        old, _ = self._workspace.read(lambda view: resolve_passage(view, ref), ALL_SCOPES)
-        if readers_of(old.address.audience):
-            raise BadInput(
-                f"{old.ref} is kept for named readers, and a correction would be open to others.",
-                "Edit its file, or forget it. Nothing was stored.",
-            )
-        return self.remember(
-            text, replaces=ref, why=why, owner=owner, due=due, level=old.level, scope=old.scope
-        )
+        """Put right the words of a statement or passage, for the same readers and in the same scope.
+
+        It keeps its reason, its due date, who said or owes it, and when, unless they are given anew.
+        What someone has corrected already is refused, with their wording in the message.
+        """
+        from smf.pipeline.correction import correct
+        from smf.pipeline.notes import Note
+
+        note = Note(text, at=iso(at), why=why, owner=owner, due=due if isinstance(due, str) else iso(due))
+        return self._save(lambda draft: correct(draft, ref, note), links="[[" in text)
+
+    def reinstate(self, ref: str) -> Remembered:
+        """Say that a replaced or corrected statement is still in force, or reopen a closed commitment."""
+        from smf.pipeline.knowledge.reinstating import reinstate
+
+        return self._save(lambda draft: reinstate(draft, ref), compares=False)

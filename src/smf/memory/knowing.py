@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import fields, replace
 from typing import TYPE_CHECKING
 
 from smf.domain.errors import NotFound
@@ -9,7 +10,7 @@ from smf.domain.readers import ALL_SCOPES
 from smf.memory.base import MemoryBase, When, iso
 
 if TYPE_CHECKING:
-    from smf.domain.knowledge import Commitment, Decision, History, Reviewed, ReviewItem
+    from smf.domain.knowledge import Closed, Commitment, Decision, History, Listing, Reviewed, ReviewItem
 
 
 class Knowing(MemoryBase):
@@ -23,8 +24,11 @@ class Knowing(MemoryBase):
         until: When | None = None,
         as_of: When | None = None,
         scope: str | None = None,
-    ) -> list[Decision]:
-        """Those in force, now or on a date, oldest first; with `all`, every one."""
+    ) -> Listing[Decision]:
+        """Those in force, now or on a date, oldest first; with `all`, every one.
+
+        A date leaves out the undated, here and in `commitments`; the list's `undated` says how many.
+        """
         from smf.browse import decisions
 
         wanted = decisions.Filter(all, person, topic, iso(since), iso(until), iso(as_of))
@@ -41,7 +45,7 @@ class Knowing(MemoryBase):
         as_of: When | None = None,
         overdue: bool = False,
         scope: str | None = None,
-    ) -> list[Commitment]:
+    ) -> Listing[Commitment]:
         """The open ones, the soonest due first; with `all`, every one."""
         from smf.browse import decisions
 
@@ -53,16 +57,30 @@ class Knowing(MemoryBase):
             lambda view: decisions.commitments(view, wanted, today, overdue=overdue), scope
         )
 
-    def close_commitment(self, ref: str, *, cancelled: bool = False, at: When | None = None) -> Commitment:
-        """Mark a commitment done or cancelled, in a note that becomes the receipt."""
+    def close_commitment(self, ref: str, *, cancelled: bool = False, at: When | None = None) -> Closed:
+        """Mark a commitment done or cancelled, in a note that becomes the receipt. `reinstate` reopens it."""
         from smf.browse import decisions
+        from smf.domain.knowledge import CANCELLED, DONE, Closed
+        from smf.pipeline.draft import Draft
         from smf.pipeline.remember import close
 
         workspace = self._workspace
-        closed = workspace.write(lambda draft: close(draft, ref, cancelled, iso(at)))
-        return workspace.read(
-            lambda view: decisions.one_commitment(view, closed, workspace.now()), ALL_SCOPES
-        )
+
+        def write(draft: Draft) -> Closed:
+            saved = close(draft, ref, cancelled, iso(at))
+            held = decisions.one_commitment(draft.callers_view, saved.ref, draft.now)
+            closed = Closed(**{field.name: getattr(held, field.name) for field in fields(held)})
+            return replace(
+                closed, status=CANCELLED if cancelled else DONE, overdue=False, unchanged=saved.unchanged
+            )
+
+        closed = workspace.write(write)
+        with workspace.afterwards():
+            stored = workspace.read(
+                lambda view: decisions.one_commitment(view, closed.ref, workspace.now()), ALL_SCOPES
+            )
+            return replace(closed, evidence=stored.evidence)
+        return closed
 
     def history(self, ref: str) -> History:
         """The chain of a decision, fact or passage, or all that is known of a person or topic."""
@@ -80,11 +98,14 @@ class Knowing(MemoryBase):
 
     def accept(self, item: str) -> Reviewed:
         """Act on an item of the review, by its id."""
+        from smf.pipeline.knowledge.retirements import watching
         from smf.pipeline.knowledge.review import settle
 
         if (found := self._in_review(item)) is None:
             raise NotFound(f"Nothing in review has the id {item!r}.", "`smf review --list` shows what waits.")
-        return self._workspace.write(lambda draft: settle(draft, found, accepted=True))
+        with watching() as retirements:
+            reviewed = self._workspace.write(lambda draft: settle(draft, found, accepted=True))
+        return replace(reviewed, retired=retirements.report(self._workspace))
 
     def reject(self, item: str) -> Reviewed:
         """Dismiss an item of the review, or by its reference something that was wrongly extracted."""

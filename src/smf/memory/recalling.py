@@ -108,7 +108,8 @@ class Recalling(MemoryBase):
 
         def packed(view: View, recalled: Recalled) -> Context:
             hits = tuple(discreet(view, recalled.hits, query))
-            return pack_recalled(view, replace(recalled, hits=hits), tokens)
+            block = pack_recalled(view, replace(recalled, hits=hits), tokens)
+            return replace(block, undated=recalled.undated)
 
         return self._recall(request, scope, packed)
 

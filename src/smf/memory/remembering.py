@@ -1,11 +1,14 @@
 """Saving something on purpose."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 
 from smf.domain.levels import DEFAULT_LEVEL
+from smf.domain.readers import ALL_SCOPES
 from smf.domain.results import Remembered
 from smf.memory.base import MemoryBase, When, iso
+from smf.pipeline.draft import Draft
 
 
 class Remembering(MemoryBase):
@@ -25,11 +28,12 @@ class Remembering(MemoryBase):
         level: str = DEFAULT_LEVEL,
         scope: str | None = None,
     ) -> Remembered:
-        """Save one statement. It is durable, and found by any process, when this returns."""
-        from smf.pipeline import sync
+        """Save one statement. It is durable, and found by any process, when this returns.
+
+        One that `replaces`, `closes` or `cancels` another is kept at least as closely as that one.
+        """
         from smf.pipeline.notes import Note
         from smf.pipeline.remember import remember
-        from smf.recall.similar import similar
 
         workspace = self._workspace
         subjects = (about,) if isinstance(about, str) else tuple(about or ())
@@ -48,7 +52,29 @@ class Remembering(MemoryBase):
             workspace.scope_for_writing(scope),
             cancels,
         )
-        saved = workspace.write(lambda draft: remember(draft, note))
-        if "[[" in text or type:
+        return self._save(lambda draft: remember(draft, note), scope, links="[[" in text or bool(type))
+
+    def _save(
+        self,
+        action: Callable[[Draft], Remembered],
+        scope: str | None = None,
+        *,
+        links: bool = False,
+        compares: bool = True,
+    ) -> Remembered:
+        """Write, and then say where the statement stands, what it retired and what is like it."""
+        from smf.pipeline import sync
+        from smf.pipeline.knowledge.retirements import watching
+        from smf.recall.similar import placed, similar
+
+        workspace = self._workspace
+        with watching() as retirements:
+            saved = workspace.write(action)
+        if links:
             sync.link_names(workspace, [saved.ref.partition("#")[0]])
-        return replace(saved, similar=workspace.read(lambda view: similar(view, saved.ref), scope))
+        with workspace.afterwards():
+            saved = replace(saved, retired=retirements.report(workspace))
+            saved = workspace.read(partial(placed, saved=saved), ALL_SCOPES)
+            if compares:
+                saved = replace(saved, similar=workspace.read(partial(similar, ref=saved.ref), scope))
+        return saved

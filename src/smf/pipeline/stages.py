@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
+from smf.domain.edges import NAMED
 from smf.domain.facts import RULES
+from smf.domain.readers import ALL_SCOPES
 from smf.domain.results import Retired
 from smf.index import statements
 from smf.index.view import View
@@ -42,9 +44,9 @@ def _run(
     from smf.pipeline.knowledge.stage import distil
 
     with workspace.bulk():
-        distil(workspace, refs, workers)
-        if refs:
-            sync.link_names(workspace, refs)
+        # A name may stand for a topic that is made only now, also in a source that an earlier run has read.
+        if distil(workspace, refs, workers):
+            sync.link_names(workspace, refs or workspace.read(_stating_names, ALL_SCOPES))
     workspace.with_index(workspace.index.send_words)
     if embed and refs and workers.is_spread:
         from smf.pipeline.spread.embedding import embed_on
@@ -95,6 +97,10 @@ def notes(workspace: Workspace, view: View) -> list[str]:
 
         found += stage.notes(view)
     return found
+
+
+def _stating_names(view: View) -> list[str]:
+    return [each.ref for each in view.select("e.number IN (SELECT entity FROM edges WHERE basis = ?)", NAMED)]
 
 
 def _names_models(workspace: Workspace) -> bool:

@@ -9,6 +9,7 @@ from smf.index import statements
 from smf.index.statement_rows import word_terms
 from smf.index.terms import grammar_words, hash_of, terms_of
 from smf.index.view import Located, View
+from smf.recall.packing import readable
 
 _MOST_PER_TERM = 30
 _CONSIDERED = 5
@@ -18,8 +19,9 @@ _MOST_OWN_TERMS = 4
 def echoed(view: View, reply: Located, asked: Collection[str]) -> Statement | None:
     """An earlier statement that the reply holds word for word, with next to nothing of its own."""
     passage = reply.passage
-    said = _content(passage.text)
-    terms = word_terms(passage.text, "") & set(map(hash_of, asked))
+    text = readable(passage.text, asked)
+    said = _content(text)
+    terms = word_terms(text, "") & set(map(hash_of, asked))
     near = Counter(number for term in terms for number in statements.with_term(view, term, _MOST_PER_TERM))
     for statement in statements.numbered(view, (number for number, _ in near.most_common(_CONSIDERED))):
         known = _content(statement.text)

@@ -7,11 +7,13 @@ from functools import partial
 import numpy as np
 
 from smf.domain.errors import BadInput
+from smf.domain.knowledge import left_out
 from smf.domain.names import one_line
 from smf.domain.results import Hit
 from smf.domain.times import day_of
 from smf.index.lexicon import Lexicon
-from smf.index.signals import stands_alone
+from smf.index.signals import UNKNOWN, stands_alone
+from smf.index.terms import grammar_words
 from smf.index.view import Located, View
 from smf.models.installed import Models
 from smf.recall.adjustments import ADJUSTMENTS
@@ -42,7 +44,9 @@ def recall(view: View, request: Request, models: Models, habits: Habits = _NO_HA
         ranked = _ranked(view, *shortlist, request.limit + _SPARE_HITS)
         ranked = habits.adjust(search, ranked, partial(_settled, search))
     ranked = ranked[: request.limit]
-    return Recalled(_with_context(search, ranked), _notices(rounds), _explanation(rounds, ranked))
+    undated = _undated(rounds)
+    notices = (*_notices(rounds), *left_out(undated, "passage"))
+    return Recalled(_with_context(search, ranked), notices, _explanation(rounds, ranked), undated)
 
 
 def prepare(view: View, request: Request, models: Models, habits: Habits = _NO_HABITS) -> Rounds:
@@ -52,6 +56,23 @@ def prepare(view: View, request: Request, models: Models, habits: Habits = _NO_H
     depth = max(_LEAST_DEPTH, 2 * (request.limit + _SPARE_HITS))
     search = Search(view, lexicon, query, request.limits(view), models, depth, request.as_of)
     return Rounds(search, habits.choose(search, _channels(search, request)))
+
+
+def _undated(rounds: Rounds) -> int:
+    """How many passages a date filter left out for having no date, of those that the query would find."""
+    search = rounds.search
+    if search.limits.days is None:
+        return 0
+    limits = replace(search.limits, days=((UNKNOWN, UNKNOWN),))
+    if not search.lexicon.latest(1, limits):
+        return 0
+    terms = dict.fromkeys(set(search.query.terms).difference(grammar_words()), 1.0)
+    if by_words := search.lexicon.search(terms, search.lexicon.size, limits):
+        return len(by_words)
+    again = Search(search.view, search.lexicon, search.query, limits, search.models, search.depth)
+    unfiltered = Rounds(again, rounds.channels)
+    first = unfiltered.first()
+    return len(unfiltered.second(first)[1].best(search.depth)) if is_answerable(again, first) else 0
 
 
 def _channels(search: Search, request: Request) -> list[Channel]:
@@ -110,7 +131,7 @@ def _sides(located: Located) -> tuple[int, ...]:
 
 def _stood(located: Located, as_of: str | None) -> bool:
     time = located.passage.time
-    return not located.passage.superseded and not (as_of and time and day_of(time) > day_of(as_of))
+    return not located.passage.superseded and not (as_of and (not time or day_of(time) > day_of(as_of)))
 
 
 def _notices(rounds: Rounds) -> tuple[str, ...]:

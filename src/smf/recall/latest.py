@@ -10,6 +10,7 @@ from smf.domain.times import instant
 from smf.index.signals import Trait
 from smf.index.terms import terms_of
 from smf.recall.modes import data_file
+from smf.recall.packing import readable
 from smf.recall.ranked import Ranked
 from smf.recall.search import Search
 
@@ -28,7 +29,9 @@ def latest_first(search: Search, ranked: list[Ranked]) -> list[Ranked]:
         one
         for one in others
         if _is_later_word(one, best)
-        and (_is("amount", one.hit.text) or not search.query.wants & Trait.NUMBER)
+        and (
+            _is("amount", readable(one.hit.text, search.query.terms)) or not search.query.wants & Trait.NUMBER
+        )
         and _weight(search, _matched(search, one) & matched) >= _LEAST_SHARE * _weight(search, matched) > 0
     ]
     if not rivals:
@@ -55,7 +58,7 @@ def _is_later_word(one: Ranked, best: Ranked) -> bool:
 
 
 def _matched(search: Search, one: Ranked) -> set[str]:
-    return set(search.query.subject).intersection(terms_of(one.hit.text))
+    return set(search.query.subject).intersection(terms_of(readable(one.hit.text, search.query.terms)))
 
 
 def _weight(search: Search, terms: set[str]) -> float:

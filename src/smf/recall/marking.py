@@ -10,6 +10,7 @@ from smf.domain.results import CURRENT, DISPUTED, SUPERSEDED, Hit, Quote
 from smf.domain.statements import Statement
 from smf.index.terms import terms_of
 from smf.index.view import Located
+from smf.recall.packing import readable
 
 _NO_LONGER = (SUPERSEDED, "deprecated")
 
@@ -19,7 +20,7 @@ def meant(standings: Standings, located: Located, terms: Collection[str] = ()) -
 
     def fit(pair: tuple[Statement, Standing]) -> tuple[int, bool, bool]:
         statement, standing = pair
-        shared = sum(term in terms for term in set(terms_of(statement.text)))
+        shared = sum(term in terms for term in set(terms_of(readable(statement.text, terms))))
         return shared, standing.status != CURRENT, statement.kind != COMPLETION
 
     return max(standings.of_passage(located), key=fit)

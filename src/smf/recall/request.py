@@ -8,7 +8,6 @@ from smf.domain.errors import BadInput
 from smf.domain.times import day_of
 from smf.index.limits import Limits
 from smf.index.references import resolve
-from smf.index.signals import UNKNOWN
 from smf.index.view import View
 from smf.recall.people import speakers_meant
 
@@ -51,8 +50,7 @@ class Request:
         if self.since or self.until:
             limits = limits.narrowed(days=[(_ordinal(self.since, date.min), _ordinal(self.until, date.max))])
         if self.as_of:
-            # An undated passage may well have been there by then.
-            limits = limits.narrowed(days=[(UNKNOWN, _ordinal(self.as_of, date.max))])
+            limits = limits.narrowed(days=[(date.min.toordinal(), _ordinal(self.as_of, date.max))])
         return limits
 
 

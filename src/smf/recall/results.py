@@ -35,6 +35,8 @@ class Recalled:
     notices: tuple[str, ...]
     """Whatever made the answer worse than it could be, such as a channel that failed."""
     explanation: Explanation
+    undated: int = 0
+    """How many matching passages were left out because a date was asked for and they have none."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,3 +50,4 @@ class Context:
     omitted: int
     """How many more hits there were no room for."""
     notices: tuple[str, ...] = ()
+    undated: int = 0

@@ -1,19 +1,31 @@
-"""What is like something just saved, so that its author can say what it replaces."""
+"""Where something just saved stands, and what is like it, so that its author can say what it replaces."""
+
+from dataclasses import replace
 
 from smf.browse import receipts
+from smf.browse.decisions import status_of
 from smf.browse.standing import Standings
-from smf.domain.results import Hit
+from smf.domain.results import Hit, Remembered
 from smf.index import statements
 from smf.index.lexicon import Lexicon
 from smf.index.terms import grammar_words, terms_of
 from smf.index.view import View
 from smf.recall.marking import marked, meant
+from smf.recall.packing import readable
 
 _MOST_SIMILAR = 3
 _MOST_TERMS = 24
 _CONSIDERED = 20
 _LEAST_SHARE = 0.2
 _FEW_PASSAGES = 5
+
+
+def placed(view: View, saved: Remembered) -> Remembered:
+    """With its level and its status, where its author may read it."""
+    if (statement := statements.find(view, saved.ref)) is None:
+        return saved
+    status = status_of(statement, Standings(view).of(statement))
+    return replace(saved, status=status, level=statement.entity.level)
 
 
 def similar(view: View, ref: str) -> tuple[Hit, ...]:
@@ -32,7 +44,7 @@ def similar(view: View, ref: str) -> tuple[Hit, ...]:
     judged = {each.key: each for other in related for each in receipts.located_evidence(view, other)[:1]}
     whole, alike = sum(map(lexicon.rarity, terms)) or 1, []
     for key, located in (view.candidates(best) | judged).items():
-        shared = terms.intersection(terms_of(located.passage.text))
+        shared = terms.intersection(terms_of(readable(located.passage.text, terms)))
         share = sum(map(lexicon.rarity, shared)) / whole
         # The author is the judge, so one uncommon word in common is enough to show.
         telling = any(lexicon.frequency(term) <= _FEW_PASSAGES for term in shared)

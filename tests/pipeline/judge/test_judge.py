@@ -12,6 +12,8 @@ PAIRS = [line.split(" | ") for line in LINES if not line.startswith("#")]
 
 
 def noted(text, time, author="Tess"):
+    if text.startswith("Decision: "):
+        return Statement("decision", text.removeprefix("Decision: "), (), (author,), time)
     findings = extract(
         Material("Notes", "note", time, [Passage("n", text, author, time)], True, deliberate=True)
     )
@@ -49,6 +51,10 @@ def test_what_two_people_say_of_themselves_never_conflicts():
         ("I'll send the Q1 report", "I sent the Q2 report", False),
         ("I'll pay invoice 2207", "I paid invoice 2208", False),
         ("I'll send the contract to Acme", "I sent the contract to Bravo", False),
+        ("I'll send the weekly audit report", "I sent the weekly sales report", False),
+        ("I'll pay the rent for June", "I paid the rent for May", False),
+        ("I'll pay Acme 500 euros", "I paid Acme 700 euros", False),
+        ("I'll pay the deposit by March 13", "I paid the deposit on March 12", True),
         ("I'll sign the lease", "I read the lease", False),
         ("I'll write the migration plan", "The migration is done", False),
     ],

@@ -109,3 +109,52 @@ def test_a_refused_note_cancels_nothing(memory):
     with pytest.raises(BadInput):
         memory.remember(" ", cancels=ref)
     assert [each.status for each in memory.commitments()] == ["open"]
+
+
+def test_a_promise_repeated_with_another_date_is_another_promise(memory):
+    refs = [
+        memory.remember("Send the monthly report", type="commitment", owner="Tom Berg", due=due).ref
+        for due in ("2027-01-31", "2027-02-28", None)
+    ]
+    assert [one.due for one in memory.commitments()] == ["2027-01-31", "2027-02-28"]
+    memory.close_commitment(refs[0])
+    assert [one.due for one in memory.commitments()] == ["2027-02-28"]
+
+
+def test_two_rows_of_a_table_that_differ_only_in_their_date_are_two_promises(memory, tmp_path):
+    path = tmp_path / "2026-03-02-sync.md"
+    rows = "".join(f"| Send the report | Ada | {due} |\n" for due in ("2026-03-31", "2026-04-30"))
+    for ending in ("", "\nThat was all.\n"):
+        path.write_text(f"# Sync\n\n## Actions\n| Action | Owner | Due |\n|---|---|---|\n{rows}{ending}")
+        memory.ingest(path)
+        assert standing(memory) == [("Ada", "2026-03-31", "open"), ("Ada", "2026-04-30", "open")]
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (("Pay Acme 500 euros", "Ada"), ("Pay Acme 700 euros", "Ada")),
+        (("Pay the rent for May", "Ada"), ("Pay the rent for June", "Ada")),
+        (("Order the cake", "Ada"), ("Pay the cake", "Ada")),
+        (("Sign the lease", "Tom Berg"), ("Sign the lease", "Tom Lee")),
+    ],
+)
+def test_promises_that_differ_in_amount_month_task_or_owner_are_two(memory, one, other):
+    for text, owner in (one, other):
+        memory.remember(text, owner=owner)
+    assert len(memory.commitments()) == 2
+
+
+def test_one_report_closes_one_promise(memory, chat):
+    memory.ingest(chat("b.jsonl", ("Ada", "I sent the report.", "2026-03-05T09:00:00Z")))
+    for name in ("audit", "sales"):
+        memory.ingest(chat(f"{name}.jsonl", ("Ada", f"I'll send the {name} report.")))
+    assert len(memory.commitments()) == 1
+
+
+def test_a_persons_page_lists_what_they_owe_and_not_what_they_are_owed(memory, chat):
+    memory.ingest(
+        chat("a.jsonl", ("Ben", "I'll review the tyre order by May 11."), ("Chen", "I'll send Ben the keys."))
+    )
+    brief = memory.show("Ben").brief
+    assert ([one.owner for one in brief.commitments], brief.open_commitments) == (["Ben"], 1)

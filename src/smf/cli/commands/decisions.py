@@ -5,8 +5,7 @@ from typing import Any
 import click
 
 from smf.cli.app import App
-from smf.cli.knowledge import filter_options, none_found, print_decision
-from smf.cli.output import print_each, print_json
+from smf.cli.knowledge import filter_options, print_decision, print_listing
 
 
 @click.command("decisions")
@@ -14,8 +13,4 @@ from smf.cli.output import print_each, print_json
 @click.pass_obj
 def command(app: App, /, as_json: bool, **filters: Any) -> None:
     """List the decisions in force: who made each, when and why."""
-    decisions = app.open().decisions(**filters)
-    if as_json:
-        print_json({"decisions": decisions})
-    else:
-        print_each(decisions, print_decision, none_found("decisions", filters))
+    print_listing("decisions", app.open().decisions(**filters), print_decision, as_json=as_json, **filters)

@@ -39,7 +39,8 @@ def command(app: App, /, words: tuple[str, ...], explain: bool, as_json: bool, *
         notice(safe(line))
     if as_json:
         explanation = {"explanation": recalled.explanation} if explain else {}
-        print_json({"hits": recalled.hits, "notices": recalled.notices, **explanation})
+        undated = {"undated": recalled.undated} if recalled.undated else {}
+        print_json({"hits": recalled.hits, "notices": recalled.notices, **undated, **explanation})
     else:
         _print(recalled, explain=explain)
 

@@ -1,14 +1,15 @@
 """`smf remember`."""
 
-import sys
 from dataclasses import replace
 from typing import Any
 
 import click
 
 from smf.cli.app import App, json_option, level_option, write_scope_option
-from smf.cli.output import print_json, safe, say
+from smf.cli.knowledge import print_saved, text_of
+from smf.cli.output import print_json, say
 from smf.domain.names import one_line
+from smf.domain.results import SUPERSEDED
 
 
 @click.command("remember")
@@ -30,13 +31,15 @@ def command(app: App, /, words: tuple[str, ...], as_json: bool, **options: Any) 
     """Save one statement. A TEXT of - is read from standard input."""
     from smf.cli.quotes import print_hit
 
-    text = sys.stdin.buffer.read().decode("utf-8-sig", "replace") if words == ("-",) else " ".join(words)
-    saved = app.open(create=True).remember(text, **options)
+    saved = app.open(create=True).remember(text_of(words), **options)
     if as_json:
         print_json(saved)
         return
-    say(f"{'Already there:' if saved.unchanged else 'Saved'} {safe(saved.ref)}")
-    if saved.similar:
+    print_saved(saved, "Saved", "Already there:")
+    if saved.level not in (None, options["level"]) and not saved.unchanged:
+        say(f"Its level is {saved.level}, because of a marker in it or of what it follows on.")
+    similar = [hit for hit in saved.similar if not (saved.retired and hit.status == SUPERSEDED)]
+    if similar:
         say("\nSimilar (--replaces REF says that it takes the place of one):")
-    for hit in saved.similar:
+    for hit in similar:
         print_hit(replace(hit, text=one_line(hit.text), replaced_by=(), replaces=()))

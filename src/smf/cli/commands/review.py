@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from smf.cli.app import App, json_option
+from smf.cli.knowledge import print_retired
 from smf.cli.output import indented, print_each, print_json, safe, say, styled
 
 if TYPE_CHECKING:
@@ -98,3 +99,4 @@ def _print_outcome(reviewed: "Reviewed", as_json: bool) -> None:
         print_json(reviewed)
     else:
         say(f"{reviewed.outcome.capitalize()}: {safe(reviewed.ref)}")
+        print_retired(reviewed.retired)

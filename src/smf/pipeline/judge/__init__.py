@@ -3,6 +3,6 @@
 from smf.pipeline.judge.closing import closes
 from smf.pipeline.judge.gist import search_words
 from smf.pipeline.judge.statements import Judgement, Statement, Verdict
-from smf.pipeline.judge.verdicts import judge
+from smf.pipeline.judge.verdicts import announces_change, judge
 
-__all__ = ["Judgement", "Statement", "Verdict", "closes", "judge", "search_words"]
+__all__ = ["Judgement", "Statement", "Verdict", "announces_change", "closes", "judge", "search_words"]

@@ -1,176 +1,205 @@
-"""The ways in which a later statement can say otherwise than an earlier one."""
+"""The ways in which a later statement can say otherwise than an earlier one.
+
+Each rule finds the part that changed. What is left of the two must then be the same, or both stand.
+"""
+
+import re
 
 from smf.pipeline.extract.cues import cue, listed
-from smf.pipeline.extract.words import lowered, stem_groups
+from smf.pipeline.extract.words import stem_groups, verb_of
 from smf.pipeline.judge.gist import Gist
-from smf.pipeline.judge.statements import Judgement, Statement
+from smf.pipeline.judge.matter import SURE, UNSURE, among, moving, saying, sureness
+from smf.pipeline.judge.statements import Judgement, Statement, Verdict
 from smf.pipeline.judge.values import Words
 
+# "A 12 month contract" and "a rise by 5%" leave room for others.
+_ONE_OF_SEVERAL = re.compile(r"\b(?:an?|by) \W?\d|\bapproved?\b")
 _DAYS = {"weekday", "date"}
+_TIMES = {*_DAYS, "clock"}
+
+
+def _reverses(new: Statement, old: Statement, fresh: Gist, known: Gist) -> Judgement | None:
+    """One statement denies just what the other affirms."""
+    if fresh.denies == known.denies or fresh.episode or known.episode or _all(fresh) != _all(known):
+        return None
+    same = fresh.marks | fresh.given_up == known.marks | known.given_up
+    return Judgement("replaces", SURE) if same and known.words | known.given_up else None
 
 
 def _gives_up(new: Statement, old: Statement, fresh: Gist, known: Gist) -> Judgement | None:
-    """One statement affirms what the other turns away from."""
-    if not _same_subject(new, old, fresh, known) or differ(fresh.purpose, known.purpose):
+    """The later statement turns away from what the earlier one chose."""
+    dropped = fresh.given_up - {known.verb}
+    if not (dropped and dropped <= known.marks) or _changed_values(fresh, known):
         return None
-    if fresh.given_up and _covers(known.words, fresh.given_up):
-        context = (known.words - fresh.given_up) & fresh.words
-        alone = not (known.words - fresh.given_up - (known.subject or frozenset()))
-        chosen = old.kind == "decision" and not fresh.given_up <= known.purpose
-        in_slot = any(slot.value & fresh.given_up for slot in known.slots)
-        if known.episode and not in_slot:
-            return None
-        if context or alone or chosen or in_slot or (known.verb == "use" and len(known.words) <= 3):
-            return Judgement("replaces", 0.85)
-    if (
-        known.negated
-        and known.given_up
-        and not fresh.episode
-        and known.given_up <= fresh.words
-        and not fresh.negated
-    ):
-        return Judgement("replaces", 0.8) if len(fresh.words - known.words - known.given_up) <= 1 else None
-    if fresh.negated != known.negated and fresh.values == known.values:
-        same = fresh.words | fresh.given_up == known.words | known.given_up
-        return Judgement("replaces", 0.85) if same and known.words | known.given_up else None
+    if any(not values <= known.values.get(kind, set()) for kind, values in fresh.values_given_up.items()):
+        return None
+    in_slot = any(slot.value & dropped for slot in known.slots)
+    if known.denies or ((fresh.episode or known.episode) and not in_slot and old.kind != "decision"):
+        return None
+    unnamed = known.marks - fresh.marks - fresh.given_up - {known.verb}
+    # It may name one thing to take the place of what it gives up, and nothing else that is new.
+    others = [part for phrase in fresh.phrases if (part := set(phrase) - known.marks - {fresh.verb})]
+    others = [part for part in others if not (fresh.replaces and all(map(verb_of, part)))]
+    if len(others) > int(fresh.replaces):
+        return _judged("replaces", sureness(frozenset().union(*others), unnamed))
+    if in_slot or not unnamed:
+        return Judgement("replaces", SURE)
+    # Giving up a thing ends the choice of it, whatever it was for, and not all that mentions it.
+    chosen = set(known.phrases[0] if known.phrases else ())
+    if dropped <= chosen and all(map(verb_of, chosen & unnamed)):
+        return _judged("replaces", SURE, shown=fresh.changed or not fresh.negated)
     return None
 
 
 def _fills_slot(new: Statement, old: Statement, fresh: Gist, known: Gist) -> Judgement | None:
     """The same subject and attribute with another value."""
-    if fresh.adds or fresh.negated or known.negated:
+    if _changed_values(fresh, known) & _TIMES:
         return None
     for one in fresh.slots:
         for other in known.slots:
             same = one.attribute == other.attribute and one.subject == other.subject
             if same and not (one.value <= other.value or other.value <= one.value):
-                return Judgement("replaces", 0.85 if (one.sure and other.sure) or fresh.changed else 0.5)
+                now, was = _first_of(fresh, one.value), _first_of(known, other.value)
+                if fresh.changed and "for" not in known.joints:
+                    was |= other.value
+                sure = _apart_from(fresh, known, now | {fresh.verb or ""}, was | {known.verb or ""})
+                verdict = "replaces" if one.attribute == "place" else _verdict_on(now ^ was)
+                return _judged(verdict, sure, shown=(one.sure and other.sure) or fresh.changed)
     return None
-
-
-def _says_otherwise_now(new: Statement, old: Statement, fresh: Gist, known: Gist) -> Judgement | None:
-    """The same subject and verb, with "now" and a word or two exchanged."""
-    if fresh.adds or fresh.negated or known.negated or fresh.episode or known.episode or not fresh.subject:
-        return None
-    if (fresh.subject, fresh.verb) != (known.subject, known.verb):
-        return None
-    if fresh.words == known.words and fresh.values == known.values and not same_order(new, old, fresh):
-        return Judgement("replaces", 0.8)
-    only_new, only_old = fresh.words - known.words, known.words - fresh.words
-    if not (fresh.changed and 0 < len(only_new) <= 2 and 0 < len(only_old) <= 2):
-        return None
-    shared = fresh.words & known.words - fresh.subject - {fresh.verb}
-    one_at_a_time = fresh.verb in listed("change.one_at_a_time")
-    shared = shared if cue("change.nowadays").search(lowered(new.text)) else frozenset()
-    return (
-        Judgement("replaces", 0.75)
-        if one_at_a_time or (shared and len(only_new) == len(only_old) == 1)
-        else None
-    )
 
 
 def _changes_value(new: Statement, old: Statement, fresh: Gist, known: Gist) -> Judgement | None:
     """The same words around another amount, day or time."""
-    differing = _differing_values(fresh, known)
-    if not differing or fresh.adds or fresh.negated or known.negated:
+    differing = _changed_values(fresh, known)
+    if not differing or not (fresh.marks & known.marks or fresh.subject == known.subject is not None):
         return None
     if new.kind != "decision" and (
         fresh.episode or (known.episode and not (fresh.changed and differing - _DAYS))
     ):
         return None
-    # Nine on Mondays and eleven on Sundays are both true.
-    if len(differing) > 1 and differing & _DAYS and not fresh.changed and new.kind != "decision":
+    moved = bool(moving(f"(?:to|until) (?:the )?(?:{cue('change.value').pattern})").search(fresh.lower))
+    announced = moved or bool(saying("announcing").search(fresh.lower))
+    # Nine on Mondays and eleven on Sundays are both true: one value says which case the other is for.
+    news = sum(len(fresh.values.get(kind, frozenset()) - known.values.get(kind, set())) for kind in differing)
+    if news > 1 and not (moved or (announced and differing == {"clock"})):
         return None
-    shared = fresh.words & known.words
-    only_new, only_old = fresh.words - shared, known.words - shared
-    if (only_new & fresh.names and only_old & known.names) or not (shared or fresh.subject == known.subject):
-        return None
-    # With no word in common but a verb, nothing says what is being measured.
-    if (only_new or only_old) and not shared - {fresh.verb, known.verb}:
-        return None
-    # "£40 rather than £45" says itself which statement it means.
-    if len(shared) >= 2 and any(
-        fresh.values_given_up.get(kind) == known.values.get(kind, ()) for kind in differing
-    ):
-        return Judgement("revises", 0.85)
-    counted = any(kind.startswith("number ") for kind in differing)
-    if not only_new and not only_old:
-        return Judgement("revises", 0.9) if shared or (fresh.subject and differing != {"number"}) else None
-    if new.kind == old.kind == "fact" and fresh.subject and known.subject and fresh.subject != known.subject:
-        # "The budget" and "the travel budget" may be two budgets.
-        narrower = fresh.subject < known.subject or known.subject < fresh.subject
-        return Judgement("revises", 0.55) if narrower and not (only_new and only_old) else None
-    if not only_new or not only_old:
-        return Judgement(
-            "revises", 0.8 if len(shared) >= 2 or len(only_new | only_old) <= 1 or fresh.changed else 0.55
+    # "Move the fair" has another verb than "Hold the fair", and means the same fair.
+    verbs = {_verb(fresh), _verb(known)} if moved else set()
+    cases = (fresh.values.keys() ^ known.values.keys()) - differing
+    if moved:
+        shown = cases.isdisjoint(fresh.values)
+    else:
+        shown = (
+            cases.isdisjoint(_DAYS) if announced else not cases and _has_one_value(fresh, known, differing)
         )
-    running = fresh.changed and (counted or "duration" in differing)
-    if len(only_new) <= 2 and len(only_old) <= 2 and not running:
-        return Judgement("revises", 0.55) if fresh.changed else None
-    overlap = len(shared) / min(len(fresh.words), len(known.words))
-    if (overlap >= 0.6 and (fresh.verb == known.verb or fresh.changed)) or (
-        overlap >= 0.4 and running and (len(shared) >= 2 or shared & fresh.names)
-    ):
-        return Judgement("revises", 0.75)
-    return Judgement("revises", 0.5) if overlap >= 0.4 and len(shared) >= 2 else None
+    return _judged("revises", _apart_from(fresh, known, verbs, verbs), shown=shown)
 
 
-def _differing_values(fresh: Gist, known: Gist) -> set[str]:
-    differing = {
-        kind for kind, values in fresh.values.items() if differ(values, known.values.get(kind, frozenset()))
-    }
-    # A day may be given by name once and by date the next time.
-    respelt = (
-        fresh.changed
-        and {*fresh.values} ^ {*known.values} == _DAYS
-        and len(fresh.values) == len(known.values)
-    )
-    return differing | {"date"} if respelt else differing
+def _has_one_value(fresh: Gist, known: Gist, differing: set[str]) -> bool:
+    """Whether another value is a change though nothing says so. A thing has one price, but many days."""
+    if fresh.joints != known.joints or not fresh.marks or _ONE_OF_SEVERAL.search(fresh.lower):
+        return False
+    if differing & _DAYS:
+        return not among("days").isdisjoint(fresh.marks)
+    if "clock" in differing:
+        return not among("hours").isdisjoint((fresh.verb, _verb(fresh))) and "closed" not in fresh.lower
+    if differing & {"address", "version"}:
+        return fresh.verb == "be" and _verb(fresh) not in among("acts")
+    return _verb(fresh) not in among("acts")
+
+
+def _verb(gist: Gist) -> str:
+    """That of its clause or, as in "Hold the fair", the one that it opens with."""
+    opening = gist.phrases[0][0] if gist.phrases else ""
+    return gist.verb if gist.verb and gist.verb in gist.marks else opening if verb_of(opening) else ""
+
+
+def _says_otherwise_now(new: Statement, old: Statement, fresh: Gist, known: Gist) -> Judgement | None:
+    """The same subject and verb, with "now" and a word or two exchanged."""
+    if fresh.episode or known.episode or not fresh.subject or _changed_values(fresh, known):
+        return None
+    if (fresh.subject, fresh.verb) != (known.subject, known.verb):
+        return None
+    if fresh.verb == "prefer" and fresh.marks == known.marks and not same_order(fresh, known):
+        return Judgement("replaces", SURE)
+    now, was = fresh.marks - known.marks, known.marks - fresh.marks
+    if not (saying("announcing").search(fresh.lower) and 0 < len(now) <= 2 and 0 < len(was) <= 2):
+        return None
+    shared = fresh.marks & known.marks - fresh.subject - {fresh.verb}
+    if fresh.verb in listed("change.one_at_a_time") or _numbered(now | was) == now | was:
+        return _judged(_verdict_on(now | was), SURE, shown=not _numbered(fresh.subject) & now)
+    # A senior developer is no longer a junior one, but a good swimmer may still be a good cook.
+    is_state = fresh.verb in among("states") and not (fresh.phrases[0][-1] in now and " a " in fresh.lower)
+    return _judged("replaces", SURE, shown=is_state) if shared and len(now) == len(was) == 1 else None
 
 
 def _chooses_again(new: Statement, old: Statement, fresh: Gist, known: Gist) -> Judgement | None:
     """Another choice for the same job."""
-    chooses = new.kind == "decision" or (
-        fresh.changed and fresh.verb in ("use", "switch", "move", "migrate", "prefer")
-    )
-    if (
-        not chooses
-        or fresh.adds
-        or fresh.negated
-        or not (old.kind == "decision" or known.verb in ("use", "prefer"))
-    ):
+    if not (new.kind == "decision" or fresh.changed) or _changed_values(fresh, known):
         return None
-    if not _same_subject(new, old, fresh, known):
+    chose = bool(saying("choosing").search(known.lower))
+    if not (chose or old.kind == "decision") or not _same_subject(new, old, fresh, known):
         return None
-    only_new, only_old = fresh.words - known.words, known.words - fresh.words
-    shared = fresh.words & known.words
-    if not only_new or not only_old or differ(fresh.purpose, known.purpose):
+    only_new, only_old = fresh.marks - known.marks, known.marks - fresh.marks
+    now, was = _first_of(fresh, only_new) & only_new, _first_of(known, only_old) & only_old
+    if not now or not was:
         return None
+    shared, sure = fresh.marks & known.marks, _apart_from(fresh, known, now, was)
+    switches = bool(moving(rf"to (?:\w+ )?{min(now)}\w*").search(fresh.lower))
+    chooses = chose and (switches or bool(saying("choosing").search(fresh.lower)))
     rivals = stem_groups("change.rivals")
-    picks = [{word for word in words if rivals.get(word, word) != word} for words in (only_new, only_old)]
-    if {rivals[word] for word in picks[0]} & {rivals[word] for word in picks[1]}:
-        other_jobs = only_new - picks[0] and only_old - picks[1] and not shared
-        return (
-            None
-            if other_jobs
-            else Judgement("replaces", 0.8 if shared or fresh.changed or len(only_new) == 1 else 0.6)
-        )
-    if (
-        fresh.purpose
-        and fresh.purpose == known.purpose
-        and only_new <= fresh.names
-        and only_old <= known.names
-    ):
-        return Judgement("replaces", 0.85)
-    if len(shared) >= max(len(only_new), len(only_old)) and cue("change.outright").search(lowered(new.text)):
-        return Judgement("replaces", 0.8)
-    if shared and only_new & fresh.names and only_old & known.names:
-        plain = len(only_new - fresh.names) + len(only_old - known.names) <= 1
-        return Judgement(
-            "replaces",
-            0.75 if plain and (fresh.changed or (len(shared) >= 2 and " the " in new.text)) else 0.55,
-        )
-    return Judgement("replaces", 0.55) if fresh.purpose and fresh.purpose == known.purpose else None
+    kinds = {rivals.get(word) if rivals.get(word) != word else None for word in now | was}
+    if len(kinds) == 1 and None not in kinds:
+        # "We are moving to Postgres" need not say again what the database is for.
+        whole = switches and not shared and only_new == now and only_old - was <= known.purpose
+        return _judged("replaces", SURE if whole else sure, shown=chooses or fresh.changed)
+    if len(shared) >= max(len(now), len(was)) and cue("change.outright").search(fresh.lower):
+        return _judged("replaces", sure)
+    if shared and now <= fresh.names and was <= known.names and chooses:
+        return _judged("replaces", sure)
+    return _judged("replaces", sure, shown=False) if chooses and fresh.purpose & known.purpose else None
+
+
+def _apart_from(fresh: Gist, known: Gist, now: Words | set[str], was: Words | set[str]) -> float:
+    """How surely two statements concern the same thing, once what changed is set aside."""
+    if not same_order(fresh, known, fresh.names & known.names - now - was):
+        return 0.0
+    return sureness(fresh.marks - known.marks - now, known.marks - fresh.marks - was)
+
+
+def _judged(verdict: Verdict, sure: float, *, shown: bool = True) -> Judgement | None:
+    """Unless it is `shown` that both cannot hold, a person must say."""
+    return Judgement(verdict, sure if shown else UNSURE) if sure else None
+
+
+def _first_of(gist: Gist, words: Words) -> Words:
+    """Of "in Leeds for juniors", Leeds is the value, and the rest says which case it is for."""
+    phrase = frozenset(next((phrase for phrase in gist.phrases if words.intersection(phrase)), ()))
+    return phrase & words | _numbered(phrase)
+
+
+def _numbered(words: Words) -> Words:
+    """The numbers that name a thing, such as that of a room or a port."""
+    return frozenset(word for word in words if word.startswith("no") and word[2:3].isdigit())
+
+
+def _verdict_on(exchanged: Words) -> Verdict:
+    return "revises" if exchanged and _numbered(exchanged) == exchanged else "replaces"
+
+
+def _all(gist: Gist) -> set[str]:
+    return {value for values in (*gist.values.values(), *gist.values_given_up.values()) for value in values}
+
+
+def _changed_values(fresh: Gist, known: Gist) -> set[str]:
+    differing = {
+        kind
+        for kind, values in fresh.values.items()
+        if (held := known.values.get(kind)) and values - held and held - values
+    }
+    # A day may be given by name once and by date the next time.
+    respelt = {*fresh.values} ^ {*known.values} == _DAYS and len(fresh.values) == len(known.values)
+    return differing | _DAYS if respelt and fresh.changed else differing
 
 
 def _same_subject(new: Statement, old: Statement, fresh: Gist, known: Gist) -> bool:
@@ -185,20 +214,24 @@ def _same_subject(new: Statement, old: Statement, fresh: Gist, known: Gist) -> b
     return fresh.subject == known.subject
 
 
-def _covers(words: Words, part: Words) -> bool:
-    return 2 * len(words & part) > len(part)
-
-
 def differ(one: Words, other: Words) -> bool:
     return bool(one and other and not one & other)
 
 
-def same_order(new: Statement, old: Statement, fresh: Gist) -> bool:
-    """ "Tea over coffee" is not "coffee over tea"."""
-    first, second = lowered(new.text), lowered(old.text)
-    if not any(word in first for word in (" over ", " than ", " before ", " after ", " to ")):
-        return True
-    return sorted(fresh.words, key=first.find) == sorted(fresh.words, key=second.find)
+def same_order(fresh: Gist, known: Gist, words: Words | None = None) -> bool:
+    """A flight from Paris to Rome is not one from Rome to Paris."""
+    wanted = fresh.marks & known.marks if words is None else words
+    first, second = (
+        list(dict.fromkeys(word for phrase in gist.phrases for word in phrase if word in wanted))
+        for gist in (fresh, known)
+    )
+    return first == second
 
 
-CHANGES = (_gives_up, _fills_slot, _changes_value, _says_otherwise_now, _chooses_again)
+def change(new: Statement, old: Statement, fresh: Gist, known: Gist) -> Judgement | None:
+    """The surest of the ways in which `new` may take the place of `old`."""
+    rules = [_reverses, _gives_up] if _same_subject(new, old, fresh, known) else []
+    if not (fresh.adds or fresh.negated or known.negated):
+        rules += [_fills_slot, _changes_value, _says_otherwise_now, _chooses_again]
+    found = filter(None, (rule(new, old, fresh, known) for rule in rules))
+    return max(found, key=lambda judgement: judgement.confidence, default=None)

@@ -1,11 +1,14 @@
 """Whether a later promise, or a report of finished work, is about a given promise."""
 
-from itertools import dropwhile, takewhile
+import re
+from collections.abc import Sequence
+from itertools import dropwhile, product, takewhile
 
 from smf.domain.times import instant
 from smf.pipeline.extract.cues import cue, grouped, listed
-from smf.pipeline.extract.dates import deadline
 from smf.pipeline.extract.words import WORD, content_words, lowered, stem, verb_of
+from smf.pipeline.judge.gist import gist_of
+from smf.pipeline.judge.matter import phrases
 from smf.pipeline.judge.statements import Judgement, Statement
 from smf.pipeline.judge.values import Words, split_values
 
@@ -18,49 +21,83 @@ def closes(completion: Statement, commitment: Statement) -> float:
     if completion.time and commitment.time and _is_earlier(completion.time, commitment.time):
         return 0.0
     if completion.text == commitment.text:
-        return 0.95
+        return 0.9 if _by_another(completion, commitment) else 0.95
     people = frozenset(lowered(" ".join((*completion.by, *commitment.by))).split())
     did, done = _work(completion.text, people)
     to_do, promised = _work(commitment.text, people)
     shared = done & promised
-    if not shared:
+    if not shared or _other_values(_without_when(completion), _without_when(commitment)):
         return 0.0
     share = len(shared) / len(promised)
-    if done - shared and promised - shared:
-        # "The sales report" is not "the audit report".
-        score = (
-            0.75
-            if len(shared) >= 2 and share >= 0.5 and not _rival_names(completion, commitment, shared)
-            else 0.45
-        )
+    if (done - shared) & _named_first(completion.text) and promised - shared:
+        # "The weekly sales report" is not "the weekly audit report".
+        score = 0.45
+    elif done - shared and promised - shared:
+        is_alike = len(shared) >= 2 and share >= 0.5 and not _rival_names(completion, commitment, shared)
+        score = 0.75 if is_alike else 0.45
     else:
-        score = 0.9 if share >= 0.5 or len(shared) >= 2 else 0.7
+        score = 0.9 if share >= 0.5 or len(shared) >= 2 else 0.7 if did and to_do else 0.45
     if (head := _head(commitment.text, promised)) and head not in done:
         score = min(score, 0.55)
-    if not _same_work(did, to_do) and to_do not in done:
+    is_other_work = not _same_work(did, to_do) or (to_do and not did and len(done) > 3 * len(shared))
+    if is_other_work and to_do not in done:
         score -= 0.3
-    by_another = completion.by and commitment.by and not _first_names(completion) & _first_names(commitment)
-    if by_another and (len(shared) < 2 or cue("change.oneself").match(lowered(completion.text))):
+    if _by_another(completion, commitment) and (
+        len(shared) < 2 or cue("change.oneself").match(lowered(completion.text))
+    ):
         score -= 0.25
     return round(max(score, 0.0), 2)
 
 
 def promised_again(new: Statement, old: Statement) -> Judgement | None:
-    """The same task for the same people: carried forward, or put off to another day."""
-    if _first_names(new) != _first_names(old):
+    """The same task for the same people. With another date it is another promise, unless it is put off."""
+    if not _same_people(new.by, old.by) or (new.to and old.to and not _same_people([new.to], [old.to])):
         return None
-    (verb, things), (old_verb, old_things) = (_work(one.text, _first_names(new)) for one in (new, old))
-    if not things or things != old_things or not _same_work(verb, old_verb):
+    people = frozenset(lowered(" ".join((*new.by, *old.by))).split())
+    (verb, things), (old_verb, old_things) = (_work(one.text, people) for one in (new, old))
+    if not things or things != old_things or (verb and old_verb and verb != old_verb):
         return None
-    due, old_due = (deadline(lowered(one.text), one.time) for one in (new, old))
     apart = abs(instant(new.time) - instant(old.time)) if new.time and old.time else 0
-    if due and old_due and due != old_due:
-        return Judgement("revises", 0.75) if apart <= _PUT_OFF_SECONDS else None
+    if new.due and old.due and new.due[:10] != old.due[:10]:
+        is_put_off = gist_of(new).changed and not gist_of(new).adds and apart <= _PUT_OFF_SECONDS
+        is_same = not _other_values(_without_when(new), _without_when(old))
+        return Judgement("revises", 0.75) if is_put_off and is_same else None
+    if _other_values(new.text, old.text):
+        return None
     return Judgement("duplicates", 0.9) if apart <= _CARRIED_SECONDS else None
 
 
-def _first_names(statement: Statement) -> Words:
-    return frozenset(word for name in statement.by for word in lowered(name).split()[:1])
+def _same_people(some: Sequence[str], others: Sequence[str]) -> bool:
+    """Tom may be Tom Berg, but Tom Lee is not."""
+    one, other = ([set(lowered(name).split()) for name in sorted(names)] for names in (some, others))
+    return len(one) == len(other) and all(a <= b or b <= a for a, b in zip(one, other, strict=True))
+
+
+def _by_another(completion: Statement, commitment: Statement) -> bool:
+    pairs = product(completion.by, commitment.by)
+    return bool(completion.by and commitment.by) and not any(_same_people([a], [b]) for a, b in pairs)
+
+
+def _other_values(one: str, other: str) -> bool:
+    """The rent for May is not the rent for June."""
+    mine, theirs = (
+        split_values(text, lowered(text))[0]
+        | {"month": frozenset(match[0][:3] for match in cue("dates.month").finditer(lowered(text)))}
+        for text in (one, other)
+    )
+    return any(mine[kind] and theirs.get(kind) and mine[kind] != theirs[kind] for kind in mine)
+
+
+def _without_when(statement: Statement) -> str:
+    """When a thing is due, or was done, does not say which thing it is."""
+    lead = r"\b(?:by|before|on|until|to|due|in|within|at|next|this):? (?:the )?"
+    when = "|".join(cue(f"change.{kind}").pattern for kind in ("date", "weekday", "clock"))
+    return re.sub(f"(?i){lead}(?:{when})", " ", statement.text)
+
+
+def _named_first(text: str) -> Words:
+    """The words for what a report says was done, without whatever it goes on to say."""
+    return frozenset(word for phrase in phrases(lowered(re.split("[,;(]", text)[0]))[:1] for word in phrase)
 
 
 def _same_work(one: str | None, other: str | None) -> bool:

@@ -8,6 +8,7 @@ from smf.pipeline.extract.clauses import Clause, read_clause
 from smf.pipeline.extract.cues import cue, grouped, listed, shape
 from smf.pipeline.extract.facts import clause_spans
 from smf.pipeline.extract.words import WORD, content_words, is_common, lowered, stem, stem_groups
+from smf.pipeline.judge.matter import among, initials, marks_in, moving, phrases, saying
 from smf.pipeline.judge.slots import Slot, slot_of
 from smf.pipeline.judge.statements import Statement
 from smf.pipeline.judge.values import Values, Words, key_words, split_values
@@ -16,13 +17,24 @@ _LONGEST = 600
 _MOST_SEARCH_WORDS = 24
 _NUMBERED = re.compile(r"\bno(?:\d|q\d)\S*")
 _CLAUSE_OPENS = re.compile(r"[,;:] | (?:so|that|but) ")
+_LEAD = re.compile(r"^.{0,30}?\b(?:decided|agreed|resolved|voted|going|want|plan) to ")
+_IN_PLACE = re.compile(
+    r"\b(?:instead|rather than|in place of|in favou?r|replac\w+|supersedes?|from .+ to|to .+ from)\b"
+)
+_WITHIN_A_NUMBER = re.compile(r"(?<=\d)[,:]\d")
 _PURPOSE = re.compile(r" (?:for|as) (?!now\b)")
 
 
 @dataclass(frozen=True, slots=True)
 class Gist:
+    lower: str
     words: Words
     """What it affirms, without values and without words for choosing or changing."""
+    marks: Words
+    """The same, and every other word that could tell it from a like statement."""
+    phrases: tuple[tuple[str, ...], ...]
+    joints: Words
+    """Its prepositions."""
     given_up: Words
     values: Values
     values_given_up: Values
@@ -35,10 +47,16 @@ class Gist:
     person: str | None
     """The speaker, when it is about them."""
     changed: bool
+    replaces: bool
+    """True when it puts something in the place of what it gives up."""
     adds: bool
     negated: bool
     episode: bool
     """True when it tells of one occasion, which another occasion does not undo."""
+
+    @property
+    def denies(self) -> bool:
+        return self.negated or bool(self.given_up and not self.replaces)
 
 
 def search_words(statement: Statement) -> list[str]:
@@ -65,7 +83,7 @@ def gist_of(statement: Statement) -> Gist:
     values, rest = split_values(text, kept)
     former, abandoned = split_values(turned_from, turned_from)
     words = key_words(rest)
-    names = _names(text, lower, rest) & words
+    names = _names(text, lower, rest) & marks_in(rest)
     speaker = statement.by[0] if statement.by else ""
     clauses = [clause for start, end in clause_spans(lower) if (clause := read_clause(lower[start:end]))]
     main = (
@@ -74,14 +92,19 @@ def gist_of(statement: Statement) -> Gist:
         else next(iter(clauses), None)
     )
     subject = _subject(main, speaker) if main else None
-    changed = bool(cue("change.changed").search(lower))
+    parts = phrases(moving("to|from|until|$").sub(" ", rest) if moving().search(lower) else rest)
     only_denies = cue("facts.negation").search(lower) and words <= (subject or frozenset())
+    only_denies = only_denies and not (values and former)
     lasts = cue("change.running_total").search(lower) or (
-        main and cue("change.changed").match(f"{main.form} {main.rest}")
+        main and (cue("change.changed").match(f"{main.form} {main.rest}") or moving().match(main.rest))
     )
     return Gist(
+        lower=lower,
         words=words,
-        given_up=key_words(abandoned) - words,
+        marks=initials(text).union(*parts),
+        phrases=parts,
+        joints=among("joints").intersection(WORD.findall(_LEAD.sub("", kept))),
+        given_up=marks_in(abandoned).difference(*parts),
         values=values,
         values_given_up=former,
         names=names,
@@ -92,7 +115,8 @@ def gist_of(statement: Statement) -> Gist:
         ),
         purpose=key_words("".join(_PURPOSE.split(rest, 1)[1:])),
         person=speaker if statement.kind != "decision" and cue("change.oneself").search(lower) else None,
-        changed=changed,
+        changed=bool(saying("announcing").search(lower) or moving().search(lower)),
+        replaces=bool(_IN_PLACE.search(lower)),
         adds=bool(cue("change.adding").search(lower)),
         negated=statement.stance == "negated" or bool(only_denies),
         episode=statement.kind == "event"
@@ -116,8 +140,8 @@ def _split_given_up(lower: str) -> tuple[str, str]:
         given_up.append(lower[start : passive.start()])
         lower = lower[:start] + " " * (passive.end() - start) + lower[passive.end() :]
     for mark in cue("change.giving_up").finditer(lower):
-        stop = shape("change.given_up_ends").search(lower, mark.end() + 1)
-        end = stop.start() if stop else len(lower)
+        stops = (stop.start() for stop in shape("change.given_up_ends").finditer(lower, mark.end() + 1))
+        end = next((stop for stop in stops if not _WITHIN_A_NUMBER.match(lower, stop)), len(lower))
         start = mark.end() - len("from") if mark[0].endswith(" from") else mark.start()
         given_up.append(lower[mark.end() : end])
         lower = lower[:start] + " " * (end - start) + lower[end:]
@@ -130,7 +154,7 @@ def _names(text: str, lower: str, without_values: str) -> Words:
         for match in WORD.finditer(lower)
         if text[match.start() : match.end()] != match[0] and (match.start() or not is_common(match[0]))
     )
-    return key_words(" ".join([*capitals, *_NUMBERED.findall(without_values)]))
+    return marks_in(" ".join([*capitals, *_NUMBERED.findall(without_values)]))
 
 
 def _subject(clause: Clause, speaker: str) -> Words:

@@ -48,9 +48,9 @@ def slot_of(clause: Clause, subject: Words, names: Words) -> Slot | None:
         return None
     if attribute == "place" and clause.verb == "be" and clause.subject in ("i", "we"):
         return None
-    return (
-        Slot(subject, attribute, value, named or attribute not in ("place", "store")) if attribute else None
-    )
+    # Several things can be in several places.
+    sure = (named and clause.form != "are") or attribute not in ("place", "store")
+    return Slot(subject, attribute, value, sure) if attribute else None
 
 
 def _turned_round(clause: Clause, subject: Words, phrase: str, names: Words) -> Slot | None:

@@ -16,6 +16,10 @@ class Statement:
     by: tuple[str, ...] = ()
     time: str | None = None
     stance: Stance = "asserted"
+    due: str | None = None
+    to: str | None = None
+    setting: str = ""
+    """The title and headings that it stands under."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,11 +5,16 @@ from collections import defaultdict
 from itertools import takewhile
 
 from smf.pipeline.extract.cues import cue, grouped, listed, shape
-from smf.pipeline.extract.words import WORD, content_words, stem, stem_groups
+from smf.pipeline.extract.words import WORD, content_words, stem, stem_groups, verb_of
 
 Words = frozenset[str]
 Values = dict[str, Words]
 _NOISE = re.compile(r"[, ]|(?<=\d)(?:st|nd|rd|th)\b|[:.]00(?!\d)|\bof\b")
+_PERIOD = re.compile(r" (?:a|per) (\w+)$")
+_CURRENCIES = {"$": r"\$|dollar|usd", "€": "€|eur", "£": "£|pound|gbp", "¥": "¥", "₹": "₹", "chf": ""}
+_HOURS = 12
+_ORDINAL = re.compile(r"\. \w")
+_YEAR = re.compile(r"(?:19|20)\d\d")
 
 
 def key_words(lower: str) -> Words:
@@ -26,14 +31,19 @@ def split_values(text: str, lower: str) -> tuple[Values, str]:
     reached = 0
     for match in cue("change.value").finditer(lower):
         kind, end = match.lastgroup or "", match.end()
+        if kind == "clock" and match[0].isdigit() and int(match[0]) > _HOURS:
+            kind = "number"
         rest.append(lower[reached : match.start()])
         reached = end
-        if (kind == "number" and _names_a_thing(text, lower, match)) or (
-            kind == "date" and _labels(lower, match)
-        ):
+        may_label = kind == "date" or (kind == "weekday" and lower.endswith("the ", 0, match.start()))
+        if (kind == "number" and _names_a_thing(text, lower, match)) or (may_label and _labels(lower, match)):
             rest.append(f" no{_spelling(kind, match[0]).replace(' ', '')} ")
             continue
         value = _spelling(kind, match[0])
+        if kind == "money":
+            kind = f"money {next(sign for sign, names in _CURRENCIES.items() if re.search(names, match[0]))}"
+            if period := _PERIOD.search(match[0]):
+                values["duration"].add(f"1 {period[1]}")
         if kind == "number":
             unit = _unit(lower[end:])
             kind = f"number {stem(unit)}".strip()
@@ -50,16 +60,25 @@ def _unit(following: str) -> str:
 
 
 def _names_a_thing(text: str, lower: str, number: re.Match[str]) -> bool:
-    """Whether a number is part of a name, as in `Dock 14`, `INV-2207` or `#12`."""
+    """Whether a number says which thing is meant, as in `lane 4`, `the 5k race`, `INV-2207` or `#12`."""
     before = lower[: number.start()]
     if before.endswith("#") or (before.endswith("-") and before[-2:-1].isalpha()):
         return True
     words = list(WORD.finditer(before, max(0, len(before) - 30)))
-    if not words or words[-1].end() != len(before) - 1 or not number[0].isdigit() or before[-1] != " ":
+    if not words or words[-1].end() != len(before) - 1 or not number[0][0].isdigit() or before[-1] != " ":
         return False
-    last = words[-1]
-    proper = text[last.start()].isupper() and last.start() > 0 and last[0] not in listed("words.function")
-    return proper or last[0] in listed("change.numbered")
+    last = words[-1][0]
+    if (
+        last == "the"
+        or _ORDINAL.match(lower, number.end())
+        or (last in ("for", "in") and _YEAR.fullmatch(number[0]))
+    ):
+        return True
+    is_noun = bool(content_words(last)) and not verb_of(last) and last not in listed("change.framing")
+    proper = text[words[-1].start()].isupper() and words[-1].start() > 0 and bool(content_words(last))
+    counts = _unit(lower[number.end() :]).endswith("s") and words[-1].start() > 0
+    is_plain = number[0].replace(".", "").isdigit()
+    return is_plain and (last in listed("change.numbered") or ((is_noun or proper) and not counts))
 
 
 def _labels(lower: str, date: re.Match[str]) -> bool:
@@ -80,7 +99,7 @@ def _spelling(kind: str, written: str) -> str:
             sorted(part[:3] if part.isalpha() else part for part in _NOISE.sub(" ", written).split())
         )
     if kind == "money":
-        written = re.sub(r" (?:a|per) \w+$", "", written)
+        written = re.sub(r"[$€£¥₹]| ?(?:dollars|euros?|pounds|usd|eur|gbp|chf)", "", _PERIOD.sub("", written))
     if kind == "address":
         return written
     bare = _NOISE.sub("", grouped("words.numbers").get(written, written)).rstrip(".")

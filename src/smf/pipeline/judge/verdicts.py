@@ -1,11 +1,12 @@
 """The rules that tell a repeat, an addition, a change and a conflict apart."""
 
 from smf.domain.times import instant
-from smf.pipeline.extract.cues import cue
-from smf.pipeline.extract.words import lowered, stems
-from smf.pipeline.judge.changes import CHANGES, differ, same_order
+from smf.pipeline.extract.cues import cue, listed
+from smf.pipeline.extract.words import content_words, lowered, stem, stems
+from smf.pipeline.judge.changes import change, differ, same_order
 from smf.pipeline.judge.closing import promised_again
 from smf.pipeline.judge.gist import Gist, gist_of
+from smf.pipeline.judge.matter import OPPOSITES, SURE, UNSURE, among
 from smf.pipeline.judge.statements import Judgement, Statement
 from smf.pipeline.judge.values import Words
 
@@ -13,8 +14,11 @@ from smf.pipeline.judge.values import Words
 _DISPUTE_SECONDS = 14 * 24 * 3600
 
 
-def judge(new: Statement, old: Statement) -> Judgement | None:
-    """How `new`, the later of the two, bears on `old`; None when it is about something else."""
+def judge(new: Statement, old: Statement, *, is_ordered: bool = True) -> Judgement | None:
+    """How `new`, the later of the two, bears on `old`; None when it is about something else.
+
+    Without `is_ordered`, nothing but their words says which of them is the later.
+    """
     fresh, known = gist_of(new), gist_of(old)
     if None not in (fresh.person, known.person) and fresh.person != known.person:
         return None
@@ -26,10 +30,35 @@ def judge(new: Statement, old: Statement) -> Judgement | None:
         return Judgement("duplicates", 0.95)
     if old.kind == "event":
         return None
-    for rule in CHANGES:
-        if found := rule(new, old, fresh, known):
-            return _settled(found, new, old, fresh)
+    if found := change(new, old, fresh, known):
+        return _in_settings(_settled(found, new, old, is_ordered), new, old)
     return _enriches(fresh, known)
+
+
+def announces_change(statement: Statement) -> bool:
+    gist = gist_of(statement)
+    return gist.changed or bool(gist.given_up and not gist.negated)
+
+
+def _in_settings(found: Judgement, new: Statement, old: Statement) -> Judgement | None:
+    """Sources on different subjects each have their own budget, and documents their own everything."""
+    one, other = _subjects_of(new), _subjects_of(old)
+    if not (one - other and other - one):
+        return found
+    doubted = Judgement(found.verdict, min(found.confidence, UNSURE))
+    subject = gist_of(old).subject
+    if subject and subject <= among("relative"):
+        if not announces_change(new):
+            return None
+        return found if set(new.by) & set(old.by) else doubted
+    is_spoken = new.by or old.by or "decision" in (new.kind, old.kind)
+    return found if is_spoken or announces_change(new) else doubted
+
+
+def _subjects_of(statement: Statement) -> Words:
+    words = (word for word in content_words(lowered(statement.setting)) if word.isalpha() and len(word) > 2)
+    no_subjects = {*among("occasions"), *listed("words.calendar"), *lowered(" ".join(statement.by)).split()}
+    return frozenset(stem(word) for word in words if word not in no_subjects)
 
 
 def _filed_under(statement: Statement) -> Words:
@@ -38,15 +67,20 @@ def _filed_under(statement: Statement) -> Words:
     return frozenset(stems(lowered(" ".join(one for one in statement.subjects if lowered(one) not in named))))
 
 
-def _settled(found: Judgement, new: Statement, old: Statement, fresh: Gist) -> Judgement:
+def _settled(found: Judgement, new: Statement, old: Statement, is_ordered: bool) -> Judgement:
     """A difference is a conflict unless something says that the later statement is the one that holds."""
-    if fresh.changed or new.kind == "decision" or (fresh.given_up and not fresh.negated):
+    if announces_change(new) or (is_ordered and new.kind == "decision"):
         return found
     apart = abs(instant(new.time) - instant(old.time)) if new.time and old.time else None
     same_voice = bool(set(new.by) & set(old.by))
-    if same_voice or (apart is not None and apart > _DISPUTE_SECONDS and old.kind != "decision"):
+    has_aged = apart is not None and apart > _DISPUTE_SECONDS and old.kind != "decision"
+    if is_ordered and (same_voice or has_aged):
         return found
-    return Judgement("contradicts", found.confidence)
+    # Two people who give one occasion two dates at about the same time disagree, and both are shown.
+    fresh, known = gist_of(new), gist_of(old)
+    is_its_date = fresh.verb == "be" and fresh.marks == known.marks == fresh.subject
+    is_dispute = is_its_date and fresh.values.keys() == known.values.keys() == {"date"} and new.by and old.by
+    return Judgement("contradicts", SURE if is_dispute else found.confidence)
 
 
 def _repeats(new: Statement, old: Statement, fresh: Gist, known: Gist) -> bool:
@@ -60,15 +94,12 @@ def _repeats(new: Statement, old: Statement, fresh: Gist, known: Gist) -> bool:
         return True
     if (fresh.values, fresh.given_up, fresh.negated) != (known.values, known.given_up, known.negated):
         return False
-    if (
-        fresh.slots
-        and fresh.slots == known.slots
-        and len(fresh.words ^ known.words) <= 2
-        and fresh.names == known.names
-    ):
-        return True
+    if len({side for gist in (fresh, known) for side in OPPOSITES if side & stems(gist.lower)}) > 1:
+        return False
+    if fresh.slots and fresh.slots == known.slots:
+        return fresh.marks - {fresh.verb} == known.marks - {known.verb}
     same_subject = fresh.subject == known.subject or "decision" in (new.kind, old.kind)
-    return bool(fresh.words) and fresh.words == known.words and same_subject and same_order(new, old, fresh)
+    return bool(fresh.words) and fresh.marks == known.marks and same_subject and same_order(fresh, known)
 
 
 def _enriches(fresh: Gist, known: Gist) -> Judgement | None:

@@ -1,33 +1,33 @@
-"""Stage 3: judging a new statement against its nearest, in order of when they held."""
+"""Stage 3: judging a new statement against its nearest, in order of when they held.
+
+What a write has drafted counts as if it were stored, so the verdicts do not depend on where a batch ends.
+"""
 
 from smf.browse.standing import Standings
 from smf.domain import facts
-from smf.domain.facts import COMMITMENT, COMPLETION, RULES
+from smf.domain.facts import COMMITMENT, COMPLETION, DECISION, DUPLICATES, RULES
 from smf.domain.findings import CONFIDENT, DOUBTFUL
 from smf.domain.knowledge import CANCELLED
 from smf.domain.statements import Statement
 from smf.index import statements
-from smf.pipeline import judge
+from smf.pipeline import judge, notes
 from smf.pipeline.draft import Draft
+from smf.pipeline.knowledge import retirements
 from smf.pipeline.knowledge.nearest import NEAREST, Nearest, for_judging
-from smf.pipeline.knowledge.verdicts import record_verdict
-
-_WORTH_A_REVIEW = (*facts.SUPERSEDING, facts.CONTRADICTS)
+from smf.pipeline.knowledge.verdicts import UNSETTLING, record_verdict, source_of
 
 
 class Evolution:
     """The judging done in one write."""
 
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: Draft, *, in_batches: bool = False) -> None:
         self._draft = draft
-        self.nearest = Nearest(draft.view)
+        self.nearest = Nearest(draft.view, in_batches=in_batches)
         self._standings = Standings(draft.view)
-        self._closed: set[str] = set()
         self._reconsidered: set[str] = set()
 
     def admit(self, arrived: Statement) -> None:
         self._weigh(arrived, self._near(arrived))
-        self.nearest.add(arrived)
 
     def reconsider(self, stored: Statement) -> None:
         """Judge a stored statement against those of its nearest that no verdict pairs it with."""
@@ -48,16 +48,37 @@ class Evolution:
         # Decision records say themselves what they replace, and share too many words to be guessed at.
         for other in (other for other in near if "adr" not in (arrived.subtype, other.subtype)):
             self._judge(arrived, other)
+        if arrived.kind == DECISION and source_of(self._draft, arrived).subtype == notes.NOTE:
+            self._go_back(arrived)
 
     def _judge(self, arrived: Statement, other: Statement) -> None:
         came_late = bool(arrived.time and other.time and arrived.moment < other.moment)
         new, old = (other, arrived) if came_late else (arrived, other)
-        if new.kind == COMMITMENT and not new.status and self._is_finished(old):
+        if new.kind == COMMITMENT and not new.status and (old.status or self._standings.of(old).closed):
             # The same promise made after it was kept is a new promise.
             return
         found = judge.judge(for_judging(new), for_judging(old))
-        if found and found.confidence >= (DOUBTFUL if found.verdict in _WORTH_A_REVIEW else CONFIDENT):
-            record_verdict(self._draft, new, old, found.verdict, RULES, found.confidence, arrived=arrived)
+        if found and found.verdict in UNSETTLING:
+            is_ordered = self._is_ordered(new, old)
+            if not is_ordered and judge.announces_change(for_judging(old)):
+                new, old = old, new
+            pair = (for_judging(each, self._setting(each)) for each in (new, old))
+            found = judge.judge(*pair, is_ordered=is_ordered)
+        if not found or found.confidence < (DOUBTFUL if found.verdict in UNSETTLING else CONFIDENT):
+            return
+        if found.verdict == DUPLICATES and len(self._due_dates(new) | self._due_dates(old)) > 1:
+            # A reminder without a date must not make January's promise and February's one.
+            return
+        self._record(new, old, found.verdict, found.confidence, arrived)
+        if found.verdict == DUPLICATES and new.status:
+            retirements.announce(old.ref)
+
+    def _go_back(self, new: Statement) -> None:
+        """Someone who writes a replaced decision down again has gone back on what replaced it."""
+        repeated = [each.other for each in self._standings.relations(new) if each.verdict == DUPLICATES]
+        for later in (later for old in repeated for later in self._standings.present(old)):
+            if later.ref != new.ref and later not in repeated and later.moment <= new.moment:
+                self._record(new, later, facts.REPLACES, CONFIDENT, new)
 
     def _close(self, arrived: Statement, others: list[Statement]) -> None:
         """A "done" closes the one open commitment that it fits best, and none if two fit as well."""
@@ -74,15 +95,18 @@ class Evolution:
         if not fitting or (arrived.kind == COMPLETION and self._is_tied(fitting)):
             return
         confidence, done, promise = fitting[0]
-        self._closed |= {promise.ref, done.ref}
         verdict = facts.CANCELS if done.status == CANCELLED else facts.COMPLETES
-        record_verdict(self._draft, done, promise, verdict, RULES, confidence, arrived=arrived)
+        self._record(done, promise, verdict, confidence, arrived)
 
-    def _is_finished(self, promise: Statement) -> bool:
-        return bool(promise.status or promise.ref in self._closed or self._standings.of(promise).closed)
+    def _record(
+        self, new: Statement, old: Statement, verdict: str, confidence: float, arrived: Statement
+    ) -> None:
+        if line := record_verdict(self._draft, new, old, verdict, RULES, confidence, arrived=arrived):
+            self._standings.expect(line, new, old)
 
     def _is_unspent(self, done: Statement, promise: Statement) -> bool:
-        return self._closed.isdisjoint((promise.ref, done.ref)) and not self._standings.of(promise).closed
+        standing = self._standings.of(promise)
+        return not (standing.closed or standing.replaced_by or self._standings.relations(done))
 
     def _is_tied(self, fitting: list[tuple[float, Statement, Statement]]) -> bool:
         """Two tellings of one promise are no tie."""
@@ -90,3 +114,22 @@ class Evolution:
         rivals = (for_judging(other) for score, _, other in fitting[1:] if score == best)
         verdicts = (judge.judge(rival, for_judging(promise)) for rival in rivals)
         return any(verdict is None for verdict in verdicts)
+
+    def _due_dates(self, statement: Statement) -> set[str]:
+        tellings = (statement, *self._standings.of(statement).copies) if statement.kind == COMMITMENT else ()
+        return {each.due[:10] for each in tellings if each.due}
+
+    def _is_ordered(self, new: Statement, old: Statement) -> bool:
+        """False for two sources that came in one import, and whose dates do not say which is the later."""
+        one, other = (source_of(self._draft, each) for each in (new, old))
+        if one.ref == other.ref or (new.time and old.time and new.moment != old.moment):
+            return True
+        return not statements.came_together(self._draft.view, one, other)
+
+    def _setting(self, statement: Statement) -> str:
+        """The title and headings that it stands under. A note stands alone, and has none."""
+        source = source_of(self._draft, statement)
+        if source.subtype == notes.NOTE or not statement.evidence:
+            return ""
+        located = self._draft.view.cited(statement.evidence[0])
+        return f"{source.title} {located.passage.section if located else ''}"

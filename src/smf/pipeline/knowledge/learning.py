@@ -4,29 +4,32 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from smf.domain.entities import Entity
-from smf.domain.facts import Fact, Reading, state_of
+from smf.domain.facts import STALE, Fact, Reading, state_of
 from smf.domain.findings import CONFIDENT, Finding
 from smf.domain.passages import Passage, digest
 from smf.domain.statements import Statement, of_fact
 from smf.pipeline.draft import Draft
-from smf.pipeline.knowledge import promote
+from smf.pipeline.knowledge import promote, retirements
 from smf.pipeline.knowledge.admission import admitted
 from smf.pipeline.knowledge.evolve import Evolution
 from smf.pipeline.knowledge.known import Known
 from smf.pipeline.knowledge.topics import link_topics
 
+_WITHDRAWN = "withdrawn"
+
 
 class Learning:
     """All that one write learns. Facts of one write are judged against each other too."""
 
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: Draft, *, in_batches: bool = False) -> None:
         self.draft = draft
-        self.evolution = Evolution(draft)
+        self.evolution = Evolution(draft, in_batches=in_batches)
 
     def read(self, source: Entity, findings: Iterable[Finding], extractor: str) -> list[Statement]:
         """Store what an extractor found in a whole stored source, and that it has read it."""
         learned = self.learn(source, findings, extractor)
         self.mark_read(source, self.draft.node(source).passages, extractor)
+        self._announce_withdrawn(source)
         return learned
 
     def learn(self, source: Entity, findings: Iterable[Finding], extractor: str) -> list[Statement]:
@@ -40,7 +43,13 @@ class Learning:
         return learned
 
     def add(
-        self, source: Entity, fact: Fact, action: str = promote.EXTRACT, type_name: str | None = None
+        self,
+        source: Entity,
+        fact: Fact,
+        action: str = promote.EXTRACT,
+        type_name: str | None = None,
+        *,
+        judged: bool = True,
     ) -> Statement:
         """Store an identified fact that is believed: make its entity, link it and judge it."""
         statement = of_fact(source, fact)
@@ -48,7 +57,9 @@ class Learning:
             statement = replace(statement, entity=entity, id="", time=entity.time)
             fact = replace(fact, entity=entity.ref)
         self.draft.edits.add_line(source, fact)
-        self.evolution.admit(statement)
+        if judged:
+            self.evolution.admit(statement)
+        self.evolution.nearest.add(statement)
         link_topics(self.draft, self.evolution.nearest, statement)
         return statement
 
@@ -57,9 +68,22 @@ class Learning:
         self.draft.edits.add_line(source, Reading(digest(extractor)[:12], state, extractor))
         promote.link_to_month(self.draft, source)
 
+    def _announce_withdrawn(self, source: Entity) -> None:
+        """An edit may have taken a decision or a promise out of its source. Each is announced once."""
+        node = self.draft.node(source)
+        states = node.ledger.states(node.passages)
+        stale = [fact for fact in node.ledger.facts.values() if fact.entity and states[fact.id] == STALE]
+        told = next((each.read for each in node.ledger.readings if each.id == _WITHDRAWN), "-")
+        for fact in stale:
+            if f" {fact.id} " not in f" {told} ":
+                retirements.announce(str(fact.entity))
+        if (now := " ".join(fact.id for fact in stale) or "-") != told:
+            self.draft.edits.add_line(source, Reading(_WITHDRAWN, now, _WITHDRAWN))
+
     def _reconcile(self, source: Entity, fact: Fact, known: Known) -> Statement | None:
         if known.is_settled(fact):
             return None
+        fact = known.as_first_told(fact)
         if held := known.same_as(fact):
             changed = (held.status, held.due, held.links) != (fact.status, fact.due, fact.links)
             if changed and held.extractor == fact.extractor:

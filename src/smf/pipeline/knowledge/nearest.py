@@ -1,11 +1,13 @@
 """Finding the statements nearest to a new one, among those stored and those of the same write."""
 
 import math
+from bisect import insort
 from collections import defaultdict
 
 from smf.domain.statements import Statement
 from smf.index import statements
 from smf.index.statement_rows import name_term, terms_for, word_terms
+from smf.index.statements import Posting
 from smf.index.view import View
 from smf.pipeline import judge
 from smf.pipeline.knowledge.verdicts import may_meet
@@ -13,18 +15,23 @@ from smf.pipeline.knowledge.verdicts import may_meet
 NEAREST = 5
 # A word that more statements share than this says little, so only its latest are looked at.
 _MOST_PER_TERM = 60
+# The order of storing is the order of time but for each batch's own shuffle, which this many reach across.
+_ACROSS_BATCHES = 1_000
 
 
-def for_judging(statement: Statement) -> judge.Statement:
+def for_judging(statement: Statement, setting: str = "") -> judge.Statement:
     s = statement
-    return judge.Statement(s.kind, s.text, s.subjects, s.by, s.time, s.stance)  # type: ignore[arg-type]
+    return judge.Statement(s.kind, s.text, s.subjects, s.by, s.time, s.stance, s.due, s.to, setting)  # type: ignore[arg-type]
 
 
 class Nearest:
-    def __init__(self, view: View) -> None:
+    """With `in_batches`, the answer does not depend on how the statements were divided among writes."""
+
+    def __init__(self, view: View, *, in_batches: bool = False) -> None:
         self._view = view
-        self._postings: dict[int, list[int]] = {}
-        self._drafted: defaultdict[int, list[int]] = defaultdict(list)
+        self._among = _ACROSS_BATCHES if in_batches else _MOST_PER_TERM
+        self._drafted: defaultdict[int, list[Posting]] = defaultdict(list)
+        self._postings: dict[int, list[Posting]] = {}
         self._statements: dict[int, Statement | None] = {}
         self._added = 0
 
@@ -32,27 +39,24 @@ class Nearest:
         """One that is not in the index yet. It gets a negative number."""
         self._added += 1
         self._statements[-self._added] = statement
+        posting = Posting.of(statement, -self._added)
         for term in terms_for(statement):
-            self._drafted[term].append(-self._added)
+            insort(self._drafted[term], posting)
+            del self._drafted[term][:-_MOST_PER_TERM]
 
     def to(self, statement: Statement, count: int = NEAREST) -> list[Statement]:
-        """The rarer the words that they share, the nearer."""
-        scores: defaultdict[int, float] = defaultdict(float)
-        for term in word_terms(" ".join(judge.search_words(for_judging(statement))), statement.kind):
-            numbers = self._with(term)
-            for number in numbers:
-                scores[number] += 1 / math.log2(2 + len(numbers))
-        found = []
-        for number in sorted(scores, key=lambda number: (-scores[number], number > 0, -abs(number)))[
-            : count * 4
-        ]:
-            other = self._get(number)
-            if (
-                other
-                and other.evidence[:1] != (statement.evidence[:1] or None)
-                and other.ref != statement.ref
-            ):
-                found += [other] * may_meet(statement.entity, other.entity)
+        """The rarer the words that they share, the nearer; then the later."""
+        scores: defaultdict[Posting, float] = defaultdict(float)
+        for term in sorted(word_terms(" ".join(judge.search_words(for_judging(statement))), statement.kind)):
+            postings = self._with(term)
+            for posting in postings:
+                scores[posting] += 1 / math.log2(2 + len(postings))
+        best = sorted(scores, key=lambda posting: (scores[posting], posting), reverse=True)[: count * 4]
+        found: list[Statement] = []
+        for other in filter(None, map(self._get, best)):
+            is_itself = other.ref == statement.ref or other.evidence[:1] == (statement.evidence[:1] or None)
+            if not is_itself and may_meet(statement.entity, other.entity):
+                found.append(other)
             if len(found) == count:
                 break
         return found
@@ -60,14 +64,13 @@ class Nearest:
     def naming(self, name: str) -> list[Statement]:
         return list(filter(None, map(self._get, self._with(name_term(name)))))
 
-    def _with(self, term: int) -> list[int]:
+    def _with(self, term: int) -> list[Posting]:
         if term not in self._postings:
-            self._postings[term] = statements.with_term(self._view, term, _MOST_PER_TERM)
-        return (self._drafted.get(term, [])[: -_MOST_PER_TERM - 1 : -1] + self._postings[term])[
-            :_MOST_PER_TERM
-        ]
+            self._postings[term] = statements.postings(self._view, term, _MOST_PER_TERM, self._among)
+        return sorted([*self._postings[term], *self._drafted[term]], reverse=True)[:_MOST_PER_TERM]
 
-    def _get(self, number: int) -> Statement | None:
-        if number not in self._statements:
-            self._statements[number] = next(iter(statements.numbered(self._view, [number])), None)
-        return self._statements[number]
+    def _get(self, posting: Posting) -> Statement | None:
+        if posting.number not in self._statements:
+            found = statements.numbered(self._view, [posting.number])
+            self._statements[posting.number] = next(iter(found), None)
+        return self._statements[posting.number]

@@ -12,6 +12,7 @@ from smf.domain.schema import Role
 from smf.pipeline import naming
 from smf.pipeline.draft import Draft
 from smf.pipeline.extract.wording import headline
+from smf.pipeline.knowledge import retirements
 
 EXTRACT = "extract"
 _LONGEST_TITLE = 140
@@ -50,6 +51,8 @@ def refresh(draft: Draft, source: Entity, fact: Fact) -> None:
         if meta != held:
             draft.edits.set_meta(entity.address, meta)
             draft.record(entity, EXTRACT)
+        if fact.status and fact.status != held.fields.get("status"):
+            retirements.announce(entity.ref)
 
 
 def _derive(draft: Draft, source: Entity, type_name: str, text: str, meta: Meta, action: str) -> Entity:

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from smf.browse.decisions import IN_FORCE, commitment_status, first_tellings
+from smf.browse.decisions import IN_FORCE, first_tellings, status_of
 from smf.browse.standing import Standings
-from smf.domain.facts import COMMITMENT
-from smf.domain.knowledge import OPEN
 from smf.domain.readers import ALL_SCOPES
 from smf.domain.results import Retired
+from smf.domain.statements import Statement
 from smf.index import statements
 from smf.index.view import View
 from smf.pipeline.workspace import Workspace
@@ -25,17 +24,26 @@ class Retirements:
 
     def report(self, workspace: Workspace) -> tuple[Retired, ...]:
         """Oldest first, and only what the caller may see."""
-        return workspace.read(lambda view: tuple(self._retired(view)), ALL_SCOPES) if self.causes else ()
+        with workspace.afterwards():
+            if self.causes:
+                return workspace.read(lambda view: tuple(self._retired(view)), ALL_SCOPES)
+        return ()
 
     def _retired(self, view: View) -> Iterator[Retired]:
-        found = list(filter(None, (statements.find(view, ref) for ref in self.causes)))
-        for old, standing in first_tellings(Standings(view), found):
-            status = commitment_status(old, standing) if old.kind == COMMITMENT else standing.status
+        standings = Standings(view)
+        found: list[Statement] = []
+        for ref in self.causes:
+            located = view.cited(ref)
+            meant = standings.of_passage(located) if located else []
+            found += [statement for statement, _ in meant] or filter(None, [statements.find(view, ref)])
+        for old, standing in first_tellings(standings, found):
+            status = status_of(old, standing)
             causes = [standing.closed.other] if standing.closed else standing.replaced_by
-            ours = {ref for each in (old, *standing.copies) for ref in self.causes.get(each.ref, ())}
+            refs = (ref for each in (old, *standing.copies) for ref in (each.ref, *each.evidence[:1]))
+            ours = {cause for ref in refs for cause in self.causes.get(ref, ())}
             # Whatever an earlier write retired was reported then.
             is_news = all(not ours.isdisjoint((cause.ref, *cause.evidence[:1])) for cause in causes)
-            if status not in (*IN_FORCE, OPEN) and is_news:
+            if status not in IN_FORCE and is_news:
                 cause = (causes[0].ref, causes[0].text) if causes else (None, None)
                 yield Retired(old.ref, old.kind, old.text, status, *cause)
 

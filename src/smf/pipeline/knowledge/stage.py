@@ -44,8 +44,11 @@ def material_of(node: Node) -> Material:
     )
 
 
-def distil(workspace: Workspace, refs: Sequence[str] | None, workers: Workers = ALONE) -> None:
-    """The earliest first, so that a fact is usually judged against what really came before it."""
+def distil(workspace: Workspace, refs: Sequence[str] | None, workers: Workers = ALONE) -> bool:
+    """The earliest first, so that a fact is usually judged against what really came before it.
+
+    Returns whether there was anything to read.
+    """
     has_records = False
     sources = workspace.read(partial(_unread, refs=refs), ALL_SCOPES)
     for batch in _batches(workspace, sources, workers):
@@ -55,14 +58,14 @@ def distil(workspace: Workspace, refs: Sequence[str] | None, workers: Workers = 
         workspace.write(link_records)
     if refs is None:
         judge_pulled(workspace)
+    return bool(sources)
 
 
 def _unread(view: View, refs: Sequence[str] | None) -> list[Entity]:
-    if refs is None:
-        return statements.unread(view, RULES)
-    return sorted(
-        (entity for ref in refs for entity in view.named(ref)), key=lambda entity: entity.time or ""
-    )
+    """In an order that depends on the sources alone, so that a resumed run goes on as an unbroken one."""
+    named = (entity for ref in refs or () for entity in view.named(ref))
+    found = statements.unread(view, RULES) if refs is None else dict.fromkeys(named)
+    return sorted(found, key=lambda source: (source.time or "", source.ref, source.address.audience))
 
 
 def _jobs(workspace: Workspace, sources: Sequence[Entity]) -> Iterator[Job[tuple[Entity, Node], Material]]:
@@ -88,7 +91,7 @@ def _batches(workspace: Workspace, sources: Sequence[Entity], workers: Workers) 
 
 def _learn(draft: Draft, batch: list[_Read]) -> None:
     """A source that changed meanwhile stays pending, and one that another process has read is left alone."""
-    learning = Learning(draft)
+    learning = Learning(draft, in_batches=True)
     for source, state, findings in batch:
         if held := draft.view.at(source.address):
             node = draft.node(held)

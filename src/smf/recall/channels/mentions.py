@@ -6,6 +6,7 @@ from typing import ClassVar
 from smf.index.terms import words_of
 from smf.index.view import Located
 from smf.recall.naming import named_in_query, titles_in
+from smf.recall.packing import readable
 from smf.recall.pool import Pool
 from smf.recall.search import Channel, Search, Signals
 from smf.recall.standing import Standing, standing_for_entities
@@ -28,7 +29,7 @@ class Mentions(Channel):
 
 
 def mentioned_by(search: Search, located: Located) -> dict[int, float]:
-    found = titles_in(search, words_of(located.passage.text))
+    found = titles_in(search, words_of(readable(located.passage.text, search.query.terms)))
     return {entity: sureness for entity, sureness in found.items() if entity != located.entity.number}
 
 

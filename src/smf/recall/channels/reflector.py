@@ -10,6 +10,7 @@ import numpy as np
 from smf.index.mentions import speakers_called
 from smf.index.terms import grammar_words, terms_of, terms_of_word, words_of
 from smf.recall.matching import bm25, occurrences, vocabulary
+from smf.recall.packing import readable
 from smf.recall.pool import Pool
 from smf.recall.search import Channel, Leader, Search, Signals
 
@@ -69,7 +70,8 @@ def _leads(search: Search) -> list[_Lead]:
 
 def _lead(search: Search, leader: Leader) -> _Lead:
     lexicon, passage = search.lexicon, leader.located.passage
-    words = words_of(_SENTENCE_OPENING.sub(" ", passage.text))
+    text = readable(passage.text, search.query.terms)
+    words = words_of(_SENTENCE_OPENING.sub(" ", text))
     known = set(terms_of(search.query.text))
     capitalised = [word for word in words if word[0].isupper() and word.lower() not in grammar_words()]
     if passage.speaker and capitalised:
@@ -82,4 +84,4 @@ def _lead(search: Search, leader: Leader) -> _Lead:
     elsewhere = [term for term in terms[:_MOST_LOOKED_UP] if lexicon.frequency(term) > 1]
     names = {term: lexicon.rarity(term) for term in sorted(elsewhere, key=lexicon.frequency)[:_MOST_NAMES]}
     strength = (leader.chance / search.leaders[0].chance) ** 0.5
-    return _Lead(leader.located.key, strength, names, frozenset(terms_of(passage.text)))
+    return _Lead(leader.located.key, strength, names, frozenset(terms_of(text)))

@@ -19,19 +19,24 @@ class Statement(Body):
     why: str | None = None
     owner: Words | None = None
     due: Words | None = None
+    at: Words | None = None
 
 
 class Saving(Statement):
     type: Words | None = None
     about: list[Words] | Words | None = None
-    at: Words | None = None
     replaces: Ref | None = None
     closes: Ref | None = None
+    cancels: Ref | None = None
     level: Level = "internal"
     scope: Words | None = None
 
 
 class Correction(Statement):
+    ref: Ref
+
+
+class Reinstating(Body):
     ref: Ref
 
 
@@ -50,6 +55,7 @@ class Forgetting(Body):
     ref: Ref
     everywhere: bool = False
     dry_run: bool = False
+    plan: Words | None = None
 
 
 class Feedback(Body):
@@ -65,8 +71,14 @@ def remember(memory: Writing, body: Saving) -> Response:
 
 @router.post("/correct", response_model=Remembered)
 def correct(memory: Writing, body: Correction) -> Response:
-    """Replace a statement with a new one, for the same readers and in the same scope."""
+    """Put right a statement's words. It keeps its readers and, unless they are given, who, when and why."""
     return reply(memory.correct(**body.model_dump()))
+
+
+@router.post("/reinstate", response_model=Remembered)
+def reinstate(memory: Writing, body: Reinstating) -> Response:
+    """Say that a replaced statement is still in force, or reopen a commitment."""
+    return reply(memory.reinstate(body.ref))
 
 
 @router.post("/rename", response_model=Renamed)
@@ -90,7 +102,7 @@ def unlink(memory: Writing, body: Linking) -> Response:
 @router.post("/forget", response_model=Forgotten)
 def forget(memory: Writing, body: Forgetting) -> Response:
     """Destroy something and all that was drawn from it; with `dry_run`, only say what would go."""
-    return reply(memory.forget(body.ref, everywhere=body.everywhere, dry_run=body.dry_run))
+    return reply(memory.forget(**body.model_dump()))
 
 
 @router.post("/feedback", response_model=Strength)

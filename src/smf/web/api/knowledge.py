@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends
 from starlette.responses import Response
 
-from smf.domain.knowledge import Commitment, Decision, History, Reviewed, ReviewItem
+from smf.domain.knowledge import Closed, Commitment, Decision, History, Listing, Reviewed, ReviewItem
 from smf.web.api.arguments import (
     Body,
     Day,
@@ -28,6 +28,8 @@ router = APIRouter(tags=["knowledge"])
 class Decisions:
     decisions: list[Decision]
     total: int
+    undated: int = 0
+    """Given when some were left out, because a date was asked for and they have none."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +37,7 @@ class Commitments:
     commitments: list[Commitment]
     total: int
     overdue: int
+    undated: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,11 +70,15 @@ async def _filter(
 Filter = Annotated[dict[str, Any], Depends(_filter)]
 
 
+def _listed(found: Listing[Any], **fields: Any) -> Response:
+    return reply({**fields, "total": len(found)} | ({"undated": found.undated} if found.undated else {}))
+
+
 @router.get("/decisions", response_model=Decisions)
 def decisions(memory: SlowReading, wanted: Filter, offset: Offset = 0, limit: Limit = 100) -> Response:
     """Those in force, or with `all` every one; the newest first."""
-    found = memory.decisions(**wanted)[::-1]
-    return reply(Decisions(found[offset : offset + limit], len(found)))
+    found = memory.decisions(**wanted)
+    return _listed(found, decisions=found[::-1][offset : offset + limit])
 
 
 @router.get("/commitments", response_model=Commitments)
@@ -80,10 +87,11 @@ def commitments(
 ) -> Response:
     """The open ones, or with `all` every one; the soonest due first."""
     found = memory.commitments(**wanted, overdue=overdue)
-    return reply(Commitments(found[offset : offset + limit], len(found), sum(each.overdue for each in found)))
+    late = sum(each.overdue for each in found)
+    return _listed(found, commitments=found[offset : offset + limit], overdue=late)
 
 
-@router.post("/commitments/close", response_model=Commitment)
+@router.post("/commitments/close", response_model=Closed)
 def close_commitment(memory: Writing, body: Closing) -> Response:
     """Mark a commitment done or cancelled."""
     return reply(memory.close_commitment(body.ref, cancelled=body.cancelled))

@@ -26,6 +26,8 @@ class Found:
     hits: tuple[Hit, ...]
     notices: tuple[str, ...]
     explanation: Explanation
+    undated: int
+    """How many passages were left out because a date was asked for and they have none."""
 
 
 @router.get("/recall", response_model=Found)
@@ -49,7 +51,7 @@ def recall(
         scope=scope, disable=("learner",) * typing,
     )  # fmt: skip
     notices = found.notices if memory.is_indexed else (*found.notices, _PARTIAL)
-    return reply(Found(query, found.hits, notices, found.explanation))
+    return reply(Found(query, found.hits, notices, found.explanation, found.undated))
 
 
 @router.get("/context", response_model=Context)

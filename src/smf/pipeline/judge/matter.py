@@ -1,0 +1,62 @@
+"""Whether two statements concern the same thing: apart from what changed, no word may tell them apart."""
+
+import re
+import tomllib
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+
+from smf.pipeline.extract.cues import listed
+from smf.pipeline.extract.words import WORD
+from smf.pipeline.judge.values import Words, key_words
+
+SURE, UNSURE = 0.85, 0.55
+_LISTS = tomllib.loads(Path(__file__).with_name("matter.toml").read_text("utf-8"))
+OPPOSITES = [frozenset(line.split()) for line in _LISTS["opposites"]]
+
+
+@cache
+def among(name: str) -> Words:
+    return frozenset(_LISTS[name].split())
+
+
+@cache
+def saying(name: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{_LISTS[name]})\b")
+
+
+@cache
+def moving(before: str = "to|from|until") -> re.Pattern[str]:
+    """A verb of change, unless an article makes a noun or adjective of it, that is followed by `before`."""
+    return re.compile(rf"(?<!the )(?<!\ba )(?<!\ban )\b(?:{_LISTS['moving']})\b(?=.*\b(?:{before})\b)")
+
+
+def phrases(lower: str) -> tuple[tuple[str, ...], ...]:
+    """The words that say what a statement is about, in order, cut at each preposition."""
+    found: list[list[str]] = [[]]
+    words = WORD.findall(saying("announcing").sub(" ", saying("deciding").sub(" ", lower)))
+    for before, word in pairwise(["", *words]):
+        if word in among("joints"):
+            found.append([])
+        elif {word, word.rstrip("'s")} & among("telling") or (before == "the" and word.endswith("ed")):
+            found[-1].append(word.removesuffix("'s"))
+        else:
+            found[-1] += key_words(word)
+    return tuple(tuple(phrase) for phrase in found if phrase)
+
+
+def marks_in(lower: str) -> Words:
+    return frozenset(word for phrase in phrases(lower) for word in phrase)
+
+
+def initials(text: str) -> Words:
+    """Names that are spelt like small words, as in "the IT budget"."""
+    spelt = (word.lower() for word in WORD.findall(text)[1:] if word.isupper() and len(word) > 1)
+    return frozenset(word for word in spelt if word in listed("words.function"))
+
+
+def sureness(only_new: Words, only_old: Words) -> float:
+    """From the words that the change does not explain. "The budget" may or may not be "the travel budget"."""
+    if only_new and only_old:
+        return 0.0
+    return UNSURE if only_new or only_old else SURE
