@@ -5,9 +5,12 @@ import time
 
 import pytest
 
+from smf.domain.findings import Material
 from smf.domain.markdown import find_links, split_pieces
+from smf.domain.passages import Passage
 from smf.domain.sources import Conversation, Document
 from smf.pipeline.admission import admit
+from smf.pipeline.extract import extract
 
 SIZE, MOST_CPU_SECONDS = 200_000, 8
 MAIL = "From: a@x\nSubject: Re: s\n"
@@ -59,4 +62,11 @@ def test_no_long_line_stalls_extraction(unit, memory):
     line = f"- [ ] Ada {unit * (3_900 // len(unit))} x\nAttendees: {unit * (3_900 // len(unit))}\n"
     started = time.process_time()
     memory.remember(line * 25)
+    assert time.process_time() - started < MOST_CPU_SECONDS
+
+
+def test_a_turn_of_many_decisions_is_not_read_again_for_each():
+    turns = [Passage("1", many("Decision: x{}\n")[:60_000], "Ada"), Passage("2", "Why?", "Bo")]
+    started = time.process_time()
+    assert len(extract(Material("Minutes", "meeting", None, turns, is_transcript=True))) > 3_000
     assert time.process_time() - started < MOST_CPU_SECONDS

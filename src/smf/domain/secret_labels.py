@@ -48,7 +48,10 @@ def _announced_by(label: str) -> str | None:
     if re.search(r"[(=\[]", label):
         return None
     words = " ".join(_WORD.findall(label)).lower()
-    found = _LABEL.fullmatch(words)
+    # `STRIPE_KEY` is a setting, while `Key` and `sort_key` are only names.
+    found = _LABEL.fullmatch(
+        "secret" if re.fullmatch(r"\W*[A-Z\d_]+_KEY\W*", label) and "api" not in words else words
+    )
     if not found or _ABOUT_ONE.search(words[: found.start(found.lastindex or 0)]):
         return None
     return list(_LABELS)[(found.lastindex or 1) - 1]

@@ -51,6 +51,7 @@ def _admit(workspace: Workspace, found: Source, level: str) -> Admitted:
         found = replace(found, links=found.links[:_MOST_NAMES], aliases=found.aliases[:_MOST_NAMES])
         remarks.append(f"Only its first {_MOST_NAMES} aliases and named relations were taken.")
     source = workspace.gate.admit_source(found, masked)
+    source = replace(source, title=sections.split_turns([source.title], level)[0][0] or UNTITLED)
     parts: Sequence[Source]
     if isinstance(source, Document):
         text, marked = sections.split(source.text, level)

@@ -37,8 +37,12 @@ def not_words(text: str) -> int:
     return 0 if is_words else not_placeholder(text)
 
 
+def is_value(text: str) -> bool:
+    return bool(not_placeholder(text)) and not re.fullmatch(_NOT_A_VALUE, text)
+
+
 def plain_password(text: str) -> int:
-    return 0 if re.fullmatch(_CODE, text) or re.fullmatch(_NOT_A_VALUE, text) else not_placeholder(text)
+    return len(text) if is_value(text) and not re.fullmatch(_CODE, text) else 0
 
 
 def odd_password(text: str) -> int:

@@ -20,6 +20,12 @@ _PAIRS = [
         # <password>…</password>
         r"<(?P<label>[\w.:-]{2,60}+)(?:\s[^<>]{0,300}+)?>\s*+(?:<value>|<!\[CDATA\[)?"
         r"(?P<value>[^<\n]{1,4000}?)(?:\]\]>)?\s{0,40}+</",
+        r"&lt;(?P<label>[\w.:-]{2,60}+)&gt;(?P<value>[^&\n]{1,4000}+)&lt;/",
+        # <b>Password:</b> …
+        r">(?P<label>[\w -]{2,60}+)(?::</\w{1,6}>|</\w{1,6}>:)\s{0,3}+"
+        r"(?:<\w{1,6}>)?(?P<value>[^<\n]{1,4000}+)",
+        # A block of YAML
+        r"(?m)^[ \t-]*+(?P<label>[\w.-]{2,60}+): [|>][+-]?\r?\n[ \t]++(?P<value>\S++)",
         # <add key="Password" value="…"/>, {"name": "DB_PASSWORD", "value": "…"} and the same in YAML
         rf"""(?i)\b(?:name|key|id)\\?["']?[ \t]?[:=][ \t]?\\?["']?{_NAME}\\?["']?,?\s{{1,40}}+\\?["']?"""
         r"""(?:value|content)\\?["']?[ \t]?[:=][ \t]?\\?"""
@@ -54,6 +60,7 @@ _FIELD = re.compile(
     r"|system|port|database|db|env(?:ironment)?|role|notes?|comments?|description|owner|type|id|ssid|network"
     r"|expires|status)\W*"
 )
+_USER = re.compile(r"(?i)\W*(?:user(?: ?name)?|login)\W*")
 _REMARK = re.compile(
     r"(?i)\b(?:the|an?|in|is|are|was|be|to|of|for|from|on|at|by|as|or|and|if|it|not|no|see|ask|same|via|with|must"
     r"|should|will|sent|stored|set|your|our|we|i|you|only|min|max|characters?|chars|vault|manager|tbd)\b"
@@ -61,6 +68,7 @@ _REMARK = re.compile(
 _CODE_SIGN = re.compile(r"\w[(\[]|[{}]|=>|->|\s[=|?]\s")
 _MOST_SHIFT, _MOST_BARE_COLUMNS = 5, 8
 _TOKEN = re.compile(r"[^\s#()\[\]\"][^\s()\[\]\"]{7,}")
+_PHRASE = re.compile(r"\w[^\s()]{0,40}+(?: [^\s()]{1,40}+){1,7}|(?!\S*://)(?=\S*\d)(?=\S*[A-Za-z])\S{6,100}")
 _WRAPPING = " \t\r\n\"'`“”‘’"
 _NUMBER_LENGTHS = {"pin": (4, 8), "card code": (3, 4), "card number": (13, 19)}
 _SHOWN_AS = {"short password": PASSWORD, "pin": PASSWORD, "token": "credential"}
@@ -107,9 +115,12 @@ def value_spans(kind: str, value: str, start: int = 0, *, is_sure: bool = True) 
             yield Span(start, start + len(value), shown)
     elif kind == PASSWORD and is_sure and _is_passphrase(value):
         yield Span(start, start + len(value), shown)
+    elif len(words) == 3 and words[1] == "/":
+        yield from value_spans(PASSWORD, words[2], start + len(value) - len(words[2]), is_sure=False)
     elif not _CODE_SIGN.search(value):
         # What follows the secret is a remark, such as "(rotated monthly)".
-        yield from value_spans(kind, words[0].rstrip(",;"), start, is_sure=False)
+        is_set_off = words[1].startswith(("(", "#")) or words[1] in ("-", "–", "—", "//")
+        yield from value_spans(kind, words[0].rstrip(",;"), start, is_sure=is_sure and is_set_off)
 
 
 def _is_secret(kind: str, word: str, is_sure: bool) -> bool:
@@ -164,6 +175,8 @@ def _in_tables(lines: list[_Cell], cued: set[int], gap: str) -> Iterator[Span]:
         beside = [] if gap == " " else list(_beside(cells, labels, is_sure and rows > 1 and not is_ruled))
         if labels and not beside and _heads_table(cells, gap, is_ruled or (rows == 1 and is_sure), fields):
             columns, width = labels, len(cells)
+            if any(_USER.fullmatch(cell.text.strip()[:40]) for cell in cells):
+                columns = {at: PASSWORD if kind == "short password" else kind for at, kind in labels.items()}
             if not (is_ruled or fields) and is_sure and _names_fields(lines, at + 1, gap, min(labels)):
                 columns, beside = {}, list(_beside(cells, labels, True))
         else:
@@ -204,4 +217,10 @@ def _below(cells: list[_Cell], columns: dict[int, str], width: int, is_sure: boo
         return
     for column, kind in columns.items():
         for place in range(max(0, column + min(extra, 0)), min(len(cells), column + max(extra, 0) + 1)):
-            yield from value_spans(kind, cells[place].text, cells[place].start, is_sure=is_sure and not extra)
+            start, value = _unwrapped(cells[place].start, cells[place].text)
+            found = list(value_spans(kind, value, start, is_sure=is_sure and not extra))
+            # A column of passwords holds little else, so there any words count that are not a remark.
+            is_phrase = kind == PASSWORD and is_sure and not extra and _PHRASE.fullmatch(value)
+            if is_phrase and not found and not _REMARK.search(value) and checks.is_value(value):
+                found = [Span(start, start + len(value), kind)]
+            yield from found

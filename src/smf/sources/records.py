@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from smf.domain.errors import BadInput
+from smf.domain.markers import without_markers
 from smf.sources.limits import MAX_WHOLE_BYTES, too_large
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ class Record(NamedTuple):
     value: Any
     size: int = 0
     problem: str | None = None
-    """Why there is no value."""
+    """Why it is not JSON."""
 
 
 def looks_like_json(head: str, whole_only: bool = False) -> bool:
@@ -89,7 +90,10 @@ def _by_line(entry: Entry) -> Iterator[Record]:
         except RecursionError:
             yield Record(number, None, problem=_TOO_DEEP)
         except ValueError as error:
-            yield Record(number, None, problem=_invalid(error))
+            # A marker that was typed between the lines still protects them, where a line is a turn.
+            yield Record(
+                number, None if without_markers(line).strip() else {"text": line}, problem=_invalid(error)
+            )
 
 
 def _invalid(error: ValueError) -> str:

@@ -55,6 +55,10 @@ FILES = {
     "native.jsonl": lambda a, z: [
         {"speaker": "Ada", "text": text} for text in (f"{BEFORE} {a}", HIDDEN, f"{z} {AFTER}")
     ],
+    "between.jsonl": lambda a, z: (
+        f'{{"text": "{BEFORE}"}}\n{a}\n{{"text": "{HIDDEN}"}}\n{z}\n{{"text": "{AFTER}"}}\n{{"text": "Bye."}}'
+    ),
+    "subject.eml": lambda a, z: bytes(mail("Ada <a@x>", inline(a, z), "1", subject=f"On {a}Walrus{z}")),
     "messages.json": lambda a, z: [{"role": "user", "content": inline(a, z)}],
     "claude.jsonl": lambda a, z: [
         {"type": "ai-title", "sessionId": "s", "aiTitle": "Buying Walrus"},

@@ -92,14 +92,15 @@ def is_task(action: str) -> bool:
 def recipient(scene: Scene, remark: Remark, text: str, owners: tuple[str, ...]) -> str | None:
     """Who is to receive what was promised."""
     lower = lowered(text)
+    hands_over = cue("commitments.handing").search(lower)
     for match in shape("commitments.recipient").finditer(lower):
         name = _NAME.match(text, match.end())
         if not name or lower[name.end() : name.end() + 2] == "'s" or lower[: match.start()][-1:].isalpha():
             continue
         if name[0] in ("you", "me"):
-            others = [speaker for speaker in scene.speakers if speaker != remark.speaker]
+            others = list(islice((speaker for speaker in scene.speakers if speaker != remark.speaker), 2))
             person = remark.speaker if name[0] == "me" else others[0] if len(others) == 1 else None
-        elif match[0] in ("to ", "for ", "get ", "update ") and not cue("commitments.handing").search(lower):
+        elif match[0] in ("to ", "for ", "get ", "update ") and not hands_over:
             person = scene.people.known(name[0])
         else:
             person = (

@@ -8,6 +8,7 @@ from smf.domain.findings import Finding
 from smf.pipeline.extract.clauses import read_clause
 from smf.pipeline.extract.cues import cue, listed, shape
 from smf.pipeline.extract.decisions import decision_at
+from smf.pipeline.extract.lines import LONGEST_LINE
 from smf.pipeline.extract.replies import replies_to
 from smf.pipeline.extract.scene import Remark, Scene, Sentence
 from smf.pipeline.extract.signals import Signal
@@ -103,7 +104,7 @@ def _answers(scene: Scene, place: int) -> list[tuple[Remark, Answer]]:
             if answer == "yes" and passed_over:
                 break
             answers.append((reply, answer))
-        elif answers or passed_over or cue("decisions.new_matter").search(reply.lower):
+        elif answers or passed_over or cue("decisions.new_matter").search(reply.lower, 0, LONGEST_LINE):
             break
         else:
             passed_over += 1

@@ -78,8 +78,8 @@ def _afterwards(scene: Scene, place: int) -> tuple[str | None, str | None]:
             why = why or first.text
         if why:
             return tidy(why), remark.passage.id
-        about_it = stems(first.lower) <= stems(decided.lower) | {"change", "switch", "reason"}
-        asked = first.lower.startswith(("why", "how come", "what's the reason")) and about_it
+        asks_why = first.lower.startswith(("why", "how come", "what's the reason"))
+        asked = asks_why and stems(first.lower) - {"change", "switch", "reason"} <= stems(decided.lower)
     return None, None
 
 

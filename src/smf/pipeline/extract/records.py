@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
@@ -10,7 +11,7 @@ from smf.domain.header import Header, split_header
 from smf.domain.passages import Passage
 from smf.domain.sources import StatedLink
 from smf.pipeline.extract.cues import cue, grouped, shape
-from smf.pipeline.extract.lines import plain, read_lines
+from smf.pipeline.extract.lines import LONGEST_LINE, plain, read_lines
 from smf.pipeline.extract.people import People
 from smf.pipeline.extract.scene import Sentence, split_sentences
 from smf.pipeline.extract.wording import tidy, topics_in
@@ -28,6 +29,7 @@ _TARGET = re.compile(
     re.I,
 )
 _DECIDERS = ("deciders", "decision-makers", "decision makers", "decided by", "authors", "author")
+_MOST_RELATIONS_IN_A_LINE = 20
 _OPENING = 1_500
 _OPENING_LETTERS = 30
 
@@ -176,10 +178,12 @@ def _links(header: Header, status: str, body: str) -> Iterator[StatedLink]:
         f"{re.sub('[_-]', ' ', name)} {value}" for name, values in header.fields.items() for value in values
     ]
     seen = set()
+    status, own_lines = status[:LONGEST_LINE], set(stated)
+    is_partial = cue("records.partly").search(lowered(status))
     for line in (*stated, *status.split("\n\n"), *body.splitlines()):
-        lower = lowered(line)
-        marks = list(cue("records.relation").finditer(lower))
-        own = line in stated or line in status
+        lower = lowered(line[:LONGEST_LINE])
+        marks = list(islice(cue("records.relation").finditer(lower), _MOST_RELATIONS_IN_A_LINE))
+        own = line in own_lines or line in status
         for mark, end in zip(marks, [*(later.start() for later in marks[1:]), len(line)], strict=False):
             before = plain(lower[: mark.start()]).strip("*_>|- ")
             if not (own or not before or cue("records.itself").match(before.rpartition(". ")[2])) or cue(
@@ -187,9 +191,7 @@ def _links(header: Header, status: str, body: str) -> Iterator[StatedLink]:
             ).search(before):
                 continue
             whole = (
-                mark["whole"]
-                and not cue("records.partly").search(lower)
-                and not (mark["by"] and cue("records.partly").search(lowered(status)))
+                mark["whole"] and not cue("records.partly").search(lower) and not (mark["by"] and is_partial)
             )
             relation = (
                 ("updated_by" if whole else "extended_by")

@@ -5,6 +5,7 @@ import re
 from smf.domain.findings import Finding
 from smf.pipeline.extract.cues import cue, listed, shape
 from smf.pipeline.extract.dates import deadline
+from smf.pipeline.extract.lines import LONGEST_LINE
 from smf.pipeline.extract.people import NAME
 from smf.pipeline.extract.promises import is_task
 from smf.pipeline.extract.replies import replies_to
@@ -43,7 +44,7 @@ def accepted_request(scene: Scene, place: int, sentence: Sentence) -> Finding | 
             return Finding(
                 "commitment", text, evidence, 0.85 if sure else 0.6, (reply.speaker,), remark.speaker, due
             )
-        if addressee and cue("commitments.refused").search(reply.lower):
+        if addressee and cue("commitments.refused").search(reply.lower, 0, LONGEST_LINE):
             return None
         if addressee or distance:
             break

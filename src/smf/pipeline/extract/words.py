@@ -73,7 +73,9 @@ def content_words(lower: str) -> list[str]:
     return [word for word in WORD.findall(lower) if word not in empty]
 
 
+@lru_cache(maxsize=64)
 def stems(lower: str) -> frozenset[str]:
+    """Cached, because each sentence of a long turn asks about the same neighbours."""
     return frozenset(map(stem, content_words(lower)))
 
 

@@ -55,7 +55,7 @@ def _lowered(value: Object) -> Object:
 def _rows(entry: Entry) -> Iterator[Row | Skipped]:
     for record in read_records(entry):
         try:
-            if record.problem:
+            if record.problem and not record.value:
                 raise BadInput(record.problem)
             if is_withdrawn(mapping(record.value).items()):
                 entry.note(WITHDRAWN)

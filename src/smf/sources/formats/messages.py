@@ -50,7 +50,7 @@ def _file_rows(entry: Entry) -> Iterator[Row | Skipped]:
     for record in read_records(entry):
         where, wrapper = f"line {record.line}", mapping(record.value)
         listed = wrapper.get("messages", record.value)
-        if record.problem:
+        if record.problem and not record.value:
             yield entry.skipped(record.problem, record.line)
         elif not isinstance(listed, list):
             number += "messages" in wrapper

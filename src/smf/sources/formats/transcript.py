@@ -36,7 +36,7 @@ _LABELS = tuple(
         rf"{_AT}\s++From\s++{_NAME}(?:\s++[Tt]o\s++[^:]{{1,80}})?\s?:\s*",
         rf"[*_]{{0,2}}{_AT}\s*(?:[-–]\s)?[*_]{{0,2}}{_NAME}{_COLON}",
         rf"[*_]{{0,2}}{_NAME}[*_]{{0,2}}\s(?=[\[(]){_AT}{_COLON}",
-        rf"[*_\[]{{0,2}}{_NAME}(?:[*_\]]{{1,2}}\s+|\s{{2,}}|\t|\s(?=[\[(])){_AT}[*_]{{0,2}}$",
+        rf"[*_\[]{{0,2}}{_NAME}(?:[*_\]]{{1,2}}\s++|\s{{2,200}}+|\t|\s(?=[\[(])){_AT}[*_]{{0,2}}$",
         rf"{_AT} <[@+ ]?(?P<name>[^\s<>]{{1,40}})> ",
         rf"(?:{_AT}\s)?\[(?P<name>[^\[\]:]{{1,60}})\]:\s+(?!\S*/)",
         rf"[*_]{{0,2}}{_NAME}{_COLON}",
@@ -187,7 +187,7 @@ def _speakers(lines: list[_Line]) -> set[str]:
     # Where every turn opens with a name and a time on a line of their own, nothing else does.
     if timed and not any(line.label in timed and line.said for line in lines) and len(timed) > 1:
         return timed
-    speakers = speakers_among(line.label for line in lines)
+    speakers = speakers_among(line.label for line in lines if line.label)
     bare = Counter(line.label for line in lines if line.label in speakers and not line.stamped)
     stamped = [line.label for line in lines if line.label in speakers and line.stamped]
     # Where turns have times, a label that comes once and without one is part of what someone said.
