@@ -60,11 +60,16 @@ def _fills_slot(new: Statement, old: Statement, fresh: Gist, known: Gist) -> Jud
             same = one.attribute == other.attribute and one.subject == other.subject
             if same and not (one.value <= other.value or other.value <= one.value):
                 now, was = _first_of(fresh, one.value), _first_of(known, other.value)
-                if fresh.changed and "for" not in known.joints:
+                if fresh.changed and "for" not in known.wording:
                     was |= other.value
                 sure = _apart_from(fresh, known, now | {fresh.verb or ""}, was | {known.verb or ""})
                 verdict = "replaces" if one.attribute == "place" else _verdict_on(now ^ was)
-                return _judged(verdict, sure, shown=(one.sure and other.sure) or fresh.changed)
+                # Someone who is now in the orchestra may still be in the choir.
+                may_be_both = (
+                    one.attribute == "place" and one.subject <= fresh.names and not now & fresh.names
+                )
+                shown = (one.sure and other.sure) or (fresh.changed and not may_be_both)
+                return _judged(verdict, sure, shown=shown)
     return None
 
 
@@ -97,7 +102,7 @@ def _changes_value(new: Statement, old: Statement, fresh: Gist, known: Gist) -> 
 
 def _has_one_value(fresh: Gist, known: Gist, differing: set[str]) -> bool:
     """Whether another value is a change though nothing says so. A thing has one price, but many days."""
-    if fresh.joints != known.joints or not fresh.marks or _ONE_OF_SEVERAL.search(fresh.lower):
+    if fresh.wording != known.wording or not fresh.marks or _ONE_OF_SEVERAL.search(fresh.lower):
         return False
     if differing & _DAYS:
         return not among("days").isdisjoint(fresh.marks)
@@ -129,7 +134,8 @@ def _says_otherwise_now(new: Statement, old: Statement, fresh: Gist, known: Gist
     if fresh.verb in listed("change.one_at_a_time") or _numbered(now | was) == now | was:
         return _judged(_verdict_on(now | was), SURE, shown=not _numbered(fresh.subject) & now)
     # A senior developer is no longer a junior one, but a good swimmer may still be a good cook.
-    is_state = fresh.verb in among("states") and not (fresh.phrases[0][-1] in now and " a " in fresh.lower)
+    opening = fresh.phrases[0][:-1] if " a " in fresh.lower else fresh.phrases[0]
+    is_state = fresh.verb in among("states") and now.issubset(opening)
     return _judged("replaces", SURE, shown=is_state) if shared and len(now) == len(was) == 1 else None
 
 

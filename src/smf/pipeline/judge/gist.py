@@ -8,7 +8,7 @@ from smf.pipeline.extract.clauses import Clause, read_clause
 from smf.pipeline.extract.cues import cue, grouped, listed, shape
 from smf.pipeline.extract.facts import clause_spans
 from smf.pipeline.extract.words import WORD, content_words, is_common, lowered, stem, stem_groups
-from smf.pipeline.judge.matter import among, initials, marks_in, moving, phrases, saying
+from smf.pipeline.judge.matter import marks_in, moving, phrases, plain_names, saying, wording
 from smf.pipeline.judge.slots import Slot, slot_of
 from smf.pipeline.judge.statements import Statement
 from smf.pipeline.judge.values import Values, Words, key_words, split_values
@@ -17,7 +17,6 @@ _LONGEST = 600
 _MOST_SEARCH_WORDS = 24
 _NUMBERED = re.compile(r"\bno(?:\d|q\d)\S*")
 _CLAUSE_OPENS = re.compile(r"[,;:] | (?:so|that|but) ")
-_LEAD = re.compile(r"^.{0,30}?\b(?:decided|agreed|resolved|voted|going|want|plan) to ")
 _IN_PLACE = re.compile(
     r"\b(?:instead|rather than|in place of|in favou?r|replac\w+|supersedes?|from .+ to|to .+ from)\b"
 )
@@ -33,8 +32,8 @@ class Gist:
     marks: Words
     """The same, and every other word that could tell it from a like statement."""
     phrases: tuple[tuple[str, ...], ...]
-    joints: Words
-    """Its prepositions."""
+    wording: Words
+    """All its words but the values."""
     given_up: Words
     values: Values
     values_given_up: Values
@@ -101,9 +100,9 @@ def gist_of(statement: Statement) -> Gist:
     return Gist(
         lower=lower,
         words=words,
-        marks=initials(text).union(*parts),
+        marks=plain_names(text, rest).union(*parts),
         phrases=parts,
-        joints=among("joints").intersection(WORD.findall(_LEAD.sub("", kept))),
+        wording=wording(rest),
         given_up=marks_in(abandoned).difference(*parts),
         values=values,
         values_given_up=former,

@@ -6,8 +6,8 @@ from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
-from smf.pipeline.extract.cues import listed
-from smf.pipeline.extract.words import WORD
+from smf.pipeline.extract.wording import headline
+from smf.pipeline.extract.words import WORD, stem
 from smf.pipeline.judge.values import Words, key_words
 
 SURE, UNSURE = 0.85, 0.55
@@ -36,23 +36,29 @@ def phrases(lower: str) -> tuple[tuple[str, ...], ...]:
     found: list[list[str]] = [[]]
     words = WORD.findall(saying("announcing").sub(" ", saying("deciding").sub(" ", lower)))
     for before, word in pairwise(["", *words]):
-        if word in among("joints"):
+        if word in among("joints") or word == "next":
             found.append([])
-        elif {word, word.rstrip("'s")} & among("telling") or (before == "the" and word.endswith("ed")):
+        if {word, word.rstrip("'s")} & among("telling") or (before == "the" and word.endswith("ed")):
             found[-1].append(word.removesuffix("'s"))
         else:
             found[-1] += key_words(word)
     return tuple(tuple(phrase) for phrase in found if phrase)
 
 
+def wording(lower: str) -> Words:
+    """Every word, however small, but for the way in which a decision is introduced."""
+    return frozenset(map(stem, WORD.findall(headline(lower)))) - among("incidental")
+
+
 def marks_in(lower: str) -> Words:
     return frozenset(word for phrase in phrases(lower) for word in phrase)
 
 
-def initials(text: str) -> Words:
-    """Names that are spelt like small words, as in "the IT budget"."""
-    spelt = (word.lower() for word in WORD.findall(text)[1:] if word.isupper() and len(word) > 1)
-    return frozenset(word for word in spelt if word in listed("words.function"))
+def plain_names(text: str, kept: str) -> Words:
+    """Names that are spelt like words which say nothing, as in "the IT budget" or "the Select plan"."""
+    capitalised = {word.lower() for word in WORD.findall(text.rpartition(": ")[2])[1:] if word[0].isupper()}
+    found = capitalised.intersection(WORD.findall(kept))
+    return frozenset(word for word in found if len(word.partition("'")[0]) > 1 and not marks_in(word))
 
 
 def sureness(only_new: Words, only_old: Words) -> float:

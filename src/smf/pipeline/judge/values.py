@@ -13,7 +13,8 @@ _NOISE = re.compile(r"[, ]|(?<=\d)(?:st|nd|rd|th)\b|[:.]00(?!\d)|\bof\b")
 _PERIOD = re.compile(r" (?:a|per) (\w+)$")
 _CURRENCIES = {"$": r"\$|dollar|usd", "€": "€|eur", "£": "£|pound|gbp", "¥": "¥", "₹": "₹", "chf": ""}
 _HOURS = 12
-_ORDINAL = re.compile(r"\. \w")
+_DATED = re.compile(r"\. \w|/\d")
+"""What follows the day in "24. Dezember" and "24/12"."""
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
@@ -62,7 +63,7 @@ def _unit(following: str) -> str:
 def _names_a_thing(text: str, lower: str, number: re.Match[str]) -> bool:
     """Whether a number says which thing is meant, as in `lane 4`, `the 5k race`, `INV-2207` or `#12`."""
     before = lower[: number.start()]
-    if before.endswith("#") or (before.endswith("-") and before[-2:-1].isalpha()):
+    if before.endswith(("#", "/")) or (before.endswith("-") and before[-2:-1].isalpha()):
         return True
     words = list(WORD.finditer(before, max(0, len(before) - 30)))
     if not words or words[-1].end() != len(before) - 1 or not number[0][0].isdigit() or before[-1] != " ":
@@ -70,7 +71,7 @@ def _names_a_thing(text: str, lower: str, number: re.Match[str]) -> bool:
     last = words[-1][0]
     if (
         last == "the"
-        or _ORDINAL.match(lower, number.end())
+        or _DATED.match(lower, number.end())
         or (last in ("for", "in") and _YEAR.fullmatch(number[0]))
     ):
         return True
