@@ -3,6 +3,15 @@
 from smf.pipeline.judge.closing import closes
 from smf.pipeline.judge.gist import search_words
 from smf.pipeline.judge.statements import Judgement, Statement, Verdict
-from smf.pipeline.judge.verdicts import announces_change, judge
+from smf.pipeline.judge.verdicts import announces_change, judge, repeats
 
-__all__ = ["Judgement", "Statement", "Verdict", "announces_change", "closes", "judge", "search_words"]
+__all__ = [
+    "Judgement",
+    "Statement",
+    "Verdict",
+    "announces_change",
+    "closes",
+    "judge",
+    "repeats",
+    "search_words",
+]

@@ -35,6 +35,14 @@ def judge(new: Statement, old: Statement, *, is_ordered: bool = True) -> Judgeme
     return _enriches(fresh, known)
 
 
+def repeats(new: Statement, old: Statement) -> bool:
+    """Whether the verdict is `duplicates`, without the cost of looking for a change."""
+    if new.kind != "commitment" and not _repeats(new, old, gist_of(new), gist_of(old)):
+        return False
+    found = judge(new, old)
+    return found is not None and found.verdict == "duplicates"
+
+
 def announces_change(statement: Statement) -> bool:
     gist = gist_of(statement)
     return gist.changed or bool(gist.given_up and not gist.negated)
@@ -94,10 +102,12 @@ def _repeats(new: Statement, old: Statement, fresh: Gist, known: Gist) -> bool:
         return True
     if (fresh.values, fresh.given_up, fresh.negated) != (known.values, known.given_up, known.negated):
         return False
+    if not fresh.marks ^ known.marks <= {fresh.verb, known.verb}:
+        return False
     if len({side for gist in (fresh, known) for side in OPPOSITES if side & stems(gist.lower)}) > 1:
         return False
     if fresh.slots and fresh.slots == known.slots:
-        return fresh.marks - {fresh.verb} == known.marks - {known.verb}
+        return True
     same_subject = fresh.subject == known.subject or "decision" in (new.kind, old.kind)
     return bool(fresh.words) and fresh.marks == known.marks and same_subject and same_order(fresh, known)
 

@@ -8,7 +8,6 @@ from itertools import count
 from smf.domain import facts
 from smf.domain.entities import Entity
 from smf.domain.facts import ACTIVE, COMMITMENT, STALE, Fact, Ledger, family_of
-from smf.domain.findings import CONFIDENT
 from smf.domain.passages import Passage
 from smf.domain.provenance import STATED
 from smf.domain.statements import of_fact
@@ -92,11 +91,13 @@ class Known:
 
     def entity_repeated(self, source: Entity, fact: Fact) -> str | None:
         """A recap that adds nothing makes no second entity."""
+        if fact.why or fact.status:
+            return None
+        recap = for_judging(of_fact(source, fact))
         for held in self._promoted[-_LATEST_COMPARED:]:
-            if held.kind == fact.kind and fact.due in (None, held.due) and not (fact.why or fact.status):
-                found = judge.judge(for_judging(of_fact(source, fact)), for_judging(of_fact(source, held)))
-                if found and found.verdict == facts.DUPLICATES and found.confidence >= CONFIDENT:
-                    return held.entity
+            is_alike = held.kind == fact.kind and fact.due in (None, held.due)
+            if is_alike and judge.repeats(recap, for_judging(of_fact(source, held))):
+                return held.entity
         return None
 
 
