@@ -12,6 +12,7 @@ from smf.index.index import FAILURES, Index
 from smf.index.restamp import restamp
 from smf.store import files
 from smf.store.edits import Edits
+from smf.wiki import escaping
 from smf.wiki.links import Links
 from smf.wiki.pages import Page, read_page
 
@@ -39,13 +40,13 @@ def write_footers(index: Index, changes: Sequence[tuple[Page, str]]) -> None:
             edits.touched[page.entity.address] = page.entity.id
             edits.batch.writes[page.file] = page.source.encode(text)
     store.commit(edits)
-    stamps = {}
-    for page, stamp in before.items():
-        after = store.stamp(page.entity.address)
-        if files.read_bytes(f"{store.root}/{page.file}") == edits.batch.writes[page.file]:
-            stamps[page.entity.address] = (stamp, after)
     # The index ignores footers. If this fails, it only reads the pages again.
-    with suppress(*FAILURES):
+    with suppress(*FAILURES, OSError):
+        stamps = {}
+        for page, stamp in before.items():
+            after = store.stamp(page.entity.address)
+            if files.read_bytes(f"{store.root}/{page.file}") == edits.batch.writes[page.file]:
+                stamps[page.entity.address] = (stamp, after)
         restamp(index, stamps)
 
 
@@ -62,7 +63,8 @@ def _footer(entity: Entity, links: Links) -> list[str]:
 
 def _line(ref: str, relations: set[str]) -> str:
     words = ", ".join(sorted(relations - {PLAIN_LINK})).replace("_", " ")
-    return " ".join(f"- [[{ref}]] {f'({words})' if words else ''}".split())
+    link = f"[[{ref}]]" if escaping.is_plain_name(ref) else escaping.line(ref)
+    return f"- {link} ({escaping.inline(words)})" if words else f"- {link}"
 
 
 def _may_name(page: Entity, source: Entity) -> bool:

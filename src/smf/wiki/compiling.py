@@ -9,7 +9,7 @@ from smf.domain import regions
 from smf.domain.errors import BadInput
 from smf.domain.header import split_header
 from smf.domain.levels import LEVELS, rank
-from smf.domain.names import name_key, well_formed
+from smf.domain.names import well_formed
 from smf.domain.readers import ALL_SCOPES, Reader
 from smf.index.view import View
 from smf.pipeline.draft import Draft
@@ -24,6 +24,8 @@ from smf.wiki.pages import Page, Text, read_pages
 from smf.wiki.results import WARNING, Compiled, Drift, Fault
 from smf.wiki.sections import Sections
 from smf.wiki.targets import marker_faults, read_target, target_faults
+
+_OPENING_CHARACTERS = 5_000
 
 
 @dataclass
@@ -64,8 +66,8 @@ def _compile(workspace: Workspace, config: Config, *, check: bool, footers: bool
     with workspace.alone(), workspace.store.reading() if check else workspace.store.writing():
         plan = workspace.write(partial(_plan, config=config, footers=footers), dry_run=True)
         if not check:
-            write_footers(workspace.index, plan.pages)
-            _write_targets(workspace.store.root, plan)
+            with files.replacing(_target_bytes(workspace.store.root, plan)):
+                write_footers(workspace.index, plan.pages)
     changed = sorted(plan.changes)
     return Compiled(
         ok=all(fault.severity == WARNING for fault in plan.faults) and not (check and changed),
@@ -125,8 +127,10 @@ def _bodies(
 
 def _reader(draft: Draft, target: Target, source: Text) -> Reader:
     """It stands for everyone who may open the file, and so is the same whoever compiles."""
-    stated = name_key(split_header(source.text)[0].first("level") or "")
-    level = min(target.level, stated if stated in LEVELS else target.level, key=rank)
+    header = split_header(source.text)[0]
+    # A header that cannot be read may be saying that the file is public.
+    is_unclear = (header.doubt or header.problem) and "level" in source.text[:_OPENING_CHARACTERS].lower()
+    level = LEVELS[0] if is_unclear else min(target.level, header.level or target.level, key=rank)
     if target.scope not in (None, "project"):
         scope = scopes.resolve(str(target.scope), draft.author)
     elif draft.view.db.value("SELECT 1 FROM circles WHERE scope != ''"):
@@ -136,13 +140,16 @@ def _reader(draft: Draft, target: Target, source: Text) -> Reader:
     return Reader("", level, scope, retired=draft.callers_view.reader.retired)
 
 
-def _write_targets(root: str, plan: _Plan) -> None:
-    """Each is read again, since it may also be a page that has just been given a footer."""
+def _target_bytes(root: str, plan: _Plan) -> dict[str, bytes]:
+    """A target may also be a page that is about to be given a footer."""
+    with_footers = {page.file: text for page, text in plan.pages}
+    contents = {}
     for file in sorted(plan.fills.keys() & plan.changes.keys()):
         path = os.path.normpath(f"{root}/{file}")
         if (source := read_target(Target(path))) is None:
             raise BadInput(f"{path} was removed just now.", "Run the command again.")
-        files.replace_file(path, source.encode(regions.fill(source.text, plan.fills[file])))
+        contents[path] = source.encode(regions.fill(with_footers.get(file, source.text), plan.fills[file]))
+    return contents
 
 
 def _diff(file: str, old: str, new: str) -> str:

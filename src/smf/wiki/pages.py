@@ -54,11 +54,11 @@ class Page:
     def header(self) -> Header:
         return self._parts[0]
 
-    @property
+    @cached_property
     def body(self) -> str:
         return self._parts[1].removeprefix("\ufeff")
 
-    @property
+    @cached_property
     def body_line(self) -> int:
         """The number of the body's first line."""
         return self.source.text.count("\n") - self.body.count("\n") + 1
@@ -72,12 +72,20 @@ class Page:
 
     def line_of(self, field: str | None, value: str = "") -> int:
         """Where the header gives a value, else where it gives the field, else 1."""
-        lines = self.source.text.split("\n", self.body_line)[: self.body_line]
-        starts = (
-            at for at, line in enumerate(lines) if field_name(line.partition(":")[0].strip("\"'")) == field
-        )
-        start = next(starts, 0)
-        return next((at for at in range(start, len(lines)) if value in lines[at]), start) + 1
+        header, start = self.header_text, self._field_starts.get(field, 0) if field else 0
+        return header.count("\n", 0, max(header.find(value, start), start)) + 1
+
+    @cached_property
+    def header_text(self) -> str:
+        return self.source.text.removesuffix(self.body)
+
+    @cached_property
+    def _field_starts(self) -> dict[str, int]:
+        starts, at = dict[str, int](), 0
+        for line in self.header_text.split("\n"):
+            starts.setdefault(field_name(line.partition(":")[0].strip("\"'")), at)
+            at += len(line) + 1
+        return starts
 
 
 def file_of(entity: Entity) -> str:

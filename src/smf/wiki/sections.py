@@ -1,6 +1,5 @@
 """What each section of a compiled file lists, within its budget, whatever the clock says."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
@@ -10,11 +9,12 @@ from smf.browse import decisions
 from smf.browse.standing import Standings
 from smf.domain.entities import Entity
 from smf.domain.facts import DECISION
-from smf.domain.names import name_key, one_line, well_formed
+from smf.domain.names import name_key, one_line
 from smf.domain.results import DISPUTED
 from smf.index import statements
 from smf.index.view import View
 from smf.recall.packing import count_tokens
+from smf.wiki import escaping
 from smf.wiki.links import Links
 from smf.wiki.pages import is_guide
 from smf.wiki.queries import answers
@@ -25,9 +25,6 @@ _RULE = "rule"
 _RETIRED = ("archived", "superseded", "deprecated", "retired", "rejected", "draft")
 _LONGEST_TEXT = 400
 _NOTHING = "Nothing yet."
-# An agent reads `@path` in its context file as an order to load that file.
-_FILE_IMPORT = re.compile(r"(`[^`]*`)|(?<![\w.])(@[^\s`]+)")
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +77,7 @@ class Sections:
         ending: list[str] = []
         spent = 0
         for entry in listing.entries:
-            line = f"- {_inert(self.mask(entry.text))} ({_inert(f'`{entry.ref}`')})"
+            line = f"- {escaping.line(self.mask(entry.text))} ({escaping.code(entry.ref)})"
             if spent + _cost([line]) > tokens:
                 ending = [f"- … more with `{listing.command}`"]
                 break
@@ -143,7 +140,7 @@ class Sections:
         text = _joined(one_line(entity.title), summary_of(node, _LONGEST_TEXT))
         if entity.time and not self.view.schema.types[entity.address.type].named:
             text = f"{entity.time[:10]}: {text}"
-        return Entry(f"{text} [{status}]" if status and status != "active" else text, entity.ref)
+        return Entry(f"{text} ({status})" if status and status != "active" else text, entity.ref)
 
 
 def _joined(title: str, summary: str) -> str:
@@ -155,13 +152,6 @@ def _joined(title: str, summary: str) -> str:
 
 def _sentence(text: str) -> str:
     return text + "." * (text[-1:].isalnum() or combining(text[-1:] or " ") > 0)
-
-
-def _inert(text: str) -> str:
-    """Stored text cannot forge a marker, open a comment or make an agent load a file."""
-    line = _CONTROL.sub(" ", well_formed(text)).replace("<!--", "&lt;!--").replace("smf:", "smf&#58;")
-    line = line.replace("```", "'''").replace("~~~", "---")
-    return _FILE_IMPORT.sub(lambda found: found[1] or f"`{found[2]}`", line)
 
 
 def _cost(lines: Iterable[str]) -> int:

@@ -8,8 +8,8 @@ from smf.domain.markdown import written_lines
 from smf.domain.names import one_line
 
 _OPENING_CHARACTERS = 6_000
-_COMMENT = re.compile(r"<!--.*?-->|%%.*?%%", re.S)
-_NOT_PROSE = re.compile(r"\s*(?:#{1,6}\s|\||[-=*_ ]{3,}$|!\[|>\s*\[!)")
+_COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->|%%.*?%%", re.S)
+_NOT_PROSE = re.compile(r"\s*+(?:#{1,6}\s|\||[-=*_ ]{3,}+$|!\[|>\s*\[!)")
 _BULLET = re.compile(r"^\s*(?:>\s*|[-*+]\s+(?:\[.\]\s+)?|\d+[.)]\s+)")
 _WIKILINK = re.compile(r"!?\[\[([^\[\]|]*?)(?:\\?\|([^\[\]]*))?\]\]")
 

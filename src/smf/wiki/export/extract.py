@@ -1,17 +1,27 @@
 """The part of a memory that one reader may take away."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from smf.browse import decisions
 from smf.browse.standing import Standings
+from smf.domain import sections
 from smf.domain.entities import Entity, Node
 from smf.domain.facts import COMMITMENT, DECISION
 from smf.domain.header import split_header
+from smf.domain.names import name_key, slugify, well_formed
 from smf.domain.regions import without_regions
 from smf.index import statements
 from smf.index.view import View
+from smf.wiki import escaping
 from smf.wiki.links import Links
+
+_MARKDOWN = (".md", ".markdown")
+_CONTEXT_FILES = ("claude", "claude.local", "gemini", "agents")
+_OUTLINE = re.compile(r"(?:#{1,6}|-|\d{1,9}\.) ")
+_UNSAFE = r"<`@\[\]{}\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff"
+_NOT_IN_A_HEADER, _NOT_IN_QUOTES = re.compile(f"[{_UNSAFE}]"), re.compile(rf'[{_UNSAFE}"\\]')
 
 
 class Extract:
@@ -34,8 +44,34 @@ class Extract:
     def first_of_each(self) -> list[Entity]:
         return [twins[0] for twins in self.by_ref.values()]
 
-    def body(self, node: Node) -> str:
-        return self.mask(without_regions(split_header(node.content)[1])).replace("\r\n", "\n").strip("\n")
+    @cached_property
+    def file_names(self) -> dict[str, str]:
+        """By reference: itself, unless a link could not hold it or a disk could not tell it from another."""
+        names, taken = {}, set[str]()
+        for ref in sorted(self.by_ref, key=lambda ref: not escaping.is_plain_name(ref)):
+            folder, _, slug = ref.partition("/")
+            slug = slug if escaping.is_plain_name(slug) else slugify(slug)
+            # An agent obeys a file of one of these names, and most disks ignore case.
+            suffix = "-page" if name_key(slug) in _CONTEXT_FILES else ""
+            names[ref] = unique(f"{folder}/{slug}{suffix}", taken)
+        return names
+
+    def body(self, nodes: Sequence[Node], relink: escaping.Relink | None = None) -> str:
+        """The text of a document and of its protected sections, as Markdown that is safe to show."""
+        node = nodes[0]
+        texts = [without_regions(split_header(each.content)[1]).replace("\r\n", "\n") for each in nodes]
+        texts[1:] = ["\n\n".join(sections.parse(text).values()) or text for text in texts[1:]]
+        text = self.mask("\n\n".join(each.strip("\n") for each in texts))
+        heading, _, rest = text.partition("\n")
+        is_markdown = node.file.lower().endswith(_MARKDOWN) if node.file else _is_handwritten(node)
+        title = []
+        # The title of a page that smf began may be a speaker's name, whoever wrote the rest.
+        if heading == f"# {node.meta.title}" and node.records:
+            title, text = [f"# {escaping.inline(node.meta.title)}"], rest
+        if is_markdown:
+            return "\n".join([*title, escaping.page(text, relink)]).strip("\n")
+        written = map(_outlined if node.file else escaping.line, text.splitlines())
+        return "\n".join([*title, *written]).strip("\n")
 
     def status(self, entity: Entity) -> str | None:
         """Of a decision or a commitment."""
@@ -50,9 +86,45 @@ class Extract:
         )
 
 
+def unique(name: str, taken: set[str]) -> str:
+    """Add a number to a file's name, if it takes one to differ from the others by more than case."""
+    free, number = name, 1
+    while name_key(free) in taken:
+        number += 1
+        free = f"{name}-{number}"
+    taken.add(name_key(free))
+    return free
+
+
 def yaml_header(fields: Mapping[str, str | Sequence[str] | None]) -> str:
+    lines = []
+    for name, value in fields.items():
+        if value and isinstance(value, str):
+            lines.append(f"{_scalar(name)}: {_scalar(value)}")
+        elif value:
+            lines += [f"{_scalar(name)}:", *(f"- {_scalar(item)}" for item in value)]
+    return "\n".join(["---", *lines, "---", ""])
+
+
+@lru_cache(maxsize=4_096)
+def _scalar(text: str) -> str:
+    """A renderer that knows no headers reads one as Markdown, so markup is written as YAML's escapes."""
     import yaml
 
-    kept = {name: value if isinstance(value, str) else list(value) for name, value in fields.items() if value}
+    text = well_formed(text)
+    if _NOT_IN_A_HEADER.search(text):
+        escaped = _NOT_IN_QUOTES.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+        return f'"{escaped}"'
     dumper = yaml.CSafeDumper if yaml.__with_libyaml__ else yaml.SafeDumper
-    return f"---\n{yaml.dump(kept, Dumper=dumper, allow_unicode=True, sort_keys=False, width=10_000)}---\n"
+    return yaml.dump([text], Dumper=dumper, allow_unicode=True, width=2**30)[2:-1]
+
+
+def _is_handwritten(node: Node) -> bool:
+    """False where the text is what someone said or saved, which was never meant as Markdown."""
+    return not (node.meta.evidence or any(r.action in ("remember", "ingest") for r in node.records))
+
+
+def _outlined(text: str) -> str:
+    """Headings and lists are all the Markdown in a document that was converted from another format."""
+    outline = _OUTLINE.match(text)
+    return outline[0] + escaping.line(text[outline.end() :]) if outline else escaping.line(text)

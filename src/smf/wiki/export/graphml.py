@@ -13,6 +13,8 @@ _KEYS = {
     "edge": ("relation", "origin", "confidence"),
 }
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+# A parser would turn these into spaces or line feeds.
+_BLANKS = {ord(blank): f"&#{ord(blank)};" for blank in "\t\n\r"}
 
 
 def files_of(extract: Extract) -> Iterator[tuple[str, str]]:
@@ -55,4 +57,4 @@ def _data(values: Mapping[str, object]) -> str:
 
 
 def _text(value: str) -> str:
-    return escape(_NOT_XML.sub("\ufffd", value))
+    return escape(_NOT_XML.sub("\ufffd", value)).translate(_BLANKS)

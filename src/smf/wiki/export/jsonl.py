@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from typing import Any
 
 from smf.domain.entities import Entity
@@ -86,14 +87,12 @@ def _without(text: str, hidden: Collection[str], is_one_value: bool) -> str:
         return text
     kept = []
     for line in [text] if is_one_value else filter(str.strip, text.split("\n")):
-        try:
+        with suppress(ValueError, RecursionError):
             value = json.loads(line.removeprefix("\ufeff"))
-        except (ValueError, RecursionError):
-            continue
-        if is_one_value or not _names(value, hidden):
-            pruned = _pruned(value, hidden)
-            same = line if is_one_value else f"{line}\n"
-            kept.append(same if pruned == value else json.dumps(pruned, ensure_ascii=False) + "\n")
+            if is_one_value or not _names(value, hidden):
+                pruned = _pruned(value, hidden)
+                same = line if is_one_value else f"{line}\n"
+                kept.append(same if pruned == value else json.dumps(pruned, ensure_ascii=False) + "\n")
     return "".join(kept)
 
 

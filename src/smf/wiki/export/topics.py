@@ -8,11 +8,12 @@ from smf.domain.entities import Entity
 from smf.domain.facts import COMMITMENT, DECISION, FACT
 from smf.domain.knowledge import OPEN
 from smf.domain.levels import DEFAULT_LEVEL, rank
-from smf.domain.names import name_key, one_line
+from smf.domain.names import one_line
 from smf.domain.statements import Statement
 from smf.index import statements
 from smf.index.graph import neighbours
-from smf.wiki.export.extract import Extract, yaml_header
+from smf.wiki import escaping
+from smf.wiki.export.extract import Extract, unique, yaml_header
 from smf.wiki.pages import is_guide
 from smf.wiki.summaries import summary_of
 
@@ -33,18 +34,19 @@ def files_of(extract: Extract) -> Iterator[tuple[str, str]]:
             node, found = view.node(topic), history.concerning(view, topic, _EVERY)
             filed.update(statement.ref for statement in found)
             description = summary_of(node, _LONGEST_DESCRIPTION) or f"What is known about {topic.title}"
-            body = extract.body(node)
+            body = extract.body([node])
             blocks = (
-                body if body.lstrip().startswith("# ") else f"# {topic.title}\n\n{body}".strip(),
+                body if body.startswith("# ") else f"# {escaping.inline(topic.title)}\n\n{body}".rstrip(),
                 *_known(extract, found),
                 _listed("Related", _related(extract, topic)),
             )
             header = {"name": topic.title, "description": extract.mask(description), **marked}
-            yield _path(topic.address.slug, taken), yaml_header(header) + _joined(blocks)
+            folder = unique(extract.file_names[topic.ref].partition("/")[2], taken)
+            yield f"{folder}/{_FILE}", yaml_header(header) + _joined(blocks)
     everything = chain.from_iterable(statements.of_kind(view, kind) for kind in _HEADINGS)
     if rest := list(filter(None, _known(extract, [each for each in everything if each.ref not in filed]))):
         header = {"name": "General", "description": "What belongs to no other topic", **marked}
-        yield _path(_UNFILED, taken), yaml_header(header) + _joined(["# General", *rest])
+        yield f"{unique(_UNFILED, taken)}/{_FILE}", yaml_header(header) + _joined(["# General", *rest])
 
 
 def _known(extract: Extract, found: list[Statement]) -> Iterator[str]:
@@ -57,10 +59,11 @@ def _known(extract: Extract, found: list[Statement]) -> Iterator[str]:
 
 
 def _line(statement: Statement) -> str:
-    receipt = (*statement.by, (statement.time or "")[:10], f"`{(*statement.evidence, statement.ref)[0]}`")
+    cited = escaping.code((*statement.evidence, statement.ref)[0])
+    receipt = (*map(escaping.inline, statement.by), (statement.time or "")[:10], cited)
     details = (statement.why and f"Why: {statement.why}", statement.due and f"Due {statement.due[:10]}.")
     said = one_line(" ".join(filter(None, (statement.text, *details))), 2_000)
-    return f"{said} ({', '.join(filter(None, receipt))})"
+    return f"{escaping.line(said)} ({', '.join(filter(None, receipt))})"
 
 
 def _related(extract: Extract, topic: Entity) -> list[str]:
@@ -68,7 +71,8 @@ def _related(extract: Extract, topic: Entity) -> list[str]:
         each for each in neighbours(extract.view, topic) if not statements.held_by(extract.view, each.entity)
     )
     return [
-        f"{each.relation.replace('_', ' ')}: {one_line(each.entity.title)} (`{each.entity.ref}`)"
+        escaping.line(f"{each.relation.replace('_', ' ')}: {one_line(each.entity.title)}")
+        + f" ({escaping.code(each.entity.ref)})"
         for each in near
     ]
 
@@ -79,12 +83,3 @@ def _listed(heading: str, lines: list[str]) -> str:
 
 def _joined(blocks: Iterable[str]) -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"
-
-
-def _path(slug: str, taken: set[str]) -> str:
-    name, number = slug, 1
-    while name_key(name) in taken:
-        number += 1
-        name = f"{slug}-{number}"
-    taken.add(name_key(name))
-    return f"{name}/{_FILE}"

@@ -7,26 +7,24 @@ from functools import partial
 from smf.domain.entities import Entity, Node
 from smf.domain.header import split_header
 from smf.domain.levels import DEFAULT_LEVEL, rank
-from smf.domain.markdown import note_name, written_lines
+from smf.domain.markdown import note_name
 from smf.domain.names import one_line
 from smf.domain.passages import Passage
 from smf.index.graph import neighbours
+from smf.wiki import escaping
 from smf.wiki.export.extract import Extract, yaml_header
 
-_CODE_OR_LINK = re.compile(r"(`+).+?\1|(?<!!)\[\[([^\[\]|#\n]+?)(#[^\[\]|\n]*?)?(\\?\|[^\[\]\n]*)?\]\]")
-_NOT_IN_A_LABEL = re.compile(r"[\[\]|]")
+_LINK = re.compile(r"([^|#]*?)(#[^|]*?)?(\\?\|.*)?")
+_NOT_IN_A_LABEL = re.compile(r"[\[\]|<>`@*\\%$~^\x00-\x1f\x7f-\x9f]|&(?! )|(?<![^\W_])_|_(?![^\W_])|==")
 
 
 def files_of(extract: Extract) -> Iterator[tuple[str, str]]:
     yield ".obsidian/app.json", "{}\n"
     for ref, twins in extract.by_ref.items():
         nodes = [extract.view.node(twin) for twin in twins]
-        blocks = (
-            *(_text(extract, node) for node in nodes),
-            _evidence(extract, nodes[0]),
-            _related(extract, twins[0]),
-        )
-        yield f"{ref}.md", _header(extract, twins, nodes[0]) + "\n\n".join(filter(None, blocks)) + "\n"
+        blocks = (_text(extract, nodes), _evidence(extract, nodes[0]), _related(extract, twins[0]))
+        text = _header(extract, twins, nodes[0]) + "\n\n".join(filter(None, blocks)) + "\n"
+        yield f"{extract.file_names[ref]}.md", text
 
 
 def _header(extract: Extract, twins: Sequence[Entity], node: Node) -> str:
@@ -48,59 +46,55 @@ def _header(extract: Extract, twins: Sequence[Entity], node: Node) -> str:
     return yaml_header(known | {name: v for name, v in (stored | own).items() if name not in known})
 
 
-def _text(extract: Extract, node: Node) -> str:
-    if not node.meta.transcript:
-        return _relinked(extract, extract.body(node))
-    return "\n\n".join(_turn(extract, passage) for passage in node.passages if not passage.superseded)
+def _text(extract: Extract, nodes: Sequence[Node]) -> str:
+    turns = [p for node in nodes if node.meta.transcript for p in node.passages if not p.superseded]
+    documents = [node for node in nodes if not node.meta.transcript]
+    body = extract.body(documents, partial(_relinked, extract)) if documents else ""
+    return "\n\n".join(filter(None, (*map(_turn, turns), body)))
 
 
-def _turn(extract: Extract, passage: Passage) -> str:
-    receipt = " · ".join(filter(None, (passage.speaker and f"**{passage.speaker}**", passage.time)))
-    parts = (receipt, _quoted(_relinked(extract, passage.text)), f"^{_block_id(passage.id)}")
+def _turn(passage: Passage) -> str:
+    speaker = passage.speaker and f"**{escaping.inline(passage.speaker).strip()}**"
+    receipt = " · ".join(filter(None, (speaker, passage.time)))
+    parts = (receipt, _quoted(escaping.lines(passage.text)), f"^{_block_id(passage.id)}")
     return "\n\n".join(filter(None, parts))
 
 
 def _evidence(extract: Extract, node: Node) -> str:
     quotes = []
     for cited in filter(None, map(extract.view.cited, node.meta.evidence)):
-        passage, entity = cited.passage, cited.entity
-        anchor = f"#^{_block_id(passage.id)}" if passage.speaker else ""
-        receipt = (passage.speaker, (passage.time or "")[:10], f"[[{entity.ref}{anchor}|{_label(entity)}]]")
-        quotes.append(_quoted(f"{_relinked(extract, passage.text)}\n\n{', '.join(filter(None, receipt))}"))
+        passage = cited.passage
+        link = _link(extract, cited.entity, f"#^{_block_id(passage.id)}" if passage.speaker else "")
+        receipt = (escaping.line(passage.speaker or ""), (passage.time or "")[:10], link)
+        quotes.append(_quoted(f"{escaping.lines(passage.text)}\n\n{', '.join(filter(None, receipt))}"))
     return "\n\n".join(["## Evidence", *quotes]) if quotes else ""
 
 
 def _related(extract: Extract, entity: Entity) -> str:
     near = neighbours(extract.view, entity)
-    lines = [f"- {each.relation} [[{each.entity.ref}|{_label(each.entity)}]]" for each in near]
+    lines = [f"- {escaping.line(each.relation)} {_link(extract, each.entity)}" for each in near]
     return "\n".join(["## Relations", "", *lines]) if lines else ""
 
 
-def _relinked(extract: Extract, text: str) -> str:
+def _relinked(extract: Extract, link: str, is_in_table: bool) -> str:
     """smf also finds a note by its title or an alias; Obsidian only by its file."""
-    if "[[" not in text:
-        return text
-    lines = text.split("\n")
-    for number, line, fenced in written_lines(text):
-        if not fenced:
-            lines[number] = _CODE_OR_LINK.sub(partial(_link, extract), line)
-    return "\n".join(lines)
+    name, anchor, label = found.groups("") if (found := _LINK.fullmatch(link)) else ("", "", "")
+    target = extract.links.target(note_name(name)) if name else None
+    file = extract.file_names[target.ref] if target else name
+    if name in (file, file.partition("/")[2]):
+        return link
+    bar = "\\|" if is_in_table else "|"
+    return f"{file}{anchor}{label or bar + name}"
 
 
-def _link(extract: Extract, found: re.Match[str]) -> str:
-    target = extract.links.target(note_name(found[2])) if found[2] else None
-    if target is None or found[2] in (target.ref, target.address.slug):
-        return found[0]
-    bar = "\\|" if found.string.lstrip().startswith("|") else "|"
-    return f"[[{target.ref}{found[3] or ''}{found[4] or bar + found[2]}]]"
+def _link(extract: Extract, entity: Entity, anchor: str = "") -> str:
+    """A wikilink has no escapes, so its label does without whatever could be markup."""
+    label = one_line(_NOT_IN_A_LABEL.sub(" ", entity.title), 100)
+    return f"[[{extract.file_names[entity.ref]}{anchor}|{label}]]"
 
 
 def _quoted(text: str) -> str:
     return "\n".join(f"> {line}".rstrip() for line in text.split("\n"))
-
-
-def _label(entity: Entity) -> str:
-    return one_line(_NOT_IN_A_LABEL.sub(" ", entity.title), 100)
 
 
 def _block_id(passage_id: str) -> str:

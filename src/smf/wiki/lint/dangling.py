@@ -51,7 +51,7 @@ def _fault(page: Page, mention: Mention, nearest: str | None) -> Fault:
     written = f"`{mention.field}` names {target}, which" if mention.field else f"[[{target}]]"
     fix = f"Did you mean {nearest}?" if nearest else "Create that page, or remove the link."
     # `origin: a call with the auditors` describes; it was never meant as a link.
-    describes = mention.field and " " in target and not nearest and f"[[{target}" not in page.source.text
+    describes = mention.field and " " in target and not nearest and f"[[{target}" not in page.header_text
     severity = WARNING if describes or not page.by_hand else ERROR
     return Fault(page.file, line, "dangling-link", f"{written} leads to nothing", fix, severity)
 
