@@ -28,6 +28,7 @@ WRITES = {
     "rename": lambda memory: memory.rename("Glaze", "Slip"),
     "merge": lambda memory: memory.merge("Bo", "Ada"),
     "set_person": lambda memory: memory.set_person("Cy", clearance="confidential"),
+    "compile": lambda memory: memory.compile(),
     "undo": lambda memory: memory.undo(memory.status().imports[0].import_id),
 }
 

@@ -40,6 +40,7 @@ def kill_a_rebuild(index):
         "def dying(*arguments):\n"
         "    seen.append(put(*arguments))\n"
         "    if len(seen) == 7: os.kill(os.getpid(), signal.SIGKILL)\n"
+        "    return seen[-1]\n"
         "entity_rows.put = dying\n"
         "Memory.open(sys.argv[1]).status()\n"
     )

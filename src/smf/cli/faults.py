@@ -1,11 +1,19 @@
-"""Printing what lint and compile find, as `file:line` that an editor can jump to."""
+"""Printing what check, sync, lint and compile find, each with the file that an editor can jump to."""
 
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from smf.cli.output import safe, styled
+from smf.cli.output import safe, say, styled
+from smf.domain.entities import Problem
 from smf.wiki.results import WARNING, Fault
+
+
+def print_findings(notes: Iterable[str], problems: Iterable[Problem]) -> None:
+    for note in notes:
+        say(safe(note))
+    for problem in problems:
+        say(f"{styled(problem.path, bold=True)}: {safe(problem.problem)}\n  {safe(problem.fix)}")
 
 
 def print_faults(root: Path, faults: Iterable[Fault], write: Callable[[str], None]) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from smf.domain.entities import Node
 from smf.domain.names import name_key
-from smf.domain.provenance import STATED
+from smf.domain.provenance import STATED, Claim
 
 CLAIMED = "claimed"
 """Its provenance asserts it, and the link is there."""
@@ -24,6 +24,12 @@ class Assertion(NamedTuple):
     basis: str
     origin: str = STATED
     confidence: float = 1.0
+
+
+def unlinked_claims(node: Node) -> list[Claim]:
+    """Those that stand or fall with their symlink, and have none."""
+    linked = {(link.relation, link.target.ref) for link in node.links if link.target}
+    return [claim for claim in node.claims if not claim.via and (claim.relation, claim.target) not in linked]
 
 
 def assertions(node: Node) -> Iterator[Assertion]:

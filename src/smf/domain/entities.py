@@ -70,6 +70,8 @@ class Meta:
     """The passages that it was drawn from."""
     fields: Mapping[str, Any] = field(default_factory=dict)
     """Every other key, such as a commitment's `due`; unknown ones survive a rewrite."""
+    unreadable: str | None = None
+    """The path of the file, when it cannot be read and this only stands in for it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,6 +118,15 @@ class Node:
     """The files that hold a transcript, in order, relative to the entity."""
     problems: tuple[Problem, ...] = ()
     ledger: Ledger = field(default_factory=Ledger)
+    stated_level: str | None = None
+    """The protection that its own text asks for, in its header or, in a transcript, by a marker."""
+    doubts: tuple[Problem, ...] = ()
+    """Why its level or scope cannot be known. Until they are repaired, it is kept closed."""
+
+    @property
+    def path(self) -> str:
+        """Of its file or folder, relative to the root."""
+        return f"{self.address.path}.md" if self.single_file else self.address.path
 
     @property
     def is_derived(self) -> bool:
@@ -153,6 +164,17 @@ class Node:
     def written(self) -> set[tuple[str, str]]:
         """The id and checksum of each passage that smf wrote; any other is a hand edit."""
         return {entry for record in self.records for entry in record.passages.items()}
+
+    def altered(self) -> set[str]:
+        """The ids of passages that are not as smf wrote them: edited, cut or gone, but not erased."""
+        written = self.written()
+        # A document's piece is recorded without the date that it gets when it is superseded.
+        undated = [Passage(each.id, each.text) for each in self.passages if each.superseded]
+        present = {(each.id.partition("~")[0], each.checksum) for each in (*self.passages, *undated)}
+        ids = {each.id for each in self.passages}
+        intact = {name for name, checksum in written if (name.partition("~")[0], checksum) in present}
+        erased = {name for name, checksum in written if not checksum and name not in ids}
+        return {name for name, _ in written} - intact - erased
 
 
 @dataclass(frozen=True, slots=True)

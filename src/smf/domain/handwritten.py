@@ -10,7 +10,7 @@ from smf.domain import transcript
 from smf.domain.entities import Address, Meta
 from smf.domain.errors import BadInput
 from smf.domain.header import Header, field_name, split_header
-from smf.domain.levels import DEFAULT_LEVEL, LEVELS, stricter
+from smf.domain.levels import DEFAULT_LEVEL, stricter
 from smf.domain.markdown import first_heading, link_targets, links_in, note_name
 from smf.domain.names import name_key, well_formed
 from smf.domain.passages import Passage, digest
@@ -24,7 +24,7 @@ _TEXT_FIELDS = ("status", "why", "description")
 _PERSON_FIELDS = ("owner", "to")
 _HEADER_FIELDS = (*_TEXT_FIELDS, *_PERSON_FIELDS, "due")
 _NOTHING = frozenset({"null", "~", "none", "n/a", "-", "false", "tbd"})
-_ADDRESS = re.compile(r"[a-z][a-z0-9+.-]*://|mailto:", re.I)
+_ADDRESS = re.compile(r"[a-z0-9]://|mailto:", re.I)
 
 
 class FieldLink(NamedTuple):
@@ -34,7 +34,6 @@ class FieldLink(NamedTuple):
 
 
 def implied_meta(schema: Schema, address: Address, header: Header, body: str) -> Meta:
-    level = name_key(header.first("level") or "")
     title = header.first("title") or first_heading(body) or header.first("name") or address.slug
     names = (*header.items("aliases", "alias"), *header.fields.get("name", ())[:1])
     return Meta(
@@ -42,7 +41,7 @@ def implied_meta(schema: Schema, address: Address, header: Header, body: str) ->
         title=well_formed(title),
         subtype=_subtype(schema, address.type, header),
         time=_time(schema, address, header),
-        level=level if level in LEVELS else DEFAULT_LEVEL,
+        level=DEFAULT_LEVEL if header.doubt else header.level or DEFAULT_LEVEL,
         aliases=tuple(dict.fromkeys(well_formed(name) for name in names if name != title)),
         transcript=transcript.opens_with_turn(body),
         fields=_fields(header),
@@ -51,7 +50,7 @@ def implied_meta(schema: Schema, address: Address, header: Header, body: str) ->
 
 def under_header(stored: Meta, implied: Meta, header: Header) -> Meta:
     """A renamed or moved page has a `meta.json` beside it, but its author goes on editing the header."""
-    is_marked = name_key(header.first("level") or "") in LEVELS
+    is_marked = header.level and not header.doubt
     kept = {name: value for name, value in stored.fields.items() if name not in _HEADER_FIELDS}
     return replace(
         stored,

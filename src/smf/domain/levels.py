@@ -48,6 +48,11 @@ def readers_of(audience: str) -> tuple[str, ...]:
     return tuple(audience.removeprefix(_NAMED).split("+")) if audience.startswith(_NAMED) else ()
 
 
+def is_misplaced(audience: str, level: str) -> bool:
+    """Whether something of this level lies where people who may not read it can."""
+    return not readers_of(audience) and not may_name(audience, audience_of(level))
+
+
 def may_name(holder: str, target: str) -> bool:
     """Whether all of one audience are sure to be in the other, so that its files may name what is there."""
     if target in (MAIN_TREE, holder):

@@ -1,4 +1,9 @@
-"""The transcript grammar: a header line for each turn, then its text behind `> `."""
+"""The transcript grammar: a header line for each turn, then its text behind `> `.
+
+Git merges transcripts by union. Where both sides add at one place, it keeps only one copy of any
+lines that they share at the start, at the end, or more than three in a row. So each turn bears a mark
+of its own: in its header, and as the pattern of spaces in its blank lines.
+"""
 
 import math
 import re
@@ -9,7 +14,7 @@ from urllib.parse import quote, unquote
 
 from smf.domain.errors import BadInput
 from smf.domain.markdown import CONFLICT_MARKER
-from smf.domain.passages import Passage
+from smf.domain.passages import Passage, digest
 from smf.domain.times import normalise
 
 ABSENT = "-"
@@ -22,7 +27,10 @@ _ESCAPE = re.compile(r"&#(\d{1,5});")
 _NEEDED_ESCAPE = re.compile(rf"[{_CONTROL}&]")
 _UNSAFE_IN_FIELD = re.compile(rf"[{_CONTROL}\t\n|%]|\A\s|\s\Z|\A-\Z")
 _LONGEST_REMEMBERED = 4_000
-_HEADER = re.compile(r"## ([^|]+) \| ([^|]+) \| #([^|\s#]+)((?: \| [^|]*)*)\s*")
+_HEADER = re.compile(r"## ([^|]+) \| ([^|]+) \| #([^|\s#]+)((?: \| [^|]*)*|\s*)")
+_MOST_UNMARKED_LINES = 3
+# Editors and commit hooks trim plain spaces, and leave these alone.
+_AS_SPACES = str.maketrans("01234567", "\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009")
 _USABLE_ID = re.compile(rf"[^{_CONTROL}\s|%#~_][^{_CONTROL}\s|%#~]{{0,199}}")
 
 
@@ -37,6 +45,7 @@ def opens_with_turn(text: str) -> bool:
 
 def render(passage: Passage) -> str:
     """One turn, ending in a blank line."""
+    mark = digest(passage.id, passage.checksum, passage.text)[:4]
     fields = [_field(passage.speaker), passage.time or ABSENT, f"#{passage.id}"]
     if passage.turn != _implied_turn(passage.id):
         fields.append(f"turn={_field(passage.turn)}")
@@ -45,16 +54,20 @@ def render(passage: Passage) -> str:
         "offset": None if passage.offset is None else repr(passage.offset),
         "replaces": passage.replaces,
         "section": passage.section,
+        "mark": mark,
     }
     fields += [f"{name}={_field(value)}" for name, value in optional.items() if value]
     text = _UNSAFE_IN_TEXT.sub(lambda match: f"&#{ord(match[0])};", passage.text)
-    lines = (f"> {line}" if line else ">" for line in text.split("\n"))
-    return f"## {' | '.join(fields)}\n" + "\n".join(lines) + "\n\n"
+    lines = [f"> {line}\n" if line else ">\n" for line in text.split("\n")]
+    blank = f"{int(mark, 16):06o}\n".translate(_AS_SPACES)
+    runs = (lines[at : at + _MOST_UNMARKED_LINES] for at in range(0, len(lines), _MOST_UNMARKED_LINES))
+    return f"## {' | '.join(fields)}\n" + "".join("".join(run) + blank for run in runs)
 
 
 def parse(texts: Iterable[str]) -> list[Passage]:
     """Read the parts of one transcript. What was typed between its turns is kept, as nobody's."""
     passages: dict[str, Passage] = {}
+    wordings: dict[str, dict[str, str]] = {}
     previous = ""
     for text in texts:
         for header, lines in _blocks(text):
@@ -64,19 +77,46 @@ def parse(texts: Iterable[str]) -> list[Passage]:
             else:
                 passage = Passage(f"{MADE_UP}after-{previous}" if previous else f"{MADE_UP}top", body.strip())
             if passage.text.strip():
-                previous = _add(passages, passage)
+                previous = _add(passages, wordings, passage)
     for replaced in {passage.replaces for passage in passages.values()}:
         if replaced in passages:
             passages[replaced] = replace(passages[replaced], superseded=True)
     return list(passages.values())
 
 
-def _add(passages: dict[str, Passage], passage: Passage) -> str:
+def split(text: str) -> list[str]:
+    """Cut a file before each header, keeping every character."""
+    pieces: list[list[str]] = [[]]
+    for line in re.split(r"(?<=\n)", text):
+        if _HEADER.fullmatch(line.rstrip("\r\n")):
+            pieces.append([])
+        pieces[-1].append(line)
+    return ["".join(lines) for lines in pieces]
+
+
+def torn(text: str) -> set[str]:
+    """The ids of turns that stop short: they have no text, run into the next header, or end in mid-line."""
+    ids = set()
+    # An editor may take the blank line from the end of a file, so it is put back here.
+    for piece in split(text + "\n")[1:]:
+        first, *lines = piece.removesuffix("\n").split("\n")
+        is_whole = any(line.startswith(">") for line in lines) and not lines[-1].startswith(">")
+        if not is_whole and (header := _HEADER.fullmatch(first.rstrip("\r"))):
+            ids.add(header[3])
+    return ids
+
+
+def _add(passages: dict[str, Passage], wordings: dict[str, dict[str, str]], passage: Passage) -> str:
     """A merge of two clones can repeat an id: the same turn counts once, and another gets a suffix."""
-    wanted, copy = passage.id, 1
-    while (held := passages.get(passage.id)) and held.checksum != passage.checksum:
-        copy += 1
-        passage = replace(passage, id=f"{wanted}~{copy}")
+    wanted = passage.id
+    if held := passages.get(wanted):
+        ids = wordings.setdefault(wanted, {held.checksum: wanted})
+        copy = len(ids)
+        while passage.checksum not in ids:
+            copy += 1
+            if (held := passages.get(f"{wanted}~{copy}")) is None or held.checksum == passage.checksum:
+                ids[passage.checksum] = f"{wanted}~{copy}"
+        passage = replace(passage, id=ids[passage.checksum])
     passages.setdefault(passage.id, passage)
     return passage.id
 

@@ -11,6 +11,7 @@ from smf.domain.likeness import plain_form
 from smf.domain.names import name_key
 from smf.domain.passages import digest
 from smf.domain.schema import EntityType
+from smf.index import inheritance, missing_links
 from smf.index.captions import Caption, put_facts
 from smf.index.database import Database
 from smf.index.passage_rows import drop_passages, put_passages
@@ -24,7 +25,7 @@ COLUMNS = (
 NUMBER = 10
 """Its place among those columns."""
 _AT_ADDRESS = "audience = ? AND type = ? AND slug = ?"
-_REMADE_TABLES = ("names", "marks", "imports", "gists", "gist_terms")
+_REMADE_TABLES = ("names", "marks", "imports", "gists", "gist_terms", "missing_links")
 
 
 def entity_from(row: Sequence[Any]) -> Entity:
@@ -36,13 +37,17 @@ def stamp_at(db: Database, address: Address) -> int | None:
     return stamp
 
 
-def put(db: Database, node: Node, kind: EntityType) -> None:
-    meta = node.meta
-    circle = _circle(db, node)
-    held = db.rows(f"SELECT number, circle, title, subtype FROM entities WHERE {_AT_ADDRESS}", *node.address)
+def put(db: Database, node: Node, kind: EntityType) -> list[Address]:
+    """Returns the entities that take their level from this one, and must now be put again."""
+    meta = inheritance.inherited(db, node)
+    circle = _circle(db, inheritance.level_of_name(db, node, meta.level), node.address.audience, meta.scope)
+    held = db.rows(
+        f"SELECT number, level, circle, title, subtype FROM entities WHERE {_AT_ADDRESS}", *node.address
+    )
     described = (meta.id, meta.title, meta.subtype, meta.time, meta.level, meta.scope, node.single_file)
     searched = 0 if node.is_derived else len(node.passages)
-    row = (*node.address, *described, circle, meta.transcript, node.is_derived, searched, node.stamp)
+    links = sum(link.target is not None for link in node.links)
+    row = (*node.address, *described, circle, meta.transcript, node.is_derived, searched, node.stamp, links)
     number = db.run(
         f"INSERT OR REPLACE INTO entities VALUES (?{', ?' * len(row)})", held[0][0] if held else None, *row
     )
@@ -55,10 +60,14 @@ def put(db: Database, node: Node, kind: EntityType) -> None:
         ((r.import_id, number, r.at, r.file or "") for r in node.records if r.import_id),
     )
     _put_edges(db, number, node)
+    missing_links.put(db, number, node)
     put_statements(db, number, node, kind)
-    all_changed = bool(held) and held[0][1:] != (circle, meta.title, meta.subtype)
+    all_changed = bool(held) and held[0][2:] != (circle, meta.title, meta.subtype)
     put_passages(db, number, circle, node, all_changed=all_changed)
     put_facts(db, number, circle, _captions(node), all_changed=all_changed)
+    if held and held[0][2] == circle:
+        return []
+    return inheritance.heirs(db, node, meta, held[0][1] if held else None)
 
 
 def drop(db: Database, address: Address) -> None:
@@ -89,8 +98,8 @@ def _drop_owned(db: Database, number: int, tables: Sequence[str]) -> None:
         db.run(f"DELETE FROM {table} WHERE entity = ?", number)
 
 
-def _circle(db: Database, node: Node) -> int:
-    circle = (node.meta.level, node.address.audience, node.meta.scope or "")
+def _circle(db: Database, level: str, audience: str, scope: str | None) -> int:
+    circle = (level, audience, scope or "")
     found = db.value("SELECT number FROM circles WHERE level = ? AND audience = ? AND scope = ?", *circle)
     return int(found or db.run("INSERT INTO circles VALUES (NULL, ?, ?, ?)", *circle))
 
@@ -110,7 +119,7 @@ def _captions(node: Node) -> list[Caption]:
 
 def _marks(node: Node, role: str | None) -> set[str]:
     names = (node.meta.title, *node.meta.aliases) if role in ("who", "topic") else ()
-    return marks.of_node(node) | set(map(likeness_mark, names))
+    return {*marks.of_node(node), *inheritance.marks_of(node), *map(likeness_mark, names)}
 
 
 def _names(node: Node) -> Iterator[tuple[str, int]]:

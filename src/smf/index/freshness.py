@@ -1,6 +1,7 @@
 """Finding the entities whose files may differ from their rows, without looking at them all."""
 
 import json
+import os
 import time
 from dataclasses import dataclass
 
@@ -45,7 +46,9 @@ class Freshness:
     def look(self) -> Seen:
         """The caller holds the store's lock, so that no write is under way."""
         store = self._store
-        return Seen(store.changes.position(), git.head(store.root), store.folder_stamps())
+        # A copy brings its index along, but perhaps not all of its files.
+        head = f"{os.stat(store.root).st_ino} {git.head(store.root)}"
+        return Seen(store.changes.position(), head, store.folder_stamps())
 
     def recorded(self) -> Seen:
         return Seen(*json.loads(self._db.state(_STATE) or '[null, "", {}]'))

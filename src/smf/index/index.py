@@ -10,7 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from smf.domain.entities import Address, Node
-from smf.index import entity_rows, terms
+from smf.index import entity_rows, missing_links, terms
 from smf.index.database import Damaged, Database, Unwritable
 from smf.index.freshness import Freshness
 from smf.index.location import index_home
@@ -122,6 +122,7 @@ class Index:
             with self._changing(erased=backlog.erased):
                 pass
             with self.db.transaction():
+                missing_links.settle(self.db)
                 freshness.record(backlog.seen)
         self.complete = True
         return Refreshed(indexed, removed, backlog.scanned)
@@ -165,6 +166,8 @@ class Index:
                 raise Replaced
             with self.db.transaction():
                 yield
+                if self.complete:
+                    missing_links.settle(self.db)
             if self.in_memory:
                 return
             if erased:
@@ -185,17 +188,19 @@ class Index:
             yield
 
     def _reread(self, addresses: Sequence[Address], *, force: bool = False) -> tuple[list[Node], int]:
-        nodes, gone = [], 0
+        nodes, gone, heirs = [], 0, []
         for address in addresses:
             held = entity_rows.stamp_at(self.db, address)
             if not force and held is not None and held == self.store.stamp(address):
                 continue
             if address.type in self.store.schema.types and (node := self.store.read(address)):
-                entity_rows.put(self.db, node, self.store.schema.types[address.type])
+                heirs += entity_rows.put(self.db, node, self.store.schema.types[address.type])
                 nodes.append(node)
             elif held is not None:
                 entity_rows.drop(self.db, address)
                 gone += 1
+        if heirs:
+            nodes += self._reread(sorted(set(heirs)), force=True)[0]
         return nodes, gone
 
     def _settle(self, home: str) -> None:

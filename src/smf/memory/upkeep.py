@@ -4,12 +4,15 @@ from dataclasses import replace
 
 from smf.domain.readers import ALL_SCOPES
 from smf.domain.results import Checked, Status, Synced
+from smf.index import missing_links
 from smf.index.view import View
 from smf.memory.base import MemoryBase
 from smf.memory.sessions import save_captures
 from smf.pipeline.captures import status_notes
+from smf.pipeline.workspace import Workspace
 
 _LATEST_IMPORTS = 10
+_MOST_NAMED = 20
 _PARTLY_DONE = "What was repaired until then is kept."
 
 
@@ -19,17 +22,15 @@ class Upkeep(MemoryBase):
         return self._workspace.read(self._status, ALL_SCOPES)
 
     def sync(self, *, rebuild: bool = False, embed: bool = True) -> Synced:
-        """Pick up every hand edit, repair links and abstracts, and finish pending work."""
+        """Pick up every hand edit, protect what asks for it, repair links and finish pending work."""
         from smf.pipeline import stages
-        from smf.pipeline.enforce import enforce
         from smf.pipeline.knowledge.retirements import watching
         from smf.pipeline.sync import sync
 
         workspace = self._workspace
         with workspace.in_steps(_PARTLY_DONE), watching() as retirements:
             save_captures(workspace)
-            enforce(workspace)
-            report = sync(workspace, rebuild=rebuild)
+            report = sync(workspace, _regenerate, rebuild=rebuild)
             stages.follow_up(workspace, None, embed=embed)
             return replace(report, retired=retirements.report(workspace))
 
@@ -38,7 +39,7 @@ class Upkeep(MemoryBase):
         from smf.pipeline.check import check
 
         with self._workspace.in_steps(_PARTLY_DONE):
-            return check(self._workspace, repair=repair)
+            return check(self._workspace, _regenerate, repair=repair)
 
     def _status(self, view: View) -> Status:
         from smf.pipeline import stages
@@ -60,8 +61,18 @@ class Upkeep(MemoryBase):
 
     def _notes(self, view: View) -> list[str]:
         from smf.pipeline import stages
+        from smf.pipeline.protect import unsettled
 
-        notes = [*stages.notes(self._workspace, view), *status_notes(self._workspace.index.home)]
+        notes = [f"{each.path} {each.problem}. {each.fix}" for _, each in unsettled(view, _MOST_NAMED)]
+        if missing_links.are_lost(view.db):
+            notes.append("Links are missing, as after a copy without symlinks. `smf sync` restores them.")
+        notes += [*stages.notes(self._workspace, view), *status_notes(self._workspace.index.home)]
         if self._workspace.index.is_stand_in:
             notes.append("The index cannot be written here, so each run builds its own. Set SMF_INDEX_DIR.")
         return notes
+
+
+def _regenerate(workspace: Workspace) -> None:
+    from smf.wiki.compiling import refresh
+
+    refresh(workspace)

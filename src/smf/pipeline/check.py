@@ -6,41 +6,41 @@ from functools import partial
 
 from smf.domain.edges import CLAIMED, LINKED, assertions
 from smf.domain.entities import PROTECTED, Entity, Link, Node, Problem
-from smf.domain.levels import audience_of, may_name, readers_of
+from smf.domain.levels import may_name
 from smf.domain.readers import ALL_SCOPES
 from smf.domain.results import Checked
+from smf.index import missing_links
 from smf.index.database import Damaged
 from smf.index.graph import target_of
 from smf.index.index import Index
 from smf.index.sheets import Sheets
 from smf.index.view import View
-from smf.pipeline import enforce, sync
+from smf.pipeline import damage, enforce, sync
 from smf.pipeline.draft import Draft
 from smf.pipeline.mend import mend
-from smf.pipeline.reclassify import set_access
+from smf.pipeline.protect import RUN_SYNC, Regenerate, protect, unsettled
+from smf.pipeline.remerge import remerge, repairs
 from smf.pipeline.workspace import Workspace
 from smf.store import audiences
 
 _REPAIR = "Run `smf check --repair`."
 
 
-def check(workspace: Workspace, *, repair: bool) -> Checked:
+def check(workspace: Workspace, regenerate: Regenerate, *, repair: bool) -> Checked:
     sync.reindex(workspace)
     workspace.with_index(partial(verify_index, workspace.index))
-    entities, problems = _inspect(workspace)
+    entities, problems, notes = _inspect(workspace)
     if not (repair and any(problem.repairable for problem in problems)):
-        return Checked(not problems, len(entities), tuple(problems), 0)
+        return Checked(not problems, len(entities), tuple(problems), 0, tuple(notes))
     if workspace.identity is None:
         with workspace.store.writing():
             audiences.repair(workspace.store.root, workspace.store.settings)
-    enforce.enforce(workspace)
-    for entity in workspace.read(lambda view: view.select("1"), ALL_SCOPES):
-        if _is_misplaced(entity):
-            set_access(workspace, entity.ref, entity.level, (), None)
+    workspace.write(remerge)
+    done = protect(workspace, regenerate)
     for batch in sync.batches(entities):
         workspace.write(partial(_repair, entities=batch))
-    entities, left = _inspect(workspace)
-    return Checked(not left, len(entities), tuple(left), len(set(problems) - set(left)))
+    entities, left, notes = _inspect(workspace)
+    return Checked(not left, len(entities), tuple(left), len(set(problems) - set(left)), (*done, *notes))
 
 
 def verify_index(index: Index) -> None:
@@ -57,46 +57,46 @@ def verify_index(index: Index) -> None:
             raise Damaged("its parts disagree")
 
 
-def _inspect(workspace: Workspace) -> tuple[list[Entity], list[Problem]]:
+def _inspect(workspace: Workspace) -> tuple[list[Entity], list[Problem], list[str]]:
+    """The entities, what is wrong, and what is only worth knowing."""
     entities = workspace.read(lambda view: view.select("1"), ALL_SCOPES)
-    problems = workspace.read(_store_problems, ALL_SCOPES)
+    problems, notes = workspace.read(_store_problems, ALL_SCOPES), []
     for batch in sync.batches(entities):
-        problems += workspace.write(partial(_problems, entities=batch), dry_run=True)
-    return entities, problems
+        found, edited = workspace.write(partial(_problems, entities=batch), dry_run=True)
+        problems += found
+        notes += edited
+    return entities, list(dict.fromkeys(problems)), notes
 
 
 def _store_problems(view: View) -> list[Problem]:
     store = view.index.store
+    found = [problem for _, problem in unsettled(view)]
+    found += [Problem(path, "has lost lines in a merge", RUN_SYNC, True) for path in repairs(view)]
+    for entity in view.select(missing_links.HOLDERS) if missing_links.are_lost(view.db) else ():
+        found.append(
+            Problem(entity.address.path, "has lost links, as in a copy without symlinks", RUN_SYNC, True)
+        )
     with store.reading():
         overdue = list(enforce.problems(store))
-    if view.reader.identity is not None:
-        return [problem for node, problem in overdue if view.at(node.address)]
-    found = [problem for _, problem in overdue]
+        if view.reader.identity is not None:
+            return [*found, *(problem for node, problem in overdue if view.at(node.address))]
+        found += [*(problem for _, problem in overdue), *damage.textless(store)]
     return [*found, *store.tombstones.problems, *audiences.problems(store.root, store.settings)]
 
 
-def _problems(draft: Draft, entities: Sequence[Entity]) -> list[Problem]:
+def _problems(draft: Draft, entities: Sequence[Entity]) -> tuple[list[Problem], list[str]]:
     problems: list[Problem] = []
+    notes = []
     for entity in filter(None, (draft.view.at(entity.address) for entity in entities)):
         node = draft.node(entity)
-        problems += [*node.problems, *_misplaced(draft, entity), *_missing_mirrors(draft, entity, node)]
+        problems += [*node.problems, *_missing_mirrors(draft, entity, node)]
         problems += filter(None, (_link_problem(draft, node, link) for link in node.links))
-    return problems
-
-
-def _is_misplaced(entity: Entity) -> bool:
-    return not may_name(entity.address.audience, audience_of(entity.level)) and not readers_of(
-        entity.address.audience
-    )
-
-
-def _misplaced(draft: Draft, entity: Entity) -> Iterator[Problem]:
-    """One that only has a marked section is reported for that."""
-    node = draft.store.read_as_written(entity.address) if _is_misplaced(entity) else None
-    if node and node.meta.level == entity.level:
-        yield Problem(
-            entity.address.path, f"is {entity.level}, but lies where others may read it", _REPAIR, True
-        )
+        if node.altered() and (written := draft.store.read_as_written(entity.address, links=False)):
+            damaged = list(damage.damage(draft.store.root, written))
+            problems += damaged
+            if not damaged and (note := damage.hand_edit(written)):
+                notes.append(note)
+    return problems, notes
 
 
 def _link_problem(draft: Draft, node: Node, link: Link) -> Problem | None:

@@ -4,42 +4,45 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from smf.domain import sections as marked
-from smf.domain.entities import Address, Entity, Node, Problem
+from smf.domain.entities import PROTECTED, Address, Entity, Node, Problem
+from smf.domain.markers import tags_in
 from smf.pipeline import sections, sync
 from smf.pipeline.draft import Draft
 from smf.pipeline.forget import erasure
 from smf.pipeline.forget.run import ACTION
 from smf.pipeline.forget.selection import Selection
-from smf.pipeline.forget.strays import erase_strays, find_strays
+from smf.pipeline.forget.strays import add_restored, erase_strays, find_strays
+from smf.pipeline.protect import RUN_SYNC, UNMOVED_SECTION
 from smf.pipeline.workspace import Workspace
 from smf.store import files
 from smf.store.layout import CONTENT
 from smf.store.tree import Store
 
-_FIX = "Run `smf sync`."
 
-
-def enforce(workspace: Workspace) -> None:
+def enforce(workspace: Workspace) -> list[tuple[Address, str]]:
+    """Returns each entity that it changed, with a sentence that says how."""
     nodes = _overdue(workspace.store)
     if not nodes and not find_strays(workspace.store):
-        return
+        return []
+    restored = [node for node in nodes if workspace.store.tombstones.restored_in(node)]
+    done = [(node.address, f"Erased again what was forgotten in {node.address.type}/.") for node in restored]
     sync.reindex(workspace)
     if nodes:
         workspace.write(partial(_erase_again, addresses=[node.address for node in nodes]))
     workspace.write(_erase_strays)
     for node in filter(_has_sections, nodes):
         workspace.write(partial(_protect, address=node.address))
+        found = marked.split(node.content, node.meta.level)[1]
+        doubts = {f" One is {each.level}, because {each.doubt}." for each in found if each.doubt}
+        said = f"Moved the marked sections of {node.path} under {PROTECTED}/.{''.join(sorted(doubts))}"
+        done.append((node.address, said))
+    return done
 
 
 def problems(store: Store) -> Iterator[tuple[Node, Problem]]:
     for node in _overdue(store):
-        if store.tombstones.restored_in(node):
-            yield node, Problem(node.address.path, "holds again what was forgotten", _FIX, True)
-        else:
-            yield (
-                node,
-                Problem(node.address.path, "has a marked section that is not yet protected", _FIX, True),
-            )
+        problem = "holds again what was forgotten" if store.tombstones.restored_in(node) else UNMOVED_SECTION
+        yield node, Problem(node.path, problem, RUN_SYNC, True)
 
 
 def _overdue(store: Store) -> list[Node]:
@@ -52,9 +55,11 @@ def _overdue(store: Store) -> list[Node]:
 def _may_be_marked(store: Store, address: Address) -> bool:
     home = f"{store.root}/{address.path}"
     try:
-        return b"<!--" in (files.read_bytes(f"{home}/{CONTENT}") or files.read_bytes(f"{home}.md") or b"")
+        data = files.read_bytes(f"{home}/{CONTENT}") or files.read_bytes(f"{home}.md") or b""
     except OSError:
         return False
+    # Without its zeros, UTF-16 spells a marker as UTF-8 does.
+    return bool(tags_in(data.replace(b"\0", b"").decode(errors="replace")))
 
 
 def _has_sections(node: Node) -> bool:
@@ -62,12 +67,11 @@ def _has_sections(node: Node) -> bool:
 
 
 def _erase_again(draft: Draft, addresses: Sequence[Address]) -> None:
-    selection = Selection("")
+    selection = Selection()
     with draft.store.as_written():
         for node in filter(None, map(draft.store.read, addresses)):
-            if restored := draft.store.tombstones.restored_in(node):
-                selection.passages[node.address] = restored
-        if selection.passages:
+            add_restored(draft, selection, node)
+        if selection:
             erasure.erase(draft, selection)
     draft.edits.batch.action = ACTION
 

@@ -1,20 +1,29 @@
 """Making an entity's links and provenance agree with what people did to its files."""
 
-from smf.domain.edges import CLAIMED, LINKED, NAMED, WITHDRAWN, Assertion, assertions
+from smf.domain.edges import CLAIMED, LINKED, NAMED, WITHDRAWN, Assertion, assertions, unlinked_claims
 from smf.domain.entities import Entity
+from smf.domain.levels import may_name
 from smf.domain.provenance import Claim
+from smf.index import missing_links
 from smf.index.graph import is_claimed, target_of
 from smf.pipeline.draft import Draft
+
+_AT_ONCE = 200
 
 
 def mend(draft: Draft, entity: Entity) -> None:
     """A single file gets nothing written beside it: its edges live in its text and the index."""
     node = draft.node(entity)
+    unlinked = unlinked_claims(node) if missing_links.are_lost(draft.view.db) else ()
+    lost = {(claim.relation, claim.target) for claim in unlinked}
     for edge in assertions(node):
         target = target_of(draft.view, edge.target)
         if target is None or target.ref == entity.ref:
             _drop_dangling(draft, entity, edge)
-        elif edge.basis == WITHDRAWN:
+        elif edge.basis == WITHDRAWN and not (
+            (edge.relation, edge.target) in lost
+            and may_name(entity.address.audience, target.address.audience)
+        ):
             draft.unlink(entity, edge.relation, target)
         elif edge.basis == NAMED:
             _materialise(draft, entity, edge, target)
@@ -22,8 +31,18 @@ def mend(draft: Draft, entity: Entity) -> None:
             _adopt(draft, entity, edge, target)
         elif edge.target != target.ref:
             _follow_rename(draft, entity, edge, target)
+        elif edge.basis == WITHDRAWN:
+            draft.link(entity, edge.relation, target, edge.origin, edge.confidence)
         else:
             draft.mirror(entity, edge.relation, target)
+
+
+def mend_lost(draft: Draft) -> int:
+    """Write again the links that a copy has lost, for some of their entities. Returns how many."""
+    if missing_links.are_lost(draft.view.db):
+        for entity in draft.view.select(f"{missing_links.HOLDERS} LIMIT {_AT_ONCE}"):
+            mend(draft, entity)
+    return len(draft.edits.batch.links)
 
 
 def _drop_dangling(draft: Draft, entity: Entity, edge: Assertion) -> None:

@@ -7,26 +7,37 @@ from smf.domain.edges import NAMED
 from smf.domain.entities import Entity
 from smf.domain.readers import ALL_SCOPES
 from smf.domain.results import Synced
+from smf.index import missing_links
 from smf.index.index import Refreshed
 from smf.index.view import View
 from smf.pipeline import abstracts
 from smf.pipeline.draft import Draft
 from smf.pipeline.mend import mend
+from smf.pipeline.protect import Regenerate, protect, unsettled
 from smf.pipeline.workspace import Workspace
 
 _BATCH = 200
 
 
-def sync(workspace: Workspace, *, rebuild: bool) -> Synced:
+def sync(workspace: Workspace, regenerate: Regenerate, *, rebuild: bool) -> Synced:
+    from smf.pipeline.remerge import remerge
+
     refreshed = reindex(workspace, rebuild=rebuild)
+    links = workspace.restore_links()
+    notes = [f"Restored {links:,} missing link(s), as after a copy without symlinks."] if links else []
+    notes += [f"Restored the lines that a merge cut from {path}." for path in workspace.write(remerge)]
+    notes += protect(workspace, regenerate)
+    notes += workspace.read(_deleted_links, ALL_SCOPES)
     entities = workspace.read(lambda view: view.select("1"), ALL_SCOPES)
-    links = mend_all(workspace, entities)
+    links += mend_all(workspace, entities)
     rewritten = sum(workspace.write(partial(_abstracts, entities=batch)) for batch in batches(entities))
     workspace.with_index(workspace.index.send_words)
+    indexed, removed = refreshed.indexed, refreshed.removed
     if workspace.identity is not None:
         # The index counts what it did for everyone, and so also what this reader may not see.
-        return Synced(len(entities) if rebuild else 0, 0, links, rewritten, rebuild)
-    return Synced(refreshed.indexed, refreshed.removed, links, rewritten, rebuild)
+        indexed, removed = len(entities) if rebuild else 0, 0
+    problems = workspace.read(lambda view: tuple(problem for _, problem in unsettled(view)), ALL_SCOPES)
+    return Synced(indexed, removed, links, rewritten, rebuild, notes=tuple(notes), problems=problems)
 
 
 def reindex(workspace: Workspace, *, rebuild: bool = False) -> Refreshed:
@@ -66,6 +77,13 @@ def mend_all(workspace: Workspace, entities: Sequence[Entity]) -> int:
 
 def batches(entities: Sequence[Entity]) -> list[Sequence[Entity]]:
     return [entities[start : start + _BATCH] for start in range(0, len(entities), _BATCH)]
+
+
+def _deleted_links(view: View) -> list[str]:
+    return [
+        f"Took back the edge(s) of {entity.ref} whose link was deleted."
+        for entity in view.select(missing_links.HOLDERS)
+    ]
 
 
 def _mend(draft: Draft, entities: Sequence[Entity]) -> int:

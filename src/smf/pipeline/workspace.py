@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from itertools import islice
 from typing import TypeVar
@@ -11,7 +11,7 @@ from smf.domain.entities import Address
 from smf.domain.errors import Refused, SmfError, StorageError
 from smf.domain.readers import ALL_SCOPES, Reader
 from smf.domain.times import normalise
-from smf.index import entity_rows
+from smf.index import entity_rows, missing_links
 from smf.index.database import advice_for, is_unwritable
 from smf.index.index import FAILURES, Index, Replaced
 from smf.index.view import View
@@ -100,15 +100,22 @@ class Workspace:
 
         def attempt() -> T:
             self.index.refresh()
-            with self.store.reading() if dry_run else self.store.writing():
-                self.index.refresh()
-                draft = Draft(self.index, self.reader(ALL_SCOPES), self.gate, self.author, self.now())
-                result = action(draft)
-                if not dry_run:
-                    self._commit(draft)
-                return result
+            if not dry_run and missing_links.are_lost(self.index.db):
+                # New links beside the gaps would make those look like deletions.
+                with suppress(SmfError):
+                    self.restore_links()
+            return self._draft(action, dry_run=dry_run)
 
         return self.with_index(attempt)
+
+    def restore_links(self) -> int:
+        """Write again the links that a copy without symlinks has lost. Returns how many."""
+        from smf.pipeline.mend import mend_lost
+
+        total = 0
+        while count := self.with_index(lambda: self._draft(mend_lost, dry_run=False)):
+            total += count
+        return total
 
     @contextmanager
     def afterwards(self) -> Iterator[None]:
@@ -134,6 +141,16 @@ class Workspace:
             if self._landed.writes == before:
                 raise
             raise StorageError(error.message, f"{kept} {error.fix}") from error
+
+    @contextmanager
+    def as_owner(self) -> Iterator["Workspace"]:
+        """For carrying out what the files ask for, whoever asks. What it shows must not reach the caller."""
+        if self.identity is None and self.fixed_scope is None:
+            yield self
+            return
+        with closing(Workspace(self.store.root, None, None, self.clock)) as whole:
+            whole.author = self.author
+            yield whole
 
     def with_index(self, attempt: Callable[[], T]) -> T:
         """Run something that uses the index, replacing the index whenever it fails."""
@@ -170,6 +187,15 @@ class Workspace:
     def close(self) -> None:
         with self._mutex:
             self.index.close()
+
+    def _draft(self, action: Callable[[Draft], T], *, dry_run: bool) -> T:
+        with self.store.reading() if dry_run else self.store.writing():
+            self.index.refresh()
+            draft = Draft(self.index, self.reader(ALL_SCOPES), self.gate, self.author, self.now())
+            result = action(draft)
+            if not dry_run:
+                self._commit(draft)
+            return result
 
     def _commit(self, draft: Draft) -> None:
         from smf.pipeline import abstracts

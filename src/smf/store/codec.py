@@ -17,6 +17,7 @@ T = TypeVar("T")
 
 _LINES = json.JSONEncoder(ensure_ascii=False)
 _ALWAYS_WRITTEN = ("id", "title", "aliases", "subtype", "time", "level", "scope", "confidence")
+_GUARDING = ("level", "scope")
 _WRITTEN_IF_SET = ("transcript", "key", "formerly", "evidence")
 
 
@@ -28,6 +29,8 @@ def dump_meta(meta: Meta) -> str:
 
 def load_meta(text: str, defaults: Meta) -> Meta:
     data = load_object(text)
+    if any(text.count(f'"{name}"') > 1 for name in _GUARDING):
+        json.loads(text, object_pairs_hook=_refuse_repeats)
     try:
         time = take(data, "time", str, None)
         level = take(data, "level", str, defaults.level)
@@ -137,6 +140,13 @@ def take_texts(data: Mapping[str, Any], name: str) -> tuple[str, ...]:
     if not isinstance(values, list) or not all(isinstance(value, str) for value in values):
         raise ValueError(f"`{name}` must be a list of texts")
     return tuple(values)
+
+
+def _refuse_repeats(pairs: list[tuple[str, Any]]) -> None:
+    """Someone who keeps both sides of a conflict leaves two levels, of which JSON would take the last."""
+    for name in _GUARDING:
+        if len({repr(value) for key, value in pairs if key == name}) > 1:
+            raise ValueError(f"it gives two values for `{name}`")
 
 
 def _take_by_id(data: Mapping[str, Any], name: str) -> dict[str, str]:

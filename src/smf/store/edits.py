@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from smf.domain import transcript
 from smf.domain.entities import Address, Entity, Meta, Node
+from smf.domain.errors import BadInput
 from smf.domain.facts import Line
 from smf.domain.passages import Passage
 from smf.domain.provenance import Record
@@ -37,6 +39,8 @@ class Edits:
         self._link_names: dict[str, set[str]] = {}
 
     def set_meta(self, address: Address, meta: Meta) -> None:
+        if meta.unreadable:
+            raise BadInput(f"{meta.unreadable} cannot be read.", "Repair it first; `smf check` says how.")
         self.touched[address] = meta.id
         self.only_mirrored.discard(address)
         self.batch.write(f"{address.path}/{META}", codec.dump_meta(meta))
@@ -104,6 +108,8 @@ class Edits:
         pointed_at = target.address.path + (".md" if target.single_file else "")
         text = _way(folder, pointed_at)
         name = target.address.slug
+        if name in names and self._is_copy(f"{folder}/{name}", pointed_at):
+            self.remove_link(entity, f"{RELATED}/{relation}/{name}")
         while name in names and self._link_text(f"{folder}/{name}") != text:
             name = f"{name}.{target.address.type}"
         if name not in names:
@@ -156,6 +162,19 @@ class Edits:
         if folder not in self._link_names:
             self._link_names[folder] = {entry.name for entry in files.entries(f"{self.root}/{folder}")}
         return self._link_names[folder]
+
+    def _is_copy(self, path: str, original: str) -> bool:
+        """Some archivers put a copy of a link's target in its place."""
+        here, there = f"{self.root}/{path}", f"{self.root}/{original}"
+        if path in self.batch.links or os.path.islink(here):
+            return False
+        if os.path.isdir(here) and not files.entries(here):
+            return True
+        with suppress(OSError):
+            inner = f"/{CONTENT}" if os.path.isdir(here) else ""
+            held = files.read_bytes(here + inner)
+            return held is not None and held == files.read_bytes(there + inner)
+        return False
 
     def _link_text(self, path: str) -> str | None:
         if path in self.batch.links:

@@ -13,20 +13,21 @@ from smf.domain.entities import Address, Link, Meta, Node, Problem
 from smf.domain.facts import Ledger
 from smf.domain.handwritten import header_passages, implied_meta, stated_links, under_header
 from smf.domain.header import Header, split_header
-from smf.domain.levels import lowest_level_in, stricter
+from smf.domain.levels import lowest_level_in, rank, stricter
 from smf.domain.markdown import CONFLICT_MARKER, find_links
 from smf.domain.names import name_key
 from smf.domain.passages import Passage
 from smf.domain.provenance import Record, standing_claims
 from smf.domain.schema import Schema
 from smf.domain.sources import StatedLink
-from smf.store import codec, files, ledger, scan
+from smf.store import codec, describing, files, ledger, scan
 from smf.store.layout import CONTENT, FACTS, META, PARTS, PROVENANCE, RELATED, SUPERSEDED
 
 T = TypeVar("T")
 
 _PART = re.compile(r"\d{4,}\.md")
 _LONGEST_LINK = 4096
+_OPENING_CHARACTERS = 1_000
 _TEXTS_REMEMBERED, _LONGEST_REMEMBERED = 512, 64_000
 _UNTYPED_RELATION = "related_to"
 
@@ -47,12 +48,13 @@ class _Reading:
         self.single_file = not (self.has_folder and os.path.lexists(f"{self.home}/{CONTENT}"))
         self.content_path = f"{address.path}.md" if self.single_file else f"{address.path}/{CONTENT}"
         self.problems: list[Problem] = []
+        self.doubts: list[Problem] = []
 
     def node(self, stamp: int, links: bool) -> Node:
-        content = self._text(self.content_path) or ""
+        content = self._text(self.content_path, may_state_level=True) or ""
         header, body = _split_header(content)
-        meta = self._meta(header, body)
         records = tuple(sorted(self._lines(PROVENANCE, codec.load_record), key=lambda record: record.at))
+        meta = self._meta(header, body, records)
         parts = self._parts() if meta.transcript else ()
         if meta.transcript:
             passages = _turns(content, *(self._own(name) or "" for name in parts[1:]))
@@ -63,6 +65,15 @@ class _Reading:
         else:
             passages, found = self._document(body, records), stated_links(self.schema, header, body)
             passages += header_passages(header, body) if self.single_file else []
+        opening = content.removesuffix(body) or content[:_OPENING_CHARACTERS]
+        asked = list(describing.asked_for(header, opening, passages if meta.transcript else ()))
+        stated_level = max((each.level for each in asked if not each.doubt), key=rank, default=None)
+        if stated_level:
+            meta = replace(meta, level=stricter(meta.level, stated_level))
+        for level, doubt in dict.fromkeys(each for each in asked if rank(each.level) > rank(meta.level)):
+            self._doubt(self.content_path, f"may be {level}, as {doubt}", "Correct the line that says so.")
+        if header.problem and (self.single_file or not os.path.lexists(f"{self.home}/{META}")):
+            self._report(self.content_path, header.problem, "Correct the header; the text is still searched.")
         return Node(
             address=self.address,
             meta=meta,
@@ -77,17 +88,25 @@ class _Reading:
             parts=parts,
             ledger=Ledger.of(self._lines(FACTS, ledger.load)),
             problems=tuple(self.problems),
+            stated_level=stated_level,
+            doubts=tuple(self.doubts),
         )
 
-    def _meta(self, header: Header, body: str) -> Meta:
+    def _meta(self, header: Header, body: str, records: tuple[Record, ...]) -> Meta:
         meta = implied = implied_meta(self.schema, self.address, header, body)
-        text = self._own(META)
-        if text is None and header.problem:
-            self._report(self.content_path, header.problem, "Correct the header; the text is still searched.")
-        try:
-            meta = meta if text is None else codec.load_meta(text, meta)
-        except ValueError as error:
-            self._report(f"{self.address.path}/{META}", f"cannot be read: {error}", "Correct the JSON.")
+        path = f"{self.address.path}/{META}"
+        text = self._text(path, may_state_level=True) if self.has_folder else None
+        if text is not None:
+            try:
+                meta = codec.load_meta(text, implied)
+            except ValueError as error:
+                self._doubt(path, f"cannot be read ({error})", "Correct the file.")
+        elif describing.had_meta(records) and not os.path.lexists(f"{self.root}/{path}"):
+            grammar = ', "transcript": true' if implied.transcript else ""
+            fix = f'Restore it from git or a backup, or write it anew as {{"level": "LEVEL"{grammar}}}.'
+            self._doubt(path, "is missing", fix)
+        if any(doubt.path == path for doubt in self.doubts):
+            return describing.closed(implied, text or "", path)
         if self.single_file and text is not None:
             meta = under_header(meta, implied, header)
         return replace(meta, level=stricter(meta.level, lowest_level_in(self.address.audience)))
@@ -152,12 +171,13 @@ class _Reading:
     def _own(self, name: str) -> str | None:
         return self._text(f"{self.address.path}/{name}") if self.has_folder else None
 
-    def _text(self, path: str) -> str | None:
+    def _text(self, path: str, *, may_state_level: bool = False) -> str | None:
         try:
             data = files.read_bytes(f"{self.root}/{path}")
         except OSError as error:
             cause = "it is a link" if os.path.islink(f"{self.root}/{path}") else error.strerror
-            self._report(path, f"cannot be read: {cause}", "Make it a plain, readable file.")
+            report = self._doubt if may_state_level else self._report
+            report(path, f"cannot be read: {cause}", "Make it a plain, readable file.")
             return None
         if data is None:
             return None
@@ -169,7 +189,7 @@ class _Reading:
             text = data.decode(encoding, "replace")
         if "\n" not in text:
             text = text.replace("\r", "\n")
-        if "<<<<<<< " in text and re.search(r"^<{7} .*^>{7} ", text, re.M | re.S):
+        if "<<<<<<< " in text and "\n>>>>>>> " in f"\n{text}".partition("\n<<<<<<< ")[2]:
             self._report(
                 path, "holds an unresolved merge conflict", "Keep the right side and delete the markers."
             )
@@ -177,6 +197,11 @@ class _Reading:
 
     def _report(self, path: str, problem: str, fix: str) -> None:
         self.problems.append(Problem(path, problem, fix))
+
+    def _doubt(self, path: str, cause: str, fix: str) -> None:
+        self.doubts.append(
+            Problem(path, f"{cause}, so it is kept closed, with all that was drawn from it", fix)
+        )
 
 
 def _remembered(parse: Callable[..., T]) -> Callable[..., T]:

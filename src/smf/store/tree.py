@@ -9,7 +9,7 @@ from smf.domain import sections
 from smf.domain.entities import Address, Node, type_folder
 from smf.domain.errors import StorageError
 from smf.domain.excisions import node_without
-from smf.domain.levels import rank
+from smf.domain.levels import LEVELS, rank
 from smf.domain.schema import Schema
 from smf.store import audiences, files, journal, nodes, scan
 from smf.store.changes import Change, ChangeLog
@@ -118,6 +118,7 @@ class Store:
 
     def read(self, address: Address, *, links: bool = True) -> Node | None:
         """Until `sync` acts, forgotten passages are left out and a marked section raises the level.
+        One whose level is in doubt has the highest.
 
         Its symlinks are most of the cost of reading a hub, so a caller with no use for them may go without.
         """
@@ -129,8 +130,9 @@ class Store:
                 return None
             node = node_without(node, restored)
         marked = [] if node.meta.transcript else sections.split(node.content, node.meta.level)[1]
-        if marked:
-            node = replace(node, meta=replace(node.meta, level=max((s.level for s in marked), key=rank)))
+        if marked or node.doubts:
+            level = LEVELS[-1] if node.doubts else max((section.level for section in marked), key=rank)
+            node = replace(node, meta=replace(node.meta, level=level))
         node = self._screen(node)
         tombstones = self.tombstones.touching(address.slug)
         return replace(node, stamp=node.stamp ^ tombstones) if tombstones else node

@@ -3,7 +3,8 @@
 import click
 
 from smf.cli.app import App, json_option
-from smf.cli.output import counted, print_json, safe, say, styled
+from smf.cli.faults import print_findings
+from smf.cli.output import counted, print_json, say
 
 
 @click.command("check")
@@ -16,8 +17,7 @@ def command(app: App, repair: bool, as_json: bool) -> int:
     if as_json:
         print_json(report)
     else:
-        for problem in report.problems:
-            say(f"{styled(problem.path, bold=True)}: {safe(problem.problem)}\n  {safe(problem.fix)}")
+        print_findings(report.notes, report.problems)
         found = counted(len(report.problems), "problem") if report.problems else "no problems"
         repaired = f" Repaired {report.repaired:,}." if report.repaired else ""
         say(f"Checked {counted(report.entities, 'entity', 'entities')}: {found}.{repaired}")

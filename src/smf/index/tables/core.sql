@@ -29,6 +29,8 @@ CREATE TABLE entities (
     derived INTEGER NOT NULL,
     passages INTEGER NOT NULL,
     stamp INTEGER NOT NULL,
+    -- How many of its symlinks lead somewhere.
+    links INTEGER NOT NULL,
     UNIQUE (type, audience, slug)
 );
 CREATE INDEX entities_by_id ON entities (id);
@@ -84,3 +86,11 @@ CREATE TABLE edges (
 ) WITHOUT ROWID;
 -- It holds every column, so that the edges into a hub are one run of rows.
 CREATE INDEX edges_by_target ON edges (target, entity, relation, basis, origin, confidence);
+
+-- The edges that an entity's provenance asserts, and whose symlink is not there.
+CREATE TABLE missing_links (
+    entity INTEGER NOT NULL,
+    relation TEXT NOT NULL,
+    target TEXT NOT NULL,
+    PRIMARY KEY (entity, relation, target)
+) WITHOUT ROWID;

@@ -12,8 +12,8 @@ from smf.domain.schema import Schema
 from smf.index.index import Index
 from smf.index.view import View
 from smf.store import files
+from smf.store.repository import Repository
 from smf.wiki.pages import Page, Text, read_page
-from smf.wiki.repository import Repository
 
 _SEALS = "seals.json"
 

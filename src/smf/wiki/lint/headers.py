@@ -98,16 +98,19 @@ def _stored_description(path: str) -> tuple[int, str | None]:
 
 
 def _misspelt_level(page: Page) -> Iterator[Fault]:
-    """`level: senior` is the wiki's own business; `level: confidental` leaves a page open by accident."""
+    """`level: senior` is the wiki's own business; `level: confidental` is a slip that closes the page."""
     level = name_key(page.header.first("level") or "")
-    if level and level not in LEVELS:
+    if level and level not in LEVELS and page.header.doubt:
         from difflib import get_close_matches
 
-        for meant in get_close_matches(level, LEVELS, 1, _LIKE_A_LEVEL):
-            problem = f"{level} is not an access level, so the page counts as internal"
-            yield Fault(
-                page.file, page.line_of("level"), "unknown-level", problem, f"Write `level: {meant}`."
-            )
+        meant = get_close_matches(level[:60], LEVELS, 1, _LIKE_A_LEVEL)
+        problem = f"{one_line(level, 60)} is not an access level, so the page is kept closed"
+        fix = (
+            f"Write `level: {meant[0]}`."
+            if meant
+            else f"Use one of {', '.join(LEVELS)}, or rename the field."
+        )
+        yield Fault(page.file, page.line_of("level"), "unknown-level", problem, fix)
 
 
 def _bad_dates(page: Page) -> Iterator[Fault]:

@@ -10,7 +10,7 @@ from smf.index.view import View
 from smf.pipeline.workspace import Workspace
 from smf.wiki.config import load_config
 from smf.wiki.links import Links
-from smf.wiki.lint import dangling, headers, names, supersession
+from smf.wiki.lint import dangling, headers, levels, names, supersession
 from smf.wiki.lint.baselines import Committed
 from smf.wiki.lint.frozen import Frozen
 from smf.wiki.pages import read_pages
@@ -22,13 +22,18 @@ def lint(workspace: Workspace, *, staged: bool, base: str | None, accept: Sequen
     if staged:
         from smf.wiki.lint.staged import staged_copy
 
-        with staged_copy(workspace) as copy:
-            if copy:
-                return _lint(copy, base, accept, workspace.store.root)
-    return _lint(workspace, base, accept, None)
+        with staged_copy(workspace) as (copy, paths):
+            return _lint(copy or workspace, base, accept, workspace.store.root if copy else None, paths)
+    return _lint(workspace, base, accept, None, None)
 
 
-def _lint(workspace: Workspace, base: str | None, accept: Sequence[str], home: str | None) -> Linted:
+def _lint(
+    workspace: Workspace,
+    base: str | None,
+    accept: Sequence[str],
+    home: str | None,
+    staged: Sequence[str] | None,
+) -> Linted:
     """`home` is where the memory really is, when the workspace is a copy of what git has staged."""
     workspace.with_index(partial(workspace.index.refresh, thorough=True))
     committed = Committed(home or workspace.store.root, workspace.store.schema, base)
@@ -43,6 +48,8 @@ def _lint(workspace: Workspace, base: str | None, accept: Sequence[str], home: s
             *supersession.faults(pages, links),
             *_target_faults(view, is_copy=home is not None),
         ]
+        misspelt = {fault.file for fault in faults if fault.rule == "unknown-level"}
+        faults += [fault for fault in levels.faults(view, staged) if fault.file not in misspelt]
         unsound = {fault.file for fault in faults if fault.severity != WARNING}
         accepted = {resolve(view, ref).ref for ref in accept}
         faults += Frozen(links, committed, workspace.now()[:10]).faults(pages, unsound, accepted)

@@ -61,15 +61,15 @@ class Repository:
         entries = (entry.partition("\t") for entry in self.words("ls-tree", "-r", "-z", commit, "--", folder))
         return {path: details.split()[2] for details, _, path in entries if " blob " in details}
 
-    def contents(self, object_ids: Iterable[str]) -> dict[str, bytes]:
-        wanted = sorted(set(object_ids))
-        answer = self.ask("cat-file", "--batch", given="\n".join([*wanted, ""]).encode()) if wanted else b""
+    def contents(self, objects: Iterable[str]) -> dict[str, bytes]:
+        """By the names given, which are ids or `COMMIT:./PATH`. What git does not have is left out."""
+        wanted = sorted({name for name in objects if "\n" not in name})
+        answer = self.ask("cat-file", "--batch", given=os.fsencode("\n".join([*wanted, ""]))) or b""
         found, at = {}, 0
-        while answer and at < len(answer):
+        for name in wanted if answer else ():
             start = answer.index(b"\n", at) + 1
-            object_id, *details = answer[at:start].decode().split()
-            at = start
-            if details[-1].isdecimal():
-                found[object_id] = answer[start : start + int(details[-1])]
-                at += int(details[-1]) + 1
+            size, at = answer[at:start].split()[-1], start
+            if size.isdigit():
+                found[name] = answer[start : start + int(size)]
+                at += int(size) + 1
         return found
