@@ -4,7 +4,10 @@ A heading, a table's row and a list item each end a sentence too, so every word 
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+Words = tuple[str, ...]
 
 REWORDED = 0.6
 """Two sentences with at least this likeness are one sentence, edited."""
@@ -21,6 +24,7 @@ _END = re.compile(r"(?<![.!?])[.!?]++[\"'”’)*_]*+(?=\s)|[。！？]")
 _ABBREVIATION = re.compile(r"\b(?:(?i:dr|mrs?|ms|prof|vs|approx|incl)|St|[A-Za-z]\.[A-Za-z])\Z")
 _WRAPPED_AFTER = 60
 _STEM = 5
+_RAREST, _MOST_COMPARED = 4, 50
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 
@@ -61,9 +65,9 @@ def is_heading(sentence: str) -> bool:
     return bool(re.match(r"#{1,6}\s|<!-- section \d", sentence))
 
 
-def words(text: str) -> list[str]:
+def words(text: str) -> Words:
     """In lower case. In a script without spaces, each character counts as a word."""
-    return _WORD.findall(text.casefold())
+    return tuple(_WORD.findall(text.casefold()))
 
 
 def likeness(one: Sequence[str], other: Sequence[str]) -> float:
@@ -71,6 +75,26 @@ def likeness(one: Sequence[str], other: Sequence[str]) -> float:
     from rapidfuzz.distance import Indel
 
     return Indel.normalized_similarity(one, other)
+
+
+class Pool:
+    """Texts, given as their words, among which those near another are found without comparing all."""
+
+    def __init__(self, texts: Iterable[Words]) -> None:
+        self._holding: defaultdict[str, list[Words]] = defaultdict(list)
+        self._texts = dict.fromkeys(texts)
+        for text in self._texts:
+            for word in dict.fromkeys(text):
+                self._holding[word].append(text)
+
+    def near(self, text: Words) -> list[Words]:
+        """The text itself if it is there, and those that have its rarest words."""
+        rarest = sorted(filter(None, map(self._holding.get, dict.fromkeys(text))), key=len)[:_RAREST]
+        itself = [text] if text in self._texts else []
+        return [*itself, *(other for others in rarest for other in others[:_MOST_COMPARED])]
+
+    def has_rewording(self, text: Words) -> bool:
+        return any(likeness(text, other) >= REWORDED for other in self.near(text))
 
 
 def shape(sentence: str) -> str:
@@ -107,7 +131,7 @@ def stating(text: str, statement: str) -> list[str]:
     return []
 
 
-def _quoting(found: Sequence[tuple[str, list[str]]], wanted: str) -> list[str]:
+def _quoting(found: Sequence[tuple[str, Words]], wanted: str) -> list[str]:
     """The sentences that hold these very words: the shortest that has them all, or several in a row."""
     joined = [f" {' '.join(held)}" for _, held in found]
     if holding := [one for (one, _), held in zip(found, joined, strict=True) if wanted in f"{held} "]:

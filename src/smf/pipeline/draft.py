@@ -17,7 +17,7 @@ from smf.policy.gate import Gate
 from smf.store import audit
 from smf.store.edits import Edits
 
-ABOUT, REMEMBER = "about", "remember"
+ABOUT, PARTICIPANT, REMEMBER = "about", "participant", "remember"
 MOST_MIRRORS = 256
 """A hub gets no more inverse links of one relation than this; the index knows them all."""
 

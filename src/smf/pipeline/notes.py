@@ -14,8 +14,7 @@ from smf.index import statements
 from smf.index.keys import span_of
 from smf.index.view import Located
 from smf.pipeline import naming
-from smf.pipeline.draft import Draft
-from smf.pipeline.ingest.conversations import PARTICIPANT
+from smf.pipeline.draft import PARTICIPANT, Draft
 
 ACTION = "remember"
 NOTE = "note"

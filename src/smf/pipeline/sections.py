@@ -53,7 +53,7 @@ def exposed_by(draft: Draft, entity: Entity, document: Document, *, is_its_versi
         )
         withdrawal.add_moved(selection, node, shown, "\n".join(higher), node.passages)
         if is_its_version:
-            withdrawal.add_masked(selection, node, [p for p in node.passages if not p.superseded], shown)
+            withdrawal.add_masked(selection, node, [([p for p in node.passages if not p.superseded], shown)])
     return selection
 
 

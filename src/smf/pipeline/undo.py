@@ -13,12 +13,11 @@ from smf.domain.results import Listed
 from smf.domain.safeguards import Kept, Undone
 from smf.domain.statements import PASSAGE
 from smf.pipeline import removal
-from smf.pipeline.draft import Draft
+from smf.pipeline.draft import PARTICIPANT, Draft
 from smf.pipeline.forget import copies, erasing, erasure
 from smf.pipeline.forget.erasing import Regenerate
 from smf.pipeline.forget.erasure import Losses
 from smf.pipeline.forget.selection import Selection
-from smf.pipeline.ingest.conversations import PARTICIPANT
 from smf.pipeline.ingest.intake import ACTION
 from smf.pipeline.rights import require_own
 from smf.pipeline.workspace import Workspace

@@ -8,6 +8,7 @@ from itertools import islice
 from smf.domain import facts, sentences
 from smf.domain.entities import Address, Entity, Node
 from smf.domain.provenance import STATED
+from smf.domain.sentences import Words
 from smf.index import statements
 from smf.index.terms import grammar_words, terms_of
 from smf.index.view import Located, View
@@ -138,8 +139,7 @@ def _add_wording(draft: Draft, selection: Selection, ref: str, text: str, cut: s
     located = draft.view.cited(ref)
     statement = None if located else statements.find(draft.view, ref)
     if located and cut:
-        wanted = [sentences.words(sentence) for sentence in cut]
-        going = alike(located.passage.text, wanted, apart_from=text, going=cut)
+        going = alike(located.passage.text, cut, text)
         selection.cut_everywhere(draft.node(located.entity), located.passage, going)
     elif located:
         selection.add(draft.node(located.entity), [located.passage.id])
@@ -179,7 +179,7 @@ def _restating(view: View, selection: Selection, sentence: str, *, is_alone: boo
                 yield located, copies
 
 
-def _restates(other: list[str], words: list[str], terms: set[str]) -> bool:
+def _restates(other: Words, words: Words, terms: set[str]) -> bool:
     """It has the same words in a row, or says little more than all of the same, with no "not" added."""
     if f" {' '.join(words)} " in f" {' '.join(other)} ":
         return True
@@ -188,7 +188,7 @@ def _restates(other: list[str], words: list[str], terms: set[str]) -> bool:
     return same_sign and terms <= others and len(others) <= 2 * len(terms)
 
 
-def _telling_terms(words: list[str]) -> set[str]:
+def _telling_terms(words: Words) -> set[str]:
     return set(terms_of(" ".join(word for word in words if word not in grammar_words())))
 
 

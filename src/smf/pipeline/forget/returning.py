@@ -8,9 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from smf.domain import documents, excisions, sentences, tombstones
+from smf.domain import excisions, sentences, tombstones
 from smf.domain.entities import Node
-from smf.domain.header import split_header
 from smf.domain.passages import Passage
 from smf.domain.readers import Reader
 from smf.domain.sources import Conversation, Document, Source
@@ -51,7 +50,7 @@ def _without(workspace: Workspace, source: Source) -> tuple[Source, int]:
     """In the order in which they were forgotten, because each tombstone describes what the last one left."""
     graves, position, lost = workspace.store.tombstones, -1, 0
     while True:
-        passages = _passages(source)
+        passages = identity.passages_of(source)
         found = _sentences(passages)
         shapes = {one.gap.shape for one in found}
         files = [(source.origin.name, identity.place_of(source.origin))]
@@ -232,12 +231,4 @@ def _sentences(passages: Sequence[Passage]) -> list[_Sentence]:
             Gap("", passages[at].turn, passages[at].time, shapes[n], shapes[n - 1], shapes[n + 1]),
         )
         for n, (at, place, one) in enumerate(found, 1)
-    ]
-
-
-def _passages(source: Source) -> list[Passage]:
-    if isinstance(source, Document):
-        return documents.cut(split_header(source.text)[1])
-    return [
-        Passage("", turn.text, turn.speaker, turn.time, turn.id) for turn in source.turns if turn.text.strip()
     ]

@@ -1,7 +1,7 @@
 """What is to be erased, and working that out from a reference."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from smf.domain import sentences
@@ -33,7 +33,7 @@ class Selection:
     def add(self, node: Node, ids: Iterable[str]) -> None:
         """A passage takes its earlier wordings along, or they would pass for current again."""
         chosen = self.passages.setdefault(node.address, set())
-        chosen |= _with_earlier(node, ids)
+        chosen |= with_earlier(node, ids)
         for name in chosen & self.cuts.get(node.address, {}).keys():
             del self.cuts[node.address][name]
 
@@ -57,27 +57,10 @@ class Selection:
         """Take sentences out of a passage, and out of its earlier and later wordings."""
         going = list(going)
         self.cut(node, passage, going)
-        wanted = [sentences.words(sentence) for sentence in going]
-        for other in self.other_wordings(node, passage):
-            self.cut(node, other, alike(other.text, wanted, apart_from=passage.text, going=going))
+        for other in _other_wordings(node, passage):
+            self.cut(node, other, alike(other.text, going, passage.text))
         if passage.id in self.passages[node.address] and not passage.superseded:
             self.add(node, [passage.id])
-
-    @staticmethod
-    def other_wordings(node: Node, passage: Passage) -> list[Passage]:
-        """An edit of a document may move a sentence into another piece, so any earlier piece may hold it."""
-        first = _version(passage.id)[0]
-        earlier = _with_earlier(node, [passage.id])
-        return [
-            other
-            for other in node.passages
-            if other.id != passage.id
-            and (
-                other.id in earlier
-                or _version(other.id)[0] == first
-                or (other.superseded and not node.meta.transcript)
-            )
-        ]
 
     def add_fact(self, node: Node, fact: Fact) -> None:
         """With the sentences that state it and its reason. A note or a decision record is one statement."""
@@ -182,14 +165,11 @@ def select(draft: Draft, ref: str) -> Selection:
     return selection
 
 
-def alike(text: str, wanted: list[list[str]], *, apart_from: str, going: Iterable[str]) -> list[str]:
-    """The sentences of another wording that are those which go, as they were before or after an edit."""
-    staying = set(sentences.of(apart_from)).difference(going)
+def alike(text: str, going: Collection[str], source: str) -> list[str]:
+    """The sentences of another wording that are those going from `source`, before or after an edit."""
+    staying, pool = set(sentences.of(source)).difference(going), sentences.Pool(map(sentences.words, going))
     return [
-        one
-        for one in sentences.of(text)
-        if one not in staying
-        and any(sentences.likeness(sentences.words(one), words) >= sentences.REWORDED for words in wanted)
+        one for one in sentences.of(text) if one not in staying and pool.has_rewording(sentences.words(one))
     ]
 
 
@@ -207,7 +187,8 @@ def _passage(draft: Draft, twins: list[Entity], inner: str) -> Selection:
     raise NotFound(f"{ref} has no passage or fact {inner!r}.", f"`smf show {ref}` prints the ones it has.")
 
 
-def _with_earlier(node: Node, ids: Iterable[str]) -> set[str]:
+def with_earlier(node: Node, ids: Iterable[str]) -> set[str]:
+    """These passages, and all their earlier wordings."""
     replaced = {passage.id: passage.replaces for passage in node.passages}
     chosen: set[str] = set()
     for name in ids:
@@ -223,6 +204,24 @@ def _with_earlier(node: Node, ids: Iterable[str]) -> set[str]:
             if p.superseded and _version(p.id)[1] < latest.get(_version(p.id)[0], 0)
         }
     return chosen & replaced.keys()
+
+
+def _other_wordings(node: Node, passage: Passage) -> list[Passage]:
+    """An edit of a document may move a sentence into another piece, so any earlier piece may hold it."""
+    if not any(other.superseded for other in node.passages):
+        return []
+    first = _version(passage.id)[0]
+    earlier = with_earlier(node, [passage.id])
+    return [
+        other
+        for other in node.passages
+        if other.id != passage.id
+        and (
+            other.id in earlier
+            or _version(other.id)[0] == first
+            or (other.superseded and not node.meta.transcript)
+        )
+    ]
 
 
 def _version(passage_id: str) -> tuple[str, int]:

@@ -1,61 +1,81 @@
 """Finding what a stored source still holds of text that has since been masked, or marked with a level."""
 
-from collections.abc import Iterable, Sequence
-from difflib import SequenceMatcher
+from collections.abc import Iterable, Iterator, Sequence
 
 from smf.domain import sentences
 from smf.domain.entities import Node
 from smf.domain.passages import Passage
-from smf.pipeline.forget.selection import Selection
+from smf.domain.sentences import Words
+from smf.pipeline.forget.selection import Selection, with_earlier
+
+Going = dict[str, list[str]]
+"""By the id of a passage, the sentences that go from it."""
 
 
 def add_moved(selection: Selection, node: Node, shown: str, hidden: str, among: Iterable[Passage]) -> None:
     """Take whatever resembles the `hidden` text out of these passages, unless it is still `shown`."""
-    still = set(sentences.of(shown))
-    wanted = [sentences.words(one) for one in sentences.of(hidden) if not one.startswith("<!--")]
-    for passage in among if wanted else ():
-        gone = (one for one in sentences.of(passage.text) if one not in still)
-        _cut(
-            selection, node, passage, [one for one in gone if _resembles(sentences.words(one), wanted)], still
-        )
+    if hidden:
+        still = set(sentences.of(shown))
+        wanted = (one for one in sentences.of(hidden) if not one.startswith("<!--"))
+        _cut(selection, node, _resembling(among, wanted, still), still)
 
 
-def add_masked(selection: Selection, node: Node, before: Sequence[Passage], after: str) -> None:
-    """Take out of the passages `before` each sentence that `after` has a stand-in in place of."""
-    old = [(passage, one) for passage in before for one in sentences.of(passage.text)]
-    new = sentences.of(after)
-    matcher, still = SequenceMatcher(None, [one for _, one in old], new), set(new)
-    for _, start, end, new_start, new_end in matcher.get_opcodes():
-        replaced, replacing = old[start:end], new[new_start:new_end]
-        if _stand_ins(replacing) <= _stand_ins(one for _, one in replaced):
-            continue
-        edits = [sentences.words(one) for one in replacing if not sentences.STAND_IN.search(one)]
-        for passage, one in replaced:
-            if one not in still and not any(_is_reworded(sentences.words(one), edit) for edit in edits):
-                _cut(selection, node, passage, [one], still)
+def add_masked(selection: Selection, node: Node, edits: Iterable[tuple[Sequence[Passage], str]]) -> None:
+    """Each edit gives passages and the text that replaces them. What a stand-in now stands for goes."""
+    going: Going = {}
+    still: set[str] = set()
+    for before, after in (edit for edit in edits if sentences.STAND_IN.search(edit[1])):
+        old = [(passage.id, one) for passage in before for one in sentences.of(passage.text)]
+        still.update(new := sentences.of(after))
+        for replaced, replacing in _changes(old, new):
+            if _stand_ins(replacing) > _stand_ins(one for _, one in replaced):
+                plain = (one for one in replacing if not sentences.STAND_IN.search(one))
+                reworded = sentences.Pool(map(sentences.words, plain))
+                for name, one in replaced:
+                    if one not in still and not reworded.has_rewording(sentences.words(one)):
+                        going.setdefault(name, []).append(one)
+    _cut(selection, node, going, still)
 
 
-def _cut(selection: Selection, node: Node, passage: Passage, going: list[str], still: set[str]) -> None:
+def _changes(old: list[tuple[str, str]], new: list[str]) -> Iterator[tuple[list[tuple[str, str]], list[str]]]:
+    """Each stretch of the old sentences that is not in the new ones, with what stands there now."""
+    from rapidfuzz.distance import Indel
+
+    start = new_start = 0
+    for same in Indel.editops([one for _, one in old], new).as_matching_blocks():
+        yield old[start : same.a], new[new_start : same.b]
+        start, new_start = same.a + same.size, same.b + same.size
+
+
+def _cut(selection: Selection, node: Node, going: Going, still: set[str]) -> None:
     """An earlier wording may say the same in any words, so it keeps only what is still shown."""
     if not going:
         return
-    selection.cut(node, passage, going)
-    for earlier in selection.other_wordings(node, passage):
-        own = [one for one in sentences.of(earlier.text) if one not in still]
-        if earlier.id.partition("~")[0] != passage.id.partition("~")[0] and not node.meta.transcript:
-            own = [one for one in own if _resembles(sentences.words(one), list(map(sentences.words, going)))]
-        if earlier.superseded:
-            selection.cut(node, earlier, own)
+    earlier = with_earlier(node, going) - going.keys()
+    superseded = [passage for passage in node.passages if passage.superseded and not node.meta.transcript]
+    moved = _resembling(superseded, (one for own in going.values() for one in own), still)
+    for passage in node.passages:
+        if passage.id in earlier:
+            selection.cut(node, passage, [one for one in sentences.of(passage.text) if one not in still])
+        elif passage.id in going or passage.id in moved:
+            selection.cut(node, passage, [*going.get(passage.id, ()), *moved.get(passage.id, ())])
 
 
-def _resembles(words: list[str], wanted: list[list[str]]) -> bool:
-    """A marker may stand in the middle of a sentence, so that only a part of it is hidden."""
-    spaced = f" {' '.join(words)} "
-    return any(_is_reworded(words, other) or f" {' '.join(other)} " in spaced for other in wanted)
+def _resembling(passages: Iterable[Passage], wanted: Iterable[str], still: set[str]) -> Going:
+    pool = sentences.Pool(map(sentences.words, wanted))
 
+    def resembles(words: Words) -> bool:
+        # A marker may stand in the middle of a sentence, so that only a part of it is hidden.
+        spaced = f" {' '.join(words)} "
+        return any(f" {' '.join(other)} " in spaced for other in pool.near(words)) or pool.has_rewording(
+            words
+        )
 
-def _is_reworded(words: list[str], other: list[str]) -> bool:
-    return sentences.likeness(words, other) >= sentences.REWORDED
+    found = (
+        (p.id, [one for one in sentences.of(p.text) if one not in still and resembles(sentences.words(one))])
+        for p in passages
+    )
+    return {name: going for name, going in found if going}
 
 
 def _stand_ins(texts: Iterable[str]) -> int:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from smf.domain.levels import DEFAULT_LEVEL
 from smf.domain.passages import Passage
-from smf.domain.sources import Conversation, Note, Skipped, Source
+from smf.domain.sources import Document, Note, Skipped, Source
 from smf.domain.stored import Exported
 from smf.pipeline import admission
-from smf.pipeline.ingest import conversations, documents
+from smf.pipeline.ingest import documents, identity
 from smf.pipeline.ingest.intake import Intake
 from smf.pipeline.ingest.report import Tally
 from smf.pipeline.workspace import Workspace
@@ -58,12 +58,9 @@ def admitted(workspace: Workspace, found: Iterable[Found], options: Intake, tall
 
 
 def _parsed(source: Source) -> Parsed | None:
-    if isinstance(source, Conversation):
-        turns = conversations.passages_of(source)
-        return Parsed(source, turns, conversations.marks_of(source, turns)) if turns else None
-    if (pieces := documents.passages_of(source)) or documents.has_header(source):
-        # Many files are called README.md, so the mark of the name is left out.
-        return Parsed(source, pieces, documents.marks_of(source, pieces)[:-1])
+    passages = identity.passages_of(source)
+    if passages or (isinstance(source, Document) and documents.has_header(source)):
+        return Parsed(source, passages, identity.content_marks(source, passages))
     return None
 
 

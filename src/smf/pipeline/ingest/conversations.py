@@ -11,29 +11,15 @@ from smf.domain.passages import USER, Passage, digest, next_version
 from smf.domain.sources import Conversation
 from smf.domain.transcript import MADE_UP, is_usable_id
 from smf.pipeline import naming
-from smf.pipeline.draft import Draft
+from smf.pipeline.draft import PARTICIPANT, Draft
 from smf.pipeline.forget import withdrawal
 from smf.pipeline.forget.selection import Selection
 from smf.pipeline.ingest import identity, intake
 from smf.pipeline.ingest.intake import ACTION, Intake, NeedsProtection, Outcome
 from smf.pipeline.ingest.overlap import Overlap, overlap
 
-PARTICIPANT = "participant"
 _FEWEST_TIMED = 2
 """So many turns with the same speaker, time and words make two exports windows on one chat."""
-
-
-def passages_of(conversation: Conversation) -> list[Passage]:
-    """Not yet identified."""
-    return [
-        Passage("", turn.text, turn.speaker, turn.time, turn.id, turn.thread, turn.offset)
-        for turn in conversation.turns
-        if turn.text.strip()
-    ]
-
-
-def marks_of(conversation: Conversation, turns: Sequence[Passage]) -> list[str]:
-    return identity.content_marks(conversation, turns)
 
 
 def store(draft: Draft, conversation: Conversation, turns: Sequence[Passage], options: Intake) -> Outcome:
@@ -99,8 +85,8 @@ def _check_protection(
 ) -> None:
     intake.check_level(entity, conversation, options, is_changed=len(found.shared) < len(turns))
     exposed, stored = Selection(entity.ref), {passage.id: passage for passage in node.passages}
-    for position, name in found.changed.items():
-        withdrawal.add_masked(exposed, node, [stored[name]], turns[position].text)
+    edits = (([stored[name]], turns[position].text) for position, name in found.changed.items())
+    withdrawal.add_masked(exposed, node, edits)
     if exposed:
         raise NeedsProtection(entity, exposed=exposed)
 

@@ -19,18 +19,9 @@ DOCUMENT = "document"
 ABOUT = "about"
 
 
-def passages_of(document: Document) -> list[Passage]:
-    """Not yet identified."""
-    return documents.cut(split_header(document.text)[1])
-
-
 def has_header(document: Document) -> bool:
     """A note may be nothing but properties, aliases and links."""
     return any(split_header(document.text)[0].fields.values())
-
-
-def marks_of(document: Document, pieces: Sequence[Passage]) -> list[str]:
-    return [*identity.content_marks(document, pieces), ""]
 
 
 def store(draft: Draft, document: Document, pieces: Sequence[Passage], options: Intake) -> Outcome:
@@ -44,7 +35,7 @@ def _store_open_part(
 ) -> tuple[Outcome, Document]:
     for entity, node in identity.candidates(draft, found, pieces, options.scope):
         document = sections.within(found, entity.level)
-        own = pieces if document is found else passages_of(document)
+        own = pieces if document is found else identity.passages_of(document)
         if _is_unchanged(document, own, node):
             _check_protection(draft, entity, document, options, is_changed=False)
             outcome = _vouch(draft, entity, document, [piece.checksum for piece in own])
@@ -59,7 +50,7 @@ def _store_open_part(
     readers = intake.readers_for(draft, found, options)
     document = sections.within(found, readers.level)
     outcome = _create(
-        draft, document, pieces if document is found else passages_of(document), readers, options
+        draft, document, pieces if document is found else identity.passages_of(document), readers, options
     )
     return outcome, document
 

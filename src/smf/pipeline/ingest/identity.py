@@ -5,24 +5,25 @@ An edit retires what it changes, so it takes evidence: the same place or name, a
 
 import os
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from smf.domain import marks, sentences
+from smf.domain import documents, marks, sentences
 from smf.domain.entities import Entity, Node
 from smf.domain.facts import ACTIVE, COMMITMENT, DECISION
+from smf.domain.header import split_header
 from smf.domain.levels import rank, readers_of
 from smf.domain.names import name_key, one_line
 from smf.domain.passages import Passage, digest
 from smf.domain.provenance import Record
+from smf.domain.sentences import Words
 from smf.domain.sources import Conversation, Origin, Source
 from smf.domain.times import date_in_name
 from smf.index.terms import grammar_words
 from smf.index.view import View
 from smf.pipeline.draft import Draft
 
-_MOST_CANDIDATES, _MOST_COMPARED = 20, 50
+_MOST_CANDIDATES = 20
 _NAMELESS = ("messages", "stdin")
 _MEETING = re.compile(
     r"\b(?:minutes|meeting|agenda|stand-?up|attendees|attendance|present:|apologies|retro(?:spective)?|sync"
@@ -32,6 +33,17 @@ _MEETING = re.compile(
 _OPENING = 200
 _SAME_SUBJECT = 0.65
 _LONGEST_DATE_LINE = 8
+
+
+def passages_of(source: Source) -> list[Passage]:
+    """Not yet identified."""
+    if not isinstance(source, Conversation):
+        return documents.cut(split_header(source.text)[1])
+    return [
+        Passage("", turn.text, turn.speaker, turn.time, turn.id, turn.thread, turn.offset)
+        for turn in source.turns
+        if turn.text.strip()
+    ]
 
 
 def place_of(origin: Origin) -> str | None:
@@ -181,9 +193,9 @@ class Change:
 def compare(node: Node, source: Source, passages: Sequence[Passage], *, with_dates: bool = True) -> Change:
     """Without dates, the line that gives each version's own date is left out of the comparison."""
 
-    def sentences_in(found: Iterable[Passage], time: str | None) -> dict[tuple[str, ...], str]:
+    def sentences_in(found: Iterable[Passage], time: str | None) -> dict[Words, str]:
         texts = (one for passage in found if not passage.superseded for one in sentences.of(passage.text))
-        worded = {tuple(sentences.words(one)): one for one in texts}
+        worded = {sentences.words(one): one for one in texts}
         if with_dates or not time:
             return worded
         return {
@@ -206,19 +218,13 @@ def compare(node: Node, source: Source, passages: Sequence[Passage], *, with_dat
     )
 
 
-def _rewordings(
-    gone: list[tuple[str, ...]], come: list[tuple[str, ...]]
-) -> dict[tuple[str, ...], tuple[str, ...]]:
+def _rewordings(gone: list[Words], come: list[Words]) -> dict[Words, Words]:
     """Pair each sentence that is gone with a new one that changes one word, or keeps most telling ones."""
-    holding: defaultdict[str, list[tuple[str, ...]]] = defaultdict(list)
-    for words in come:
-        for word in set(words):
-            holding[word].append(words)
-    pairs: dict[tuple[str, ...], tuple[str, ...]] = {}
+    pool = sentences.Pool(come)
+    pairs: dict[Words, Words] = {}
     taken = set()
     for words in gone:
-        rarest = sorted(filter(None, map(holding.get, dict.fromkeys(words))), key=len)[:3]
-        near = (other for others in rarest for other in others[:_MOST_COMPARED] if other not in taken)
+        near = (other for other in pool.near(words) if other not in taken)
         best = max(near, key=lambda other: sentences.likeness(words, other), default=None)
         if best is None:
             continue

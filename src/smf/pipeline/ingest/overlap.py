@@ -1,9 +1,10 @@
 """Which turns of an incoming conversation a stored transcript has already."""
 
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
+from smf.domain import sentences
 from smf.domain.entities import Node
 from smf.domain.marks import MAIL
 from smf.domain.passages import Passage
@@ -13,6 +14,7 @@ from smf.domain.times import instant
 from smf.pipeline.ingest.identity import own_records
 
 _DAY = 86_400
+_SHORT_THREAD = 200
 
 
 @dataclass
@@ -174,21 +176,39 @@ def _find_quoted(
     """Mail is never edited, but its words may arrive twice: as the mail itself, and quoted in an answer."""
     is_quotation = [turn.quoted for turn in conversation.turns if turn.text.strip()]
     stored = {passage.id: words_key(passage.text) for passage in node.passages}
+    near = _nearness(node.passages)
     for position, turn in _unplaced(turns, found):
-        words = words_key(turn.text)
+        words, others = words_key(turn.text), near(turn)
         if is_quotation[position] and is_short(turn.text):
-            sayers = (p.id for p in node.passages if says_too(p.speaker, p.text, turn.speaker, turn.text))
+            sayers = (p.id for p in others if says_too(p.speaker, p.text, turn.speaker, turn.text))
             held = next(sayers, None)
         elif is_quotation[position]:
-            held = next((name for name, text in stored.items() if _is_part(turn, text)), None)
+            held = next((p.id for p in others if _is_part(turn, stored[p.id])), None)
         else:
-            held = next((p.id for p in unmatched.values() if _quotes(p, stored[p.id], turn, words)), None)
+            held = next(
+                (p.id for p in others if p.id in unmatched and _quotes(p, stored[p.id], turn, words)), None
+            )
             unmatched.pop(held or "", None)
         if held and (is_quotation[position] or stored[held] == words):
             found.shared[position] = held
             found.quoted.add(position)
         elif held:
             found.changed[position] = held
+
+
+def _nearness(passages: Sequence[Passage]) -> Callable[[Passage], Sequence[Passage]]:
+    """In a long thread, a mail is compared only with those that have its id or its rarest words."""
+    if len(passages) <= _SHORT_THREAD:
+        return lambda turn: passages
+    by_words, by_turn = (
+        {sentences.words(p.text): p for p in passages},
+        {p.turn: [p] for p in passages if p.turn},
+    )
+    pool = sentences.Pool(by_words)
+    return lambda turn: [
+        *by_turn.get(turn.turn or "", ()),
+        *(by_words[one] for one in pool.near(sentences.words(turn.text))),
+    ]
 
 
 def _quotes(held: Passage, held_words: str, mail: Passage, words: str) -> bool:

@@ -54,10 +54,8 @@ def _raise(workspace: Workspace, need: NeedsProtection, regenerate: Regenerate, 
     if not dry_run:
         notes = reclassify.raise_level(workspace, need.entity.address, level).notes
         regenerate(workspace)
-    return [
-        f"It was stored as {was}, and {'would be' if dry_run else 'is'} now {level}, with its earlier wordings.",
-        *notes,
-    ]
+    verb = "would be" if dry_run else "is"
+    return [f"It was stored as {was}, and {verb} now {level}, with its earlier wordings.", *notes]
 
 
 def _clear(workspace: Workspace, need: NeedsProtection, regenerate: Regenerate, dry_run: bool) -> list[str]:

@@ -12,8 +12,7 @@ from smf.domain.passages import digest
 from smf.index.graph import mentions, target_of
 from smf.index.references import resolve
 from smf.pipeline import naming
-from smf.pipeline.draft import Draft
-from smf.pipeline.ingest.conversations import PARTICIPANT
+from smf.pipeline.draft import PARTICIPANT, Draft
 from smf.pipeline.rename import redirect_links
 
 MERGE, SPLIT = "merge", "split"

@@ -3,12 +3,11 @@
 import { get, me, post, typeFor } from "./api.js";
 import { fill, h } from "./dom.js";
 import { choice, dateField, field, personField } from "./filters.js";
-import { failed, toast } from "./parts.js";
+import { action, failed, toast } from "./parts.js";
 import { entityUrl, go, refresh } from "./router.js";
-import { counted, day, typeLabel, typeOf } from "./words.js";
+import { capital, day, typeLabel, typeOf } from "./words.js";
 
 const LEVELS = { public: "Public", internal: "Internal", confidential: "Confidential", restricted: "Restricted" };
-const MOST_QUOTED = 5;
 
 /** Stays open, showing the failure, until `submit` succeeds. It gets the fields that are filled in. */
 export function ask({ title, content, confirm, danger, submit }) {
@@ -31,6 +30,8 @@ export function ask({ title, content, confirm, danger, submit }) {
   };
   document.body.append(dialog);
   dialog.showModal();
+  // The focus may have gone to a button at the foot of a long list.
+  dialog.scrollTop = 0;
 }
 
 export function levelField() {
@@ -58,9 +59,10 @@ export function add(role) {
     content: [textArea("What should be remembered?"), h(".row", field("Kind", kind), levelField()), more],
     confirm: "Save",
     async submit(values) {
-      const { ref } = await post("remember", { ...values, type: typeFor(kind.value) });
-      toast("Saved.", h("a", { href: entityUrl(ref) }, "Open"));
+      const { ref, unchanged, retired } = await post("remember", { ...values, type: typeFor(kind.value) });
+      toast(unchanged ? "That was saved already; nothing has changed." : "Saved.", h("a", { href: entityUrl(ref) }, "Open"));
       refresh();
+      if (retired.length) ask({ title: "This has changed what is in force", content: retirements(retired), confirm: "That is right", submit() {} });
     },
   });
 }
@@ -78,8 +80,9 @@ export async function correct(ref, text, role) {
     content: [h("p", "The old wording stays in the history, marked as replaced."), textArea("What is right?", text), more],
     confirm: "Save correction",
     async submit(values) {
-      go(entityUrl((await post("correct", { ref, ...values })).ref));
-      toast("Corrected.");
+      const corrected = await post("correct", { ref, ...values });
+      go(entityUrl(corrected.ref));
+      toast(corrected.unchanged ? "It says that already; nothing has changed." : "Corrected.");
     },
   });
 }
@@ -107,40 +110,58 @@ export function dismiss(ref) {
   });
 }
 
-export function tally(refs) {
-  const types = refs.map(typeOf);
-  const count = (type) => types.filter((each) => each === type).length;
-  return h("ul.tally", [...new Set(types)].map((type) => h("li", `${typeLabel(type)}: `, h("b", String(count(type))))));
-}
+const quoted = (passages) =>
+  passages.map(({ text, speaker, time }) => h(".receipt", h("q", { dir: "auto" }, text), h("small", speaker && `${speaker} · `, day(time))));
 
-const quoted = (passages) => [
-  passages.slice(0, MOST_QUOTED).map(({ text, speaker, time }) =>
-    h(".receipt", h("q", { dir: "auto" }, text), h("small", speaker && `${speaker} · `, day(time)))),
-  passages.length > MOST_QUOTED && h("p", `And ${passages.length - MOST_QUOTED} more.`),
+/** Every item by name, since all of them are destroyed or change. */
+export const named = (lead, items) =>
+  items.length > 0 && [h("p", lead), h("ul", items.map(({ ref, title }) => h("li", h("bdi", title), " ", h("small", typeLabel(typeOf(ref))))))];
+
+export const losses = (plan, passages) => [
+  quoted(passages),
+  named("These go with it:", plan.named),
+  named("These are back in force afterwards:", plan.revived),
+  plan.notes.map((note) => h("p.notice", note)),
 ];
 
 export async function forget(ref) {
-  const plan = await post("forget", { ref, dry_run: true });
-  const others = counted(plan.elsewhere.length, "other passage");
+  const first = await post("forget", { ref, dry_run: true });
+  const wider = first.elsewhere.length > 0 && (await post("forget", { ref, everywhere: true, dry_run: true }).catch(() => null));
+  let plan = first;
+  const shown = h("");
+  const show = () => fill(shown, h("p", "This erases the following for everyone, and cannot be undone."), losses(plan, plan.passages),
+    plan.in_git_history && h("p.notice", "A copy stays in the git history of the memory's folder."));
+  const widen = h("input", { type: "checkbox", onchange: () => { plan = widen.checked ? wider : first; show(); } });
+  show();
   ask({
     title: "Forget this for good?",
     content: [
-      h("p", `This erases ${counted(plan.passages.length, "passage")} for everyone, and cannot be undone.`),
-      quoted(plan.passages),
-      plan.entities.length && [h("p", "These go with it:"), tally(plan.entities)],
-      plan.elsewhere.length && [
-        h("label.row", h("input", { type: "checkbox", name: "everywhere" }), `Also erase ${others} that may say the same:`),
-        quoted(plan.elsewhere),
+      shown,
+      first.elsewhere.length > 0 && [
+        wider ? h("label.row", widen, "Also erase these, which say the same:") : h("p", "These say the same and stay, because others wrote them:"),
+        quoted(first.elsewhere),
       ],
-      plan.in_git_history && h("p.notice", "A copy stays in the git history of the memory's folder."),
     ],
     confirm: "Forget",
     danger: true,
-    async submit({ everywhere }) {
-      const done = await post("forget", { ref, everywhere: Boolean(everywhere) });
+    async submit() {
+      const done = await post("forget", { ref, everywhere: plan === wider, plan: plan.plan });
       const holder = ref.split("#")[0];
-      go(done.entities.includes(holder) ? "/" : entityUrl(holder), { replace: true });
-      toast(done.verified ? "Forgotten, and checked to be gone." : `Erased, but its words remain in a file. ${done.remains.join(", ")}`);
+      go(done.entities.includes(holder) || done.renamed.length ? "/" : entityUrl(holder), { replace: true });
+      if (done.verified) toast("Forgotten, and checked to be gone.");
+      else toast(done.complete ? "Forgotten. What says the same elsewhere stays." : `Erased, but its words may remain in a file. ${done.remains.join(", ")}`);
     },
   });
 }
+
+/** What a write took out of force, each with a way to take that back. */
+export const retirements = (retired) =>
+  retired.map(({ ref, text, status }) => {
+    const back = action("button", status === "done" || status === "cancelled" ? "Reopen" : "Still in force", async () => {
+      await post("reinstate", { ref });
+      row.remove();
+      refresh();
+    }, { type: "button" });
+    const row = h(".row", h("span.grow", `${status === "superseded" ? "Replaced" : capital(status)}: `, h("bdi", text)), back);
+    return row;
+  });

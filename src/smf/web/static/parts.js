@@ -3,7 +3,7 @@
 import { Failure, me, roleOf } from "./api.js";
 import { fill, h, icon } from "./dom.js";
 import { entityUrl } from "./router.js";
-import { capital, day, kindOf, shortened, typeOf } from "./words.js";
+import { capital, counted, day, kindOf, shortened, typeOf } from "./words.js";
 
 const HUES = { who: 290, source: 235, decision: 165, commitment: 70, topic: 345, reason: 120, event: 25, period: 200 };
 const STATUSES = { superseded: "Replaced" };
@@ -97,7 +97,8 @@ export async function paged(load, draw) {
     items.push(...page.items);
     const left = page.items.length && page.total - items.length;
     const more = left > 0 && action("button.more", `Show more (${left.toLocaleString()} left)`, extend);
-    fill(list, await draw(items, page), more);
+    const undated = page.undated && h("p.notice", `${counted(page.undated, "entry has", "entries have")} no date, and so no place in this period.`);
+    fill(list, undated, await draw(items, page), more);
     if (links) list.querySelectorAll("a")[links]?.focus({ preventScroll: true });
   }
   await extend();

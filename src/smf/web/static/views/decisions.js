@@ -20,14 +20,14 @@ export default async function decisions() {
 function timeline({ show, ...filters }) {
   const known = new Map();
   async function load(offset) {
-    const { decisions: items, total } = await get("decisions", { ...filters, all: !show, offset, limit: 30 });
+    const { decisions: items, total, undated } = await get("decisions", { ...filters, all: !show, offset, limit: 30 });
     for (const each of items) known.set(each.ref, each);
     const others = new Set(items.flatMap((each) => [each.superseded_by, ...each.replaces]));
     await Promise.all([...others].filter((ref) => ref && !known.has(ref)).map(async (ref) => {
       const { entity, focus, passages } = await get("entity", { ref, limit: 1 });
       known.set(ref, focus ? passages[0] : { text: entity.title, time: entity.time });
     }));
-    return { items, total };
+    return { items, total, undated };
   }
   return paged(load, (items) => (!items.length ? none(filters) : grouped(items, (each) => month(each.time)).map(([name, group]) =>
     h("section", h("h2.month", name), h("ol.timeline", group.map((each) => entry(each, known)))))));

@@ -1,6 +1,6 @@
 // One entity: a conversation, a document, a decision, a person or a topic.
 
-import { get, me, roleOf, withQuery } from "../api.js";
+import { get, me, post, roleOf, withQuery } from "../api.js";
 import { correct, dismiss, forget, rename } from "../dialogs.js";
 import { h, icon } from "../dom.js";
 import { action, avatar, entityRow, glyph, levelBadge, receipt, section } from "../parts.js";
@@ -41,6 +41,10 @@ function title({ entity, aliases, scope, evidence }, own) {
   const isStanding = own && ["current", "disputed", "open"].includes(own.status);
   const actions = !me.read_only && h(".row",
     own?.status === "open" && action("button.primary", "Close", () => close(own, refresh)),
+    own && !isStanding && action("button", role === "commitment" ? "Reopen" : "Still in force", async () => {
+      await post("reinstate", { ref: entity.ref });
+      refresh();
+    }),
     isStanding ? action("button", "Correct", () => correct(entity.ref, own.text, role)) : action("button", "Rename", () => rename(entity)),
     own && evidence.length && action("button", "Misread?", () => dismiss(entity.ref)),
     action("button", "Forget", () => forget(entity.ref)));

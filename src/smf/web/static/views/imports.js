@@ -1,7 +1,7 @@
 // Importing by dropping files, and taking an import back.
 
 import { Failure, get, me, post, upload } from "../api.js";
-import { ask, levelField, tally } from "../dialogs.js";
+import { ask, levelField, losses, named, retirements } from "../dialogs.js";
 import { fill, h, icon } from "../dom.js";
 import { choice, dateField, field } from "../filters.js";
 import { action, empty, failed, heading, live, toast } from "../parts.js";
@@ -9,7 +9,7 @@ import { entityUrl } from "../router.js";
 import { counted, day } from "../words.js";
 
 const GLANCE = 300;
-const MOST_NOTES = 8;
+const MOST_HARMLESS = 8;
 
 // These outlive the view, so that an import goes on while another view is open.
 const underway = h(".uploads", { "aria-live": "polite" });
@@ -76,17 +76,21 @@ async function run(file, values, show) {
   return job.result;
 }
 
-function outcome({ import: id, passages, sources, unchanged, undated, skipped, notes, refs }, name, card) {
-  const remarks = [...skipped.map(({ path, reason }) => `Skipped ${path}: ${reason}`), ...notes.map(({ path, text }) => `${path}: ${text}`)];
+function outcome({ import: id, passages, sources, unchanged, superseded, undated, skipped, notes, refs, retired }, name, card) {
+  const lines = (harmless) => skipped.filter((each) => each.harmless === harmless).map(({ path, reason }) => `Skipped ${path}: ${reason}`);
+  const harmless = lines(true);
+  const remarks = [...lines(false), ...notes.map(({ path, text }) => `${path}: ${text}`), ...harmless.slice(0, MOST_HARMLESS)];
   card.dataset.import = id;
   return [
     h(".row",
       h("span.grow", passages ? `Stored ${counted(passages, "passage")} from ${counted(sources, "source")}.` : "Nothing new was stored.",
-        unchanged && ` ${counted(unchanged, "passage was", "passages were")} there already.`, undated && ` ${undated} without a date.`),
+        unchanged && ` ${counted(unchanged, "passage was", "passages were")} there already.`,
+        superseded && ` ${counted(superseded, "passage was", "passages were")} replaced or dropped.`, undated && ` ${undated} without a date.`),
       refs[0] && h("a.button", { href: entityUrl(refs[0]) }, "Open"),
       id && action("button", "Undo", () => undo(id, name))),
-    remarks.slice(0, MOST_NOTES).map((remark) => h("small", remark)),
-    remarks.length > MOST_NOTES && h("small", `And ${remarks.length - MOST_NOTES} more.`),
+    retirements(retired),
+    remarks.map((remark) => h("small", remark)),
+    harmless.length > MOST_HARMLESS && h("small", `And ${harmless.length - MOST_HARMLESS} more that hold nothing to store.`),
   ];
 }
 
@@ -104,15 +108,15 @@ async function undo(id, name) {
   ask({
     title: `Undo the import of ${name}?`,
     content: [
-      h("p", `This removes ${counted(plan.passages, "passage")}, with what was drawn from them alone.`), tally(plan.removed),
-      plan.kept.length && h("p", `${counted(plan.kept.length, "source stays", "sources stay")}, because of a hand edit or another import.`),
+      h("p", `This removes ${counted(plan.passages, "passage")}, with what was drawn from them alone.`), losses(plan, plan.trimmed),
+      named("These stay:", plan.kept.map(({ ref, reason }) => ({ ref, title: `${ref}: ${reason}` }))),
     ],
     confirm: "Undo the import",
     danger: true,
     async submit() {
-      await post("undo", { import: id });
+      const { kept, notes } = await post("undo", { import: id });
       [...underway.children].find((card) => card.dataset.import === id)?.remove();
-      toast("The import is undone.");
+      toast([kept.length ? `The import is undone, but ${counted(kept.length, "source stays", "sources stay")}.` : "The import is undone.", ...notes].join(" "));
       showLatest();
     },
   });
