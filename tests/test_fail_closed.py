@@ -87,6 +87,16 @@ def test_a_scope_that_cannot_be_read_is_not_taken_for_the_shared_one(memory, how
     assert "The heron of acme" not in texts(memory, "heron") and len(texts(memory, "heron", scope="all")) == 2
 
 
+def test_nothing_is_drawn_from_a_source_while_its_level_is_in_doubt(memory):
+    (page := memory.root / "interactions/retro/content.md").parent.mkdir()
+    page.write_text("---\nlevel: internl\n---\nWe decided to paint the door.\n")
+    memory.sync()
+    assert memory.decisions() == []
+    change(page, "internl", "internal")
+    memory.sync()
+    assert memory.show(memory.decisions()[0].ref).level == "internal"
+
+
 def test_no_write_replaces_a_meta_file_that_cannot_be_read(memory, source):
     BREAKS["a lost comma"](source / "meta.json")
     broken, ref = (source / "meta.json").read_text(), f"interactions/{source.name}"

@@ -28,6 +28,10 @@ WRITES = {
     "rename": lambda memory: memory.rename("Glaze", "Slip"),
     "merge": lambda memory: memory.merge("Bo", "Ada"),
     "set_person": lambda memory: memory.set_person("Cy", clearance="confidential"),
+    "ingest": lambda memory: memory.ingest_messages([{**TALK[0], "time": "2026-04-01"}], "later"),
+    "forget": lambda memory: memory.forget(memory.commitments()[0].ref),
+    "set_access": lambda memory: memory.set_access("messages", level="restricted"),
+    "correct": lambda memory: memory.correct(memory.decisions()[0].ref, "Fire the kiln on Tuesdays"),
     "compile": lambda memory: memory.compile(),
     "undo": lambda memory: memory.undo(memory.status().imports[0].import_id),
 }
@@ -75,7 +79,8 @@ def outcome(root, write, step, *, for_good):
 @pytest.mark.parametrize("name", WRITES)
 def test_wherever_the_disk_fails_an_error_means_that_nothing_changed(filled, tmp_path, name):
     before, seen = truth(filled), set()
-    for number, step in enumerate(itertools.count(0, 5)):
+    for number in itertools.count():
+        step = number + number**2 // 4
         root = shutil.copytree(filled, tmp_path / str(step), symlinks=True)
         code = outcome(root, WRITES[name], step, for_good=number % 2)
         if code == NEVER_REACHED:

@@ -23,15 +23,21 @@ SHARING = {
 }
 
 
+@pytest.fixture
+def root(tmp_path):
+    return tmp_path / "project/.memory"
+
+
 def diverge(memory, tmp_path, *changes, how="--no-rebase"):
-    """Make one change in each of two clones, and pull the second into the first."""
-    commit_all(memory.root)
-    git(tmp_path, "clone", memory.root, "clone")
-    for root, change in zip((memory.root, tmp_path / "clone"), changes, strict=True):
-        with Memory.open(root) as own:
+    """Make one change in each of two clones of the project, and pull the second into the first."""
+    project, clone = memory.root.parent, tmp_path / "clone"
+    commit_all(project)
+    git(tmp_path, "clone", project, clone)
+    for top, change in zip((project, clone), changes, strict=True):
+        with Memory.open(top / ".memory") as own:
             change(own)
-        commit_all(root)
-    git(memory.root, "pull", how, "--no-edit", tmp_path / "clone")
+        commit_all(top)
+    git(project, "pull", how, "--no-edit", f"file://{clone}")
 
 
 def said(memory):

@@ -27,7 +27,8 @@ class Tending(MemoryBase):
         """Repair, merge, prune, learn shortcuts, and renew summaries, importance and communities."""
         from smf.lifecycle.garden.run import garden
 
-        return garden(self._workspace, dry_run=dry_run)
+        with self._workspace.in_steps("What it had done until then is kept."):
+            return garden(self._workspace, dry_run=dry_run)
 
     def inspect(
         self, report: str, subject: str | None = None, *, limit: int = 20, zone: str | None = None

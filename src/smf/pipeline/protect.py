@@ -39,6 +39,8 @@ def protect(workspace: Workspace, regenerate: Regenerate) -> list[str]:
 
     with workspace.as_owner() as whole:
         waiting = whole.read(lambda view: view.marked(UNSETTLED, _EVERY), ALL_SCOPES)
+        # What was drawn from a source moves with it, so the sources go first.
+        waiting.sort(key=lambda entity: whole.store.schema.role_of(entity.address.type) != "source")
         if waiting:
             # After a crash among the moves, nothing would tell that these pages are out of date.
             with whole.afterwards():

@@ -34,6 +34,12 @@ def local_clock() -> datetime:
     return datetime.now().astimezone()
 
 
+def _warn(message: str, detail: object) -> None:
+    import logging
+
+    logging.getLogger("smf").warning(message, detail)
+
+
 class _Landed(threading.local):
     writes = 0
 
@@ -103,7 +109,9 @@ class Workspace:
             if not dry_run and missing_links.are_lost(self.index.db):
                 # New links beside the gaps would make those look like deletions.
                 with suppress(SmfError):
-                    self.restore_links()
+                    _warn(
+                        "Restored %d missing link(s), as after a copy without symlinks.", self.restore_links()
+                    )
             return self._draft(action, dry_run=dry_run)
 
         return self.with_index(attempt)
@@ -124,11 +132,7 @@ class Workspace:
             with storage_errors("go on"):
                 yield
         except SmfError as error:
-            import logging
-
-            logging.getLogger("smf").warning(
-                "It is saved, but the work that follows stopped. %s `smf sync` finishes it.", error
-            )
+            _warn("It is saved, but the work that follows stopped. %s `smf sync` finishes it.", error)
 
     @contextmanager
     def in_steps(self, kept: str) -> Iterator[None]:

@@ -10,7 +10,7 @@ from smf.store import files
 from smf.store.repository import Repository
 
 _LATEST_COMMITS = 200
-_REBASE = re.compile(r"[^:]*\((start|finish)\):")
+_REBASE = re.compile(r"(?:pull|rebase)\b.*? \((start|finish)\): (?:checkout|returning)")
 
 
 class Merge(NamedTuple):
@@ -46,14 +46,14 @@ def merged(repository: Repository, ours: str, base: str, theirs: str, *options: 
 
 
 def _merges(repository: Repository) -> Iterator[tuple[str, str, str, list[str]]]:
-    """With `-c`, git lists only the files that differ from both parents."""
-    options = ("--merges", "--max-parents=2", f"-{_LATEST_COMMITS}", "-c", "--name-only", "--relative", "-z")
-    for entry in repository.line("log", *options, "--no-show-signature", "--format=%x01%H %P").split("\1")[
-        1:
-    ]:
-        commits, *paths = entry.split("\0")
+    """With `-c`, git lists only the files that differ from both parents, and from the repository's top."""
+    options = ("--merges", "--max-parents=2", f"-{_LATEST_COMMITS}", "-c", "--name-only", "-z")
+    entries = repository.line("log", *options, "--no-show-signature", "--format=%x01%H %P").split("\1")[1:]
+    prefix = repository.line("rev-parse", "--show-prefix") if entries else ""
+    for commits, *listed in (entry.split("\0") for entry in entries):
         commit, ours, theirs = commits.split()
-        yield commit, ours, theirs, [path.lstrip("\n") for path in paths if path.strip()]
+        paths = filter(None, (path.lstrip("\n") for path in listed))
+        yield commit, ours, theirs, [path.removeprefix(prefix) for path in paths if path.startswith(prefix)]
 
 
 def _rebases(repository: Repository) -> Iterator[tuple[str, str, str, list[str]]]:

@@ -90,10 +90,10 @@ def _batches(workspace: Workspace, sources: Sequence[Entity], workers: Workers) 
 
 
 def _learn(draft: Draft, batch: list[_Read]) -> None:
-    """A source that changed meanwhile stays pending, and one that another process has read is left alone."""
+    """A source stays pending if it changed or its level is in doubt. One read meanwhile is left alone."""
     learning = Learning(draft, in_batches=True)
     for source, state, findings in batch:
-        if held := draft.view.at(source.address):
+        if (held := draft.view.at(source.address)) and not draft.node(held).doubts:
             node = draft.node(held)
             if state_of(node.passages) == state and RULES not in node.ledger.readers_of(node.passages):
                 learning.read(held, findings, RULES)
