@@ -94,6 +94,14 @@ def test_a_write_before_the_first_sync_ends_as_it_would_have_with_the_links(team
     assert links(copy) == links(team.root)
 
 
+def test_a_zip_archive_unpacks_into_the_same_graph(team, tmp_path):
+    shutil.unpack_archive(shutil.make_archive(tmp_path / "packed", "zip", team.root), tmp_path / "copy")
+    with Memory.open(tmp_path / "copy") as memory:
+        memory.sync()
+        assert graph(memory) == graph(team)
+    assert links(tmp_path / "copy") == links(team.root)
+
+
 def test_a_memory_of_one_note_keeps_its_one_edge(memory):
     memory.remember("The shelf is full")
     before = links(memory.root)

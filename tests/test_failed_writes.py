@@ -137,7 +137,7 @@ def test_an_sqlite_that_is_too_old_is_named(memory, monkeypatch):
 def test_no_query_uses_what_came_after_the_oldest_supported_sqlite():
     later = re.compile(
         r"\bRETURNING\b|ON CONFLICT DO UPDATE|\bMATERIALIZED\b|\) STRICT|->>|unixepoch\(|(RIGHT|FULL) JOIN"
-        r"|IS (NOT )?DISTINCT FROM|DROP COLUMN|\b(concat|concat_ws|string_agg|unhex|jsonb\w*)\("
+        r"|IS (NOT )?DISTINCT FROM|DROP COLUMN|\b(concat|concat_ws|group_concat|string_agg|unhex|jsonb\w*)\("
     )
     sources = [path for path in Path(smf.__file__).parent.rglob("*") if path.suffix in (".py", ".sql")]
     assert [path.name for path in sources if later.search(path.read_text())] == []

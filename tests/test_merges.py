@@ -102,6 +102,15 @@ def test_additions_to_a_persons_page_keep_the_lines_that_they_share(memory, tmp_
     assert memory.sync().notes == () and (memory.root / page).read_text() == cut
 
 
+def test_a_repair_brings_back_no_line_that_has_been_deleted_since(memory, tmp_path):
+    page = f"{memory.remember('Ines', type='person').ref}/content.md"
+    texts = (f"# Ines\n\n{month}\nSeen.\nLocker 7719zq\n" for month in ("March", "April"))
+    diverge(memory, tmp_path, *(lambda own, text=text: (own.root / page).write_text(text) for text in texts))
+    (memory.root / page).write_text((memory.root / page).read_text().replace("Locker 7719zq\n", ""))
+    memory.sync()
+    assert "7719zq" not in (memory.root / page).read_text()
+
+
 def test_forgetting_in_one_clone_garbles_no_note_that_the_other_added(memory, tmp_path):
     gone, kept = (memory.remember(f"{name}\n{FORM}\nchecked").ref for name in ("Locker 7719zq", "Shelf"))
     new = [f"{name}\n{FORM}\nchecked" for name in ("Kiln", "Wheel")]

@@ -184,3 +184,12 @@ def test_what_is_forgotten_leaves_the_compiled_files(wiki, root, snapshot):
     assert "quokka" in (root / "AGENTS.md").read_text() and "quokka" in (root / "people/ada.md").read_text()
     wiki.forget(ref)
     assert "quokka" not in (root / "AGENTS.md").read_text() + (root / "people/ada.md").read_text()
+
+
+def test_what_is_forgotten_leaves_a_file_that_was_compiled_by_name(wiki, context):
+    ref = wiki.remember("Adopt the quokka plan", type="decision").ref
+    target = context("decisions", path="../GEMINI.md")
+    wiki.compile(target)
+    assert "quokka" in target.read_text()
+    wiki.forget(ref)
+    assert "quokka" not in target.read_text()

@@ -93,9 +93,9 @@ class _Probe:
 def _unpacked(db: Database, last: int, limits: Limits, words: int) -> tuple[Array, Array]:
     spans = ["key BETWEEN {} AND {}".format(*span_of(entity)) for entity in limits.entities or ()]
     where = f"({' OR '.join(spans) or f'number > {last:d}'}) AND {limits.sql()}"
-    # One value for all rows spares making a Python object of each.
-    joined = db.value(f"SELECT CAST(group_concat(sketch, '') AS BLOB) FROM sketches WHERE {where}")
-    rows = np.frombuffer(joined or b"", np.uint64).reshape(-1, words + 1)
+    # SQLite could join them itself, but 3.34 would cut each at its first zero byte.
+    joined = b"".join(db.column(f"SELECT sketch FROM sketches WHERE {where}"))
+    rows = np.frombuffer(joined, np.uint64).reshape(-1, words + 1)
     return rows[:, 0].astype(np.int64), rows[:, 1:]
 
 

@@ -94,15 +94,12 @@ class Vectors:
     def _cosines(self, condition: str, given: Sequence[object], query: NDArray[np.float32]) -> Cosines:
         import numpy as np
 
-        # One value for all rows spares making a Python object of each.
-        ((keys, joined),) = self._db.rows(
-            "SELECT group_concat(v.key), CAST(group_concat(vector, '') AS BLOB) FROM json_each(?) s "
-            f"CROSS JOIN vectors v ON {condition}",
-            json.dumps(given),
-        )
-        matrix = np.frombuffer(joined or b"", np.int8).reshape(-1, len(query)).astype(np.float32)
+        select = f"SELECT v.key, vector FROM json_each(?) s CROSS JOIN vectors v ON {condition}"
+        rows = self._db.rows(select, json.dumps(given))
+        joined = b"".join(vector for _, vector in rows)
+        matrix = np.frombuffer(joined, np.int8).reshape(-1, len(query)).astype(np.float32)
         lengths = np.sqrt(np.vecdot(matrix, matrix)).clip(1)
-        return np.fromstring(keys or "", np.int64, sep=","), np.vecdot(matrix, query) / lengths
+        return np.array([key for key, _ in rows], np.int64), np.vecdot(matrix, query) / lengths
 
     def _waiting(self, where: str) -> list[Waiting]:
         rows = self._db.rows(

@@ -103,10 +103,12 @@ def _whole_page(repository: Repository, merge: Merge, text: str) -> str:
     base = base or _shared_opening(ours, theirs)
     if not Counter(_lines(ours)) + Counter(_lines(theirs)) - Counter(_lines(base)) - Counter(_lines(result)):
         return text
+    if all(_holds(result, added) for side in (ours, theirs) for added in _additions(base, side)):
+        return text
     whole = merged(repository, ours, base, theirs, "--union", "--diff3")
-    # Where one side's text is all in the result as it was, and so is the other's, nothing was cut.
-    is_intact = all(_holds(result, added) for side in (ours, theirs) for added in _additions(base, side))
-    return text if whole is None or is_intact else merged(repository, text, result, whole) or text
+    mended = (whole and merged(repository, text, result, whole)) or text
+    # A line of which no copy is left was deleted, forgotten or protected since, and must not come back.
+    return mended if set(_lines(mended)) <= set(_lines(text)) else text
 
 
 def _additions(base: str, side: str) -> Iterator[list[str]]:

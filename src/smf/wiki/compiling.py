@@ -10,12 +10,14 @@ from smf.domain.errors import BadInput
 from smf.domain.header import split_header
 from smf.domain.levels import LEVELS, rank
 from smf.domain.names import well_formed
+from smf.domain.passages import digest
 from smf.domain.readers import ALL_SCOPES, Reader
 from smf.index.view import View
 from smf.pipeline.draft import Draft
 from smf.pipeline.workspace import Workspace
 from smf.policy import scope as scopes
 from smf.store import files
+from smf.store.notebook import Notebook
 from smf.wiki.backlinks import with_footer, write_footers
 from smf.wiki.config import Config, Target, load_config
 from smf.wiki.links import Links
@@ -46,7 +48,10 @@ def compile_memory(workspace: Workspace, paths: Sequence[str], *, check: bool) -
     if not paths:
         return _compile(workspace, config, check=check)
     known = {target.path: target for target in config.targets}
-    named = (replace(known.get(path, Target(path)), required=True) for path in map(os.path.realpath, paths))
+    named = [replace(known.get(path, Target(path)), required=True) for path in map(os.path.realpath, paths)]
+    if not check:
+        for target in named:
+            _named_before(workspace).write(digest(target.path), {"path": target.path})
     return _compile(workspace, replace(config, targets=tuple(named)), check=check, footers=False)
 
 
@@ -57,8 +62,17 @@ def refresh(workspace: Workspace) -> None:
     except BadInput:
         # The footers can still be cleaned, and `smf compile` says what is wrong with the targets.
         config = Config(targets=())
-    _compile(workspace, replace(config, backlinks=False), check=False)
+    notebook = _named_before(workspace)
+    paths = filter(None, (notebook.read(name).get("path") for name in notebook.names()))
+    targets = {path: Target(path, required=False) for path in paths if os.path.isfile(path)}
+    targets |= {target.path: target for target in config.targets}
+    _compile(workspace, replace(config, targets=tuple(targets.values()), backlinks=False), check=False)
     workspace.read(drop_spent_seals, ALL_SCOPES)
+
+
+def _named_before(workspace: Workspace) -> Notebook:
+    """The files that this user has compiled by name, which no setting may list."""
+    return Notebook(f"{workspace.index.home}/compiled")
 
 
 def _compile(workspace: Workspace, config: Config, *, check: bool, footers: bool = True) -> Compiled:
