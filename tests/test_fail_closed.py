@@ -191,6 +191,25 @@ def test_another_users_index_gives_up_a_page_that_sync_has_protected(team_memory
     assert files_holding(root / ".smf" / str(MEMBER), "Zyxwell", "topics/sale") == []
 
 
+@as_root
+def test_a_member_who_may_not_move_a_page_or_read_a_meta_file_is_told_and_syncs_on(team_memory):  # noqa: F811
+    root = team_memory.root
+    team_memory.set_unix_group("internal", str(GROUP))
+    (root / "topics/first.md").write_text("---\nlevel: confidential\n---\nWarms up the imports.\n")
+    team_memory.sync()
+    (root / "topics/sale.md").write_text("---\nlevel: confidential\n---\nSold.\n")
+    (meta := next(root.glob("interactions/*/meta.json"))).chmod(0o600)
+
+    def work():
+        os.setgroups([GROUP]), os.setgid(MEMBER), os.setuid(MEMBER)
+        with Memory.open(root) as theirs:
+            report = theirs.sync()
+            assert "Could not protect topics/sale.md" in report.notes[0]
+            assert {each.path for each in report.problems} == {"topics/sale.md", str(meta.relative_to(root))}
+
+    assert faults.finish(faults.start(work)) == 0
+
+
 @pytest.mark.parametrize("how", [*ASKS, "a section", "a broken file", "a subfolder"])
 def test_the_git_hook_stops_what_is_not_yet_protected(memory, source, smf, how):
     commit_all(memory.root)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from smf.domain.entities import Address, Entity, Problem
-from smf.domain.errors import BadInput, StorageError
+from smf.domain.errors import SmfError
 from smf.domain.levels import is_misplaced
 from smf.domain.readers import ALL_SCOPES
 from smf.index.inheritance import UNSETTLED
@@ -61,7 +61,7 @@ def _move(workspace: Workspace, address: Address) -> tuple[Address, str] | None:
         return None
     try:
         moved = raise_level(workspace, address, node.meta.level)
-    except (BadInput, StorageError) as error:
+    except SmfError as error:
         # The others must still be moved. This one stays closed, and is reported until it is.
         return address, f"Could not protect {node.path}. {error}"
     place = moved.entity.address
