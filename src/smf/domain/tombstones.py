@@ -176,5 +176,20 @@ def restored(tombstones: Sequence[Tombstone], node: Node) -> dict[str, set[str] 
     return found
 
 
+def outdated_checksums(tombstones: Sequence[Tombstone], node: Node) -> set[tuple[str, str]]:
+    """The ids and checksums of forgotten wordings that a merge has put back into facts or provenance."""
+    ids = {trace.id for tombstone in tombstones for trace in tombstone.passages}
+    ids |= {gap.passage for tombstone in tombstones for gap in tombstone.gaps}
+    held = [passage for passage in node.passages if passage.id in ids]
+    present = {"", *(p.checksum for p in held), *(Passage("", p.text).checksum for p in held)}
+    cited = [*(fact.passages for fact in node.ledger.facts.values()), *(r.passages for r in node.records)]
+    return {
+        entry
+        for passages in cited
+        for entry in passages.items()
+        if entry[0] in ids and entry[1] not in present
+    }
+
+
 def unnamed_key(key: str) -> str:
     return f"{UNNAMED}-{digest(key)}"

@@ -181,6 +181,7 @@ def _value(field: str) -> str | None:
     return None if field in (ABSENT, "") else unquote(field)
 
 
+@lru_cache(maxsize=1_024)
 def _time(field: str) -> str | None:
     try:
         return None if field == ABSENT else normalise(field)

@@ -134,6 +134,10 @@ class Index:
             nodes, _ = self._reread(sorted(addresses), force=True)
             if not erased:
                 freshness.record(freshness.look())
+        if erased:
+            # Only now, so that a crash while the index is being cleaned has it cleaned again.
+            with self._changing():
+                freshness.record(freshness.look())
         return nodes
 
     def revisit(self, addresses: Sequence[Address]) -> None:

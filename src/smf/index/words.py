@@ -19,6 +19,9 @@ LONGEST_TAIL = 256
 _GENERATION = "words"
 _HEAP_BYTES = 64_000_000
 
+_Row = tuple[int, int, int, int, str | None]
+"""A key, circle, speaker and day, and the terms unless the text is gone."""
+
 
 class Words:
     def __init__(self, folder: str, db: Database) -> None:
@@ -41,10 +44,7 @@ class Words:
         """The only way to get a deleted word out of the term dictionary."""
         self._index = None
         shutil.rmtree(self._folder, ignore_errors=True)
-        rows = (
-            (one.key, circle, one.speaker, one.day, " ".join(one.terms)) for circle, one in self._everything()
-        )
-        self._write(rows, fresh=True)
+        self._write(self._everything(), fresh=True)
 
     def search(self, terms: Sequence[str], circles: frozenset[int] | None, limit: int) -> list[int]:
         """The keys of the passages that best match any of the terms. `circles` None means all."""
@@ -100,7 +100,7 @@ class Words:
                 raise Damaged(str(error)) from error
             raise
 
-    def _write(self, rows: Iterable[tuple[int, int, int, int, str | None]], *, fresh: bool) -> None:
+    def _write(self, rows: Iterable[_Row], *, fresh: bool) -> None:
         import tantivy
 
         if not fresh:
@@ -130,7 +130,10 @@ class Words:
             self.db.run("DELETE FROM unsent")
             self.db.set_state(_GENERATION, os.urandom(8).hex())
 
-    def _everything(self) -> Iterator[tuple[int, Signals]]:
+    def _everything(self) -> Iterator[_Row]:
+        """The tail has its terms already, so only the rest is cut into words again."""
+        yield from self.db.stream("SELECT * FROM unsent WHERE terms IS NOT NULL")
+        sent = "key BETWEEN ? AND ? AND key NOT IN (SELECT key FROM unsent)"
         for number, circle, title, transcript in self.db.rows(
             "SELECT number, circle, title, transcript FROM entities"
         ):
@@ -140,9 +143,13 @@ class Words:
                 *(key >> BLOCK_BITS for key in span),
             )
             speakers = speakers_in(b"".join(blocks))
-            for key, *row in self.db.rows(
-                f"SELECT key, {COLUMNS} FROM passages WHERE key BETWEEN ? AND ?", *span
-            ):
-                yield circle, signals_of(key, passage_from(row), meta, ())._replace(speaker=speakers[key])
-            for key, text in self.db.rows("SELECT key, text FROM captions WHERE key BETWEEN ? AND ?", *span):
-                yield circle, caption_signals(key, text)
+            for key, *row in self.db.rows(f"SELECT key, {COLUMNS} FROM passages WHERE {sent}", *span):
+                yield _row(
+                    circle, signals_of(key, passage_from(row), meta, ())._replace(speaker=speakers[key])
+                )
+            for key, text in self.db.rows(f"SELECT key, text FROM captions WHERE {sent}", *span):
+                yield _row(circle, caption_signals(key, text))
+
+
+def _row(circle: int, signals: Signals) -> _Row:
+    return signals.key, circle, signals.speaker, signals.day, " ".join(signals.terms)

@@ -1,6 +1,6 @@
 """Carrying out what the files ask for but do not yet show: tombstones from a merge, and marked sections."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from smf.domain import sections as marked
@@ -8,10 +8,8 @@ from smf.domain.entities import PROTECTED, Address, Entity, Node, Problem
 from smf.domain.markers import tags_in
 from smf.pipeline import sections, sync
 from smf.pipeline.draft import Draft
-from smf.pipeline.forget import erasure
 from smf.pipeline.forget.run import ACTION
-from smf.pipeline.forget.selection import Selection
-from smf.pipeline.forget.strays import add_restored, erase_strays, find_strays
+from smf.pipeline.forget.strays import erase_outdated, erase_restored, erase_strays, find_strays
 from smf.pipeline.protect import RUN_SYNC, UNMOVED_SECTION
 from smf.pipeline.workspace import Workspace
 from smf.store import files
@@ -24,11 +22,12 @@ def enforce(workspace: Workspace) -> list[tuple[Address, str]]:
     nodes = _overdue(workspace.store)
     if not nodes and not find_strays(workspace.store):
         return []
-    restored = [node for node in nodes if workspace.store.tombstones.restored_in(node)]
+    restored = [node for node in nodes if workspace.store.tombstones.is_overdue(node)]
     done = [(node.address, f"Erased again what was forgotten in {node.address.type}/.") for node in restored]
     sync.reindex(workspace)
-    if nodes:
-        workspace.write(partial(_erase_again, addresses=[node.address for node in nodes]))
+    if restored:
+        for erase in (erase_restored, erase_outdated):
+            workspace.write(partial(_erase_again, erase=erase, addresses=[node.address for node in restored]))
     workspace.write(_erase_strays)
     for node in filter(_has_sections, nodes):
         workspace.write(partial(_protect, address=node.address))
@@ -41,7 +40,7 @@ def enforce(workspace: Workspace) -> list[tuple[Address, str]]:
 
 def problems(store: Store) -> Iterator[tuple[Node, Problem]]:
     for node in _overdue(store):
-        problem = "holds again what was forgotten" if store.tombstones.restored_in(node) else UNMOVED_SECTION
+        problem = "holds again what was forgotten" if store.tombstones.is_overdue(node) else UNMOVED_SECTION
         yield node, Problem(node.path, problem, RUN_SYNC, True)
 
 
@@ -49,7 +48,7 @@ def _overdue(store: Store) -> list[Node]:
     store.tombstones.refresh()
     suspects = (one for one in store.addresses() if store.tombstones.stamp or _may_be_marked(store, one))
     nodes = filter(None, map(store.read_as_written, suspects))
-    return [node for node in nodes if store.tombstones.restored_in(node) or _has_sections(node)]
+    return [node for node in nodes if store.tombstones.is_overdue(node) or _has_sections(node)]
 
 
 def _may_be_marked(store: Store, address: Address) -> bool:
@@ -66,13 +65,11 @@ def _has_sections(node: Node) -> bool:
     return not node.meta.transcript and bool(marked.split(node.content, node.meta.level)[1])
 
 
-def _erase_again(draft: Draft, addresses: Sequence[Address]) -> None:
-    selection = Selection()
+def _erase_again(
+    draft: Draft, erase: Callable[[Draft, list[Node]], None], addresses: Sequence[Address]
+) -> None:
     with draft.store.as_written():
-        for node in filter(None, map(draft.store.read, addresses)):
-            add_restored(draft, selection, node)
-        if selection:
-            erasure.erase(draft, selection)
+        erase(draft, list(filter(None, map(draft.store.read, addresses))))
     draft.edits.batch.action = ACTION
 
 

@@ -46,9 +46,10 @@ class ChangeLog:
     def append(self, changes: Iterable[Change], *, erased: bool) -> None:
         """Called before the write itself: an entry for a write that then fails does no harm."""
         size = int(self._end().partition(":")[2])
-        if not _EPOCH_BYTES <= size <= _MAX_BYTES:
+        # An id may be a digest of what is erased, so the log starts anew and its readers scan the tree.
+        if erased or not _EPOCH_BYTES <= size <= _MAX_BYTES:
             files.replace_file(self._path, f"{os.urandom(8).hex()}\n".encode())
-        lines = [f"{change.folder} {change.id}" for change in changes] + [_ERASED] * erased
+        lines = [_ERASED] if erased else [f"{change.folder} {change.id}" for change in changes]
         # The leading line end closes a line that a crash cut short.
         files.write_bytes(self._path, "\n".join(["", *lines, ""]).encode(), append=True)
         files.flush([self._path])
@@ -67,7 +68,7 @@ class ChangeLog:
         with open(self._path, "rb") as log:
             log.seek(int(offset))
             lines = log.read(int(size) - int(offset)).decode(errors="replace").split("\n")
+        if _ERASED in lines:
+            return News(now, None, True)
         pairs = (line.rpartition(" ") for line in lines)
-        return News(
-            now, frozenset(Change(folder, id_) for folder, _, id_ in pairs if folder), _ERASED in lines
-        )
+        return News(now, frozenset(Change(folder, id_) for folder, _, id_ in pairs if folder), False)

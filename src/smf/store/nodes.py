@@ -207,7 +207,8 @@ class _Reading:
 def _remembered(parse: Callable[..., T]) -> Callable[..., T]:
     """Each stage of an import reads the same sources again. Callers share the result, so none changes it."""
     cached = lru_cache(maxsize=_TEXTS_REMEMBERED)(parse)
-    return lambda *texts: (cached if sum(map(len, texts)) <= _LONGEST_REMEMBERED else parse)(*texts)
+    last = lru_cache(maxsize=1)(parse)
+    return lambda *texts: (cached if sum(map(len, texts)) <= _LONGEST_REMEMBERED else last)(*texts)
 
 
 _split_header = _remembered(split_header)

@@ -73,6 +73,13 @@ class Tombstones:
         found = self.of_node(node) if self.stamp else []
         return set(tombstones.restored(found, node)) if found else set()
 
+    def is_overdue(self, node: Node) -> bool:
+        """Whether its text, its facts or its provenance hold again anything of what was forgotten."""
+        found = self.of_node(node) if self.stamp else []
+        return bool(
+            found and (tombstones.restored(found, node) or tombstones.outdated_checksums(found, node))
+        )
+
     def touching(self, slug: str) -> int:
         """How many may concern an entity, judged by its suffix, which is the start of its id."""
         return self._load().by_suffix.get(slug.rpartition("-")[2][:_SHORTEST_SUFFIX], 0) if self.stamp else 0

@@ -1,17 +1,24 @@
 """Erasing what another clone wrote about an entity before it learned that the entity was forgotten."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from smf.domain import sentences, tombstones
 from smf.domain.entities import Address, Entity, Meta, Node
-from smf.domain.facts import Verdict
+from smf.domain.facts import Fact, Ledger, Verdict
+from smf.domain.provenance import Record
 from smf.pipeline import origins, removal
 from smf.pipeline.draft import Draft
+from smf.pipeline.forget import erasure
 from smf.pipeline.forget.selection import Selection
 from smf.store import files
 from smf.store.citations import citations
+from smf.store.copying import planned_lines
 from smf.store.layout import ABSTRACT, FACTS, PROVENANCE, RELATED
 from smf.store.tree import Store
+
+L = TypeVar("L", Fact, Record)
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,8 +77,51 @@ def _drop_verdicts(draft: Draft, holder: Entity, gone: set[str]) -> None:
         draft.edits.set_lines(holder, kept)
 
 
-def add_restored(draft: Draft, selection: Selection, node: Node) -> None:
-    """Choose the passages and sentences that a merge or a backup has put back into an entity."""
+def erase_restored(draft: Draft, nodes: list[Node]) -> None:
+    """Erase the passages and sentences that a merge or a backup has put back."""
+    selection = Selection()
+    for node in nodes:
+        _add_restored(draft, selection, node)
+    if selection:
+        erasure.erase(draft, selection)
+
+
+def erase_outdated(draft: Draft, nodes: list[Node]) -> None:
+    """Git keeps both sides' lines, so the facts and checksums of a forgotten wording return without it."""
+    selection, followed = Selection(), {}
+    for node in nodes:
+        outdated = tombstones.outdated_checksums(draft.store.tombstones.of_node(node), node)
+        texts = {passage.id: passage.text for passage in node.passages}
+        if outdated and (entity := origins.entity_at(draft, node.address)):
+            followed[entity] = outdated
+            selection.passages[node.address] = set()
+            selection.facts[node.address] = {
+                fact.id
+                for fact in node.ledger.facts.values()
+                if not outdated.isdisjoint(fact.passages.items())
+                and not any(sentences.stating(texts.get(name, ""), fact.text) for name in fact.passages)
+            }
+    if followed:
+        erasure.erase(draft, selection)
+    for entity, outdated in followed.items():
+        node, draft.edits.erases = draft.node(entity), True
+        now = {passage.id: passage.checksum for passage in node.passages}
+        lines = Ledger.of(planned_lines(draft.edits, entity)).lines()
+        draft.edits.set_lines(
+            entity, [_renewed(line, outdated, now) if isinstance(line, Fact) else line for line in lines]
+        )
+        # A checksum vouches for its text, so a line of provenance is not given that of a hand edit.
+        draft.rewrite_records(entity, [_renewed(record, outdated, {}) for record in node.records])
+
+
+def _renewed(line: L, outdated: set[tuple[str, str]], now: Mapping[str, str]) -> L:
+    held = line.passages.items()
+    return replace(
+        line, passages={name: now.get(name, "") if (name, was) in outdated else was for name, was in held}
+    )
+
+
+def _add_restored(draft: Draft, selection: Selection, node: Node) -> None:
     found = tombstones.restored(draft.store.tombstones.of_node(node), node)
     for passage in (passage for passage in node.passages if passage.id in found):
         going = found[passage.id]
