@@ -268,3 +268,10 @@ def test_the_command_shows_and_changes_who_sees_what(memory, smf, chat):
     smf("--as", "bob", "access", "bakery", code=3)
     smf("access", "--level", "public", code=2)
     assert (memory.root / "smf.toml").read_text().count("# `smf --as NAME`") == 1
+
+
+def test_protecting_a_successor_says_what_others_will_take_to_be_in_force(memory):
+    old = memory.remember("Meet on Mondays", type="decision", at="2026-01-05").ref
+    new = memory.remember("Meet in the barn at dusk", replaces=old, at="2026-02-02").ref
+    notes = memory.set_access(memory.show(new).evidence[0].entity, level="confidential").notes
+    assert [note for note in notes if old in note and "in force again" in note]

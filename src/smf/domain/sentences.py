@@ -17,7 +17,7 @@ STAND_IN = re.compile(r"\[(?:masked|redacted) [^\[\]\n]{1,40}\]")
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 _RUN = re.compile(r"[^\W_]+")
-_BULLET = re.compile(r"[ \t>]*+(?:(?:[-*+•]|\d{1,3}[.)])[ \t]++(?:\[[ xX]\][ \t]++)?)?")
+_BULLET = re.compile(r"[ \t>]*+(?:(?:[-*+•◦]|o(?=\t)|\d{1,3}[.)])[ \t]++(?:\[[ xX]\][ \t]++)?)?")
 _WHOLE_LINE = ("#", "|", "```", "~~~", "<!--")
 _LABEL = re.compile(r"[*_]*\w[\w .'-]{0,40}[*_]*:[*_]*\s")
 _END = re.compile(r"(?<![.!?])[.!?]++[\"'”’)*_]*+(?=\s)|[。！？]")
@@ -128,7 +128,9 @@ def stating(text: str, statement: str) -> list[str]:
         if len(missing) <= needed:
             return chosen
         missing, chosen = {word[:_STEM] for word in wanted}, []
-    return []
+    # It may end in the name of an agenda item, which stands in another passage.
+    bare, bracket, _ = statement.rpartition(" (")
+    return stating(text, bare) if bracket and statement.rstrip().endswith((")", "…")) else []
 
 
 def _quoting(found: Sequence[tuple[str, Words]], wanted: str) -> list[str]:

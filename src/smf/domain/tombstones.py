@@ -6,7 +6,7 @@ sentence only by where it stood and by the lengths of its words.
 
 import posixpath
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -182,13 +182,14 @@ def outdated_checksums(tombstones: Sequence[Tombstone], node: Node) -> set[tuple
     ids |= {gap.passage for tombstone in tombstones for gap in tombstone.gaps}
     held = [passage for passage in node.passages if passage.id in ids]
     present = {"", *(p.checksum for p in held), *(Passage("", p.text).checksum for p in held)}
-    cited = [*(fact.passages for fact in node.ledger.facts.values()), *(r.passages for r in node.records)]
-    return {
-        entry
-        for passages in cited
-        for entry in passages.items()
-        if entry[0] in ids and entry[1] not in present
+    recorded = {entry for entry in node.written() if entry[0] in ids}
+    cited = {
+        entry for fact in node.ledger.facts.values() for entry in fact.passages.items() if entry[0] in ids
     }
+    # A passage that was edited by hand since has lost its checksum too, but provenance has only one for it.
+    counts = Counter(name for name, _ in recorded)
+    doubled = {entry for entry in recorded if counts[entry[0]] > 1}
+    return {entry for entry in doubled | (cited - recorded) if entry[1] not in present}
 
 
 def unnamed_key(key: str) -> str:

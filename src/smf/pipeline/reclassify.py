@@ -1,16 +1,19 @@
 """Changing who may read an entity, together with everything that was drawn from it."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
+from smf.browse.standing import Standings
 from smf.domain import sections
 from smf.domain.entities import Address, Entity, Meta, Node
 from smf.domain.errors import BadInput, NotFound
 from smf.domain.header import split_header
 from smf.domain.levels import LEVELS, audience_for, audience_of, rank, readers_of
+from smf.domain.names import one_line
+from smf.index import statements
 from smf.index.graph import mentions
 from smf.index.references import resolve
 from smf.pipeline import origins, removal, sync
@@ -18,6 +21,7 @@ from smf.pipeline.draft import Draft
 from smf.pipeline.enforce import enforce
 from smf.pipeline.forget import copies, erasure
 from smf.pipeline.forget.selection import Selection
+from smf.pipeline.knowledge.erasure import ENDING
 from smf.pipeline.knowledge.stage import distil
 from smf.pipeline.relocation import Move, drawn_from, relocate
 from smf.pipeline.rights import require_right
@@ -189,11 +193,28 @@ def _reclassify(draft: Draft, entity: Entity, wanted: Wanted) -> Reclassified:
         notes = _relabel(draft, entity, metas, wanted)
     else:
         notes = _move(draft, entity, metas, wanted)
+    notes += _uncovered(draft, family, wanted)
     draft.edits.erases = True
     now = Entity.described(
         entity.address._replace(audience=wanted.audience), metas[entity], entity.single_file
     )
     return Reclassified(now, tuple(one.ref for one in family), tuple(notes))
+
+
+def _uncovered(draft: Draft, family: list[Entity], wanted: Wanted) -> Iterator[str]:
+    """Nothing open may tell of what is protected, not even that something has replaced or closed it."""
+    standings = Standings(draft.view)
+    held = (one for entity in family for one in statements.select(draft.view, "s.entity = ?", entity.number))
+    ended = (
+        relation.other
+        for statement in held
+        for relation in standings.relations(statement)
+        if relation.verdict in ENDING and not relation.other_is_new and relation.other.entity not in family
+    )
+    for old in {one.ref: one for one in ended}.values():
+        is_more_open = rank(old.entity.level) < rank(wanted.level) or old.entity.scope != wanted.scope
+        if is_more_open and draft.callers_view.at(old.entity.address):
+            yield f'For those who may not read it, "{one_line(old.text)}" ({old.ref}) is in force again.'
 
 
 def _relabel(draft: Draft, entity: Entity, metas: dict[Entity, Meta], wanted: Wanted) -> list[str]:

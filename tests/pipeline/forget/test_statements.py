@@ -184,3 +184,17 @@ def test_a_repository_that_git_refuses_to_open_is_not_taken_for_a_clean_one(memo
     asked = subprocess.run(["git", "status"], cwd=memory.root, env=os.environ | refusing, capture_output=True)
     assert asked.returncode
     assert "Git could not be asked" in smf(*command, ref, env=refusing).stdout
+
+
+def test_pieces_that_close_up_and_a_later_hand_edit_are_not_taken_for_its_return(memory, tmp_path):
+    filler = "The beans came up well in the north bed this year. " * 11
+    secret = "We decided to evict Quillon from plot nine and to tell the parish clerk of it by letter."
+    paragraphs = [f"{secret} We decided to buy a rotavator.", filler, filler.replace("beans", "leeks")]
+    (tmp_path / "plots.md").write_text("\n\n".join(paragraphs))
+    (ref,) = memory.ingest(tmp_path / "plots.md").refs
+    assert len(memory.show(ref).passages) == 2
+    memory.forget(about(memory.decisions(), "Quillon").ref)
+    assert len(memory.show(ref).passages) == len(memory.decisions()) == 1 and memory.check().ok
+    content = memory.root / memory.show(ref).ref / "content.md"
+    content.write_text(content.read_text().replace("leeks", "onions"))
+    assert memory.check().ok

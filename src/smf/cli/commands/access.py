@@ -95,10 +95,10 @@ def _print_visibility(seen: Visibility) -> None:
         ("kept in", seen.path),
     ]
     table([(name, safe(value)) for name, value in rows], "  ")
-    if drawn := seen.changed[1:]:
-        say(f"Changed with it: {counted(len(drawn), 'entity', 'entities')} drawn from it.")
+    for drawn in seen.changed[1:]:
+        say(f"Changed with it: {safe(drawn)}")
     for note in seen.notes:
-        say(note)
+        say(safe(note))
 
 
 def _print_access(access: Access) -> None:

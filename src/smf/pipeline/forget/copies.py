@@ -161,7 +161,9 @@ def _restating(view: View, selection: Selection, sentence: str, *, is_alone: boo
     words = sentences.words(sentence)
     terms = _telling_terms(words)
     is_code = is_alone and any(len(word) >= _SHORTEST_CODE and not word.isalpha() for word in words)
-    is_telling = is_code or (len(words) >= _FEWEST_WORDS and len(terms) >= _FEWEST_TERMS)
+    is_telling = is_code or (
+        len(words) >= _FEWEST_WORDS and len(terms) >= (_FEWEST_TERMS if is_alone else _FEWEST_WORDS)
+    )
     if not is_telling and not (is_alone and len(terms) > 1):
         return
     for located in view.passages(

@@ -145,6 +145,8 @@ def _trim_document(
     # With less text, or without a heading between them, two pieces may have become one.
     current = {p.id: p.checksum for p in kept if not p.superseded}
     now = documents.identify(pieces, current, {passage.id for passage in node.passages})
+    stands = {(p.id, p.checksum) for p in now} | {(p.id, changed.get(p.id)) for p in kept if p.superseded}
+    changed = {name: checksum if (name, checksum) in stands else "" for name, checksum in changed.items()}
     written = node.written()
     latest = next((record for record in reversed(node.records) if record.passages), None)
     as_imported = all((p.id, p.checksum) in written for p in node.passages if p.id in current)
