@@ -148,3 +148,10 @@ def test_help_loads_nothing_heavy():
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_confirmation_that_cannot_be_printed_says_that_the_note_is_kept(memory):
+    command = [sys.executable, "-m", "smf", "--root", memory.root, "remember", "The kiln is cold"]
+    with open(memory.root / "smf.toml") as unwritable:
+        done = subprocess.run(command, stdout=unwritable, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 5 and "is kept" in done.stderr and memory.recall("kiln")

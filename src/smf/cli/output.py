@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 
 import click
 
+from smf.domain.errors import StorageError
+
 T = TypeVar("T")
 
 # Control characters, and those that reverse the direction of what follows.
@@ -28,7 +30,17 @@ def styled(text: str, colour: str | None = None, *, bold: bool = False, dim: boo
 
 def say(line: str = "") -> None:
     """Stored text must have been through `safe`, `styled` or `indented`."""
-    click.echo(line, color=False if os.environ.get("NO_COLOR") else None)
+    try:
+        click.echo(line, color=False if os.environ.get("NO_COLOR") else None)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        # Python would otherwise try the same output again as it exits, and fail with another code.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise StorageError(
+            f"The output cannot be written: {error.strerror}.",
+            "The command itself succeeded, and whatever it stored is kept.",
+        ) from error
 
 
 def notice(line: str) -> None:
