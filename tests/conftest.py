@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -23,6 +24,19 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--may-skip", metavar="PATTERN", help="Fail any skip whose reason does not match this.")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    expected = item.config.getoption("--may-skip")
+    if report.skipped and expected is not None and not re.search(expected, report.longrepr[-1]):
+        report.outcome, report.longrepr = "failed", f"This run expects no such skip. {report.longrepr[-1]}"
+    return report
 
 
 @pytest.fixture(autouse=True)

@@ -1,4 +1,8 @@
-"""`N.json` is a memory as a release stored it in format N. These files never change."""
+"""`N.json` is a memory as a release stored it in format N. These files never change.
+
+`N-worn.json` is another, in which things were protected, forgotten, renamed, merged and superseded. It comes
+with the files that it was imported from.
+"""
 
 import json
 from pathlib import Path
@@ -7,6 +11,7 @@ import pytest
 
 from smf import Memory, NotFound
 from smf.store.layout import FORMAT
+from tests.traces import files_holding
 
 
 def unpack(version, root):
@@ -17,7 +22,55 @@ def unpack(version, root):
         (root / name).write_bytes(text.encode())
     for name, target in stored["links"].items():
         (root / name).symlink_to(target)
-    (root / "protected/confidential").chmod(0o700)
+    for audience in (root / "protected").iterdir():
+        audience.chmod(0o700)
+    return stored.get("sources")
+
+
+@pytest.fixture(params=range(1, FORMAT + 1))
+def worn(request, root, tmp_path):
+    (tmp_path / "in").mkdir()
+    for name, text in unpack(f"{request.param}-worn", root).items():
+        (tmp_path / "in" / name).write_text(text)
+    with Memory.open(root) as memory:
+        yield memory
+
+
+def test_a_worn_memory_keeps_its_history_its_names_and_its_readers(worn):
+    for _ in range(2):
+        assert {
+            each.text.removeprefix("We decided to "): each.status for each in worn.decisions(all=True)
+        } == {
+            "Meet on Mondays": "superseded",
+            "Meet on Saturdays": "current",
+            "buy a rotavator": "current",
+            "lock the shed at dusk": "current",
+            "sell the north field": "current",
+            "raise the rent to forty pounds": "current",
+        }
+        assert sorted(each.status for each in worn.commitments(all=True)) == ["done", "open"]
+        assert [hit.status for hit in worn.recall("hoses") if "Mondays" in hit.text] == ["superseded"]
+        assert worn.show("Allotment minutes").title == "February meeting"
+        assert worn.show("actors/wombat").ref == "actors/bo" and worn.recall("shady corner")
+        for name, seen in (("Ada Okafor", ["field", "rent"]), ("Bo", ["hawthorn"])):
+            with Memory.open(worn.root, identity=name) as theirs:
+                words = ("field", "rent", "hawthorn", "shady")
+                assert [word for word in words if word in repr(theirs.recall(word))] == seen
+        assert worn.check().problems == ()
+        worn.sync(rebuild=True)
+
+
+def test_its_files_come_again_as_unchanged_and_without_what_was_forgotten(worn, tmp_path):
+    report = worn.ingest(sorted((tmp_path / "in").iterdir()))
+    assert (report.passages, report.superseded, report.import_id) == (0, 0, None)
+    assert files_holding(worn.root, "7719zq", "zoltan", "stream") == []
+
+
+def test_one_of_its_decisions_can_be_forgotten_alone(worn, tmp_path):
+    assert worn.forget(next(each.ref for each in worn.decisions() if "rotavator" in each.text)).verified
+    assert worn.ingest(tmp_path / "in/minutes.md").passages == 0
+    assert len(worn.decisions()) == 4 and worn.check().ok
+    assert files_holding(worn.root, "rotavator", "7719zq") == []
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT + 1))

@@ -9,7 +9,7 @@ import pytest
 from smf.domain.times import instant
 
 SAMPLES = Path(__file__).parents[3] / "shared" / "samples"
-pytestmark = pytest.mark.skipif(not SAMPLES.is_dir(), reason="the sample files are not here")
+pytestmark = pytest.mark.skipif(not SAMPLES.is_dir(), reason="needs the sample files in ../shared")
 
 JOHNS = {"John Doe": 2, "Jahn Doe": 1, "John-John Doe": 1, "John Doe 🤓": 1, "🤓": 1}
 
