@@ -100,3 +100,8 @@ def test_a_steward_is_told_what_stays_and_the_owner_can_still_undo_that(memory, 
     assert [one.import_id for one in memory.status().imports] == [made.import_id]
     memory.undo(made.import_id)
     assert files_holding(memory.root, "bakery") == []
+
+
+def test_a_member_cannot_merge_away_a_person_whom_another_brought(people, made):
+    with pytest.raises(Refused):
+        people[1].merge("actors/cy", "actors/di")

@@ -103,6 +103,21 @@ def shape(sentence: str) -> str:
     return "".join(letter if run.isalpha() else letter.upper() for letter, run in letters)
 
 
+def length_of(shape: str) -> int:
+    """How many letters and digits a sentence of this shape has."""
+    return sum(_LETTERS.find(letter) + 1 for letter in shape.lower())
+
+
+def changes(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[range, range]]:
+    """The places of each stretch of old sentences that is gone, and of the new ones that stand there."""
+    from rapidfuzz.distance import Indel
+
+    start = new_start = 0
+    for same in Indel.editops(old, new).as_matching_blocks():
+        yield range(start, same.a), range(new_start, same.b)
+        start, new_start = same.a + same.size, same.b + same.size
+
+
 def stating(text: str, statement: str) -> list[str]:
     """The sentences that a statement was drawn from; none if the text does not seem to say it."""
     found = [(sentence, words(sentence)) for sentence in of(text)]

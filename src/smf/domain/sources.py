@@ -57,6 +57,8 @@ class Conversation:
     """The least protection that the source calls for, as for a private channel."""
     discarded: frozenset[str] = frozenset()
     """The ids of turns that were rewound or regenerated, which an earlier export may have shown."""
+    marked: str | None = None
+    """The highest level of the words that have been set apart from its turns."""
 
 
 @dataclass(frozen=True, slots=True)

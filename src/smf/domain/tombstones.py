@@ -121,14 +121,18 @@ def source_marks(
     """`files` are names with the digests of their places. The last two marks outlast a renaming."""
     marks = [digest("key", key)] if key else []
     for name, place in files:
-        marks.append(digest("name", posixpath.basename(name), key or ""))
-        marks += [digest("place", place, key or "")] if place else []
+        marks += [file_mark(key, name, None), file_mark(key, name, place)]
     current = [passage for passage in passages if not passage.superseded]
     if not key and len(current) >= _FEWEST_FOR_A_SHAPE:
         marks.append(digest("shape", *(repr(Shape.of(passage, dated=True)) for passage in current)))
     if not key and current and "T" in (current[0].time or ""):
         marks.append(digest("opening", repr(Shape.of(current[0], dated=True))))
     return list(dict.fromkeys(marks))
+
+
+def file_mark(key: str | None, name: str, place: str | None) -> str:
+    """An upload has no place, and goes by its name."""
+    return digest("place", place, key or "") if place else digest("name", posixpath.basename(name), key or "")
 
 
 def traces(passages: Sequence[Passage], gone: Collection[str], *, dated: bool) -> tuple[Trace, ...]:

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 
 from smf.domain.errors import NotFound
 from smf.domain.readers import ALL_SCOPES
+from smf.index.references import resolve
 from smf.memory.base import MemoryBase, When, iso
+from smf.pipeline.draft import Draft
 
 if TYPE_CHECKING:
     from smf.domain.knowledge import Closed, Commitment, Decision, History, Listing, Reviewed, ReviewItem
@@ -61,7 +63,6 @@ class Knowing(MemoryBase):
         """Mark a commitment done or cancelled, in a note that becomes the receipt. `reinstate` reopens it."""
         from smf.browse import decisions
         from smf.domain.knowledge import CANCELLED, DONE, Closed
-        from smf.pipeline.draft import Draft
         from smf.pipeline.remember import close
 
         workspace = self._workspace
@@ -118,8 +119,13 @@ class Knowing(MemoryBase):
     def merge(self, ref: str, into: str) -> Reviewed:
         """Make two people or topics one."""
         from smf.pipeline.knowledge.merging import merge
+        from smf.pipeline.rights import require_right
 
-        return self._workspace.write(lambda draft: merge(draft, ref, into))
+        def merge_own(draft: Draft) -> Reviewed:
+            require_right(draft, "merge", resolve(draft.callers_view, ref))
+            return merge(draft, ref, into)
+
+        return self._workspace.write(merge_own)
 
     def split(self, name: str) -> Reviewed:
         """Take back the merge of a name or reference."""

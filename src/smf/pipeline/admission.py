@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from smf.domain import excisions, sections
-from smf.domain.levels import stricter
+from smf.domain.levels import rank, stricter
 from smf.domain.markers import PRIVATE, Tag, stretches, tags_in
 from smf.domain.marks import MAIL
 from smf.domain.passages import ASSISTANT
@@ -72,7 +72,9 @@ def _by_level(whole: Conversation, texts: list[str], marked: list[Section]) -> I
         turn if turn.text is text else replace(turn, text=text)
         for turn, text in zip(whole.turns, texts, strict=True)
     )
-    yield replace(whole, turns=tuple(turns))
+    yield replace(
+        whole, turns=tuple(turns), marked=max((each.level for each in marked), key=rank, default=None)
+    )
     for level in dict.fromkeys(section.level for section in marked):
         by_turn = groupby((each for each in marked if each.level == level), lambda each: each.number)
         said = [replace(whole.turns[at], text="\n\n".join(each.text for each in own)) for at, own in by_turn]

@@ -23,9 +23,10 @@ from smf.pipeline.forget import copies, erasure
 from smf.pipeline.forget.selection import Selection
 from smf.pipeline.knowledge.erasure import ENDING
 from smf.pipeline.knowledge.stage import distil
+from smf.pipeline.origins import is_section
 from smf.pipeline.relocation import Move, drawn_from, relocate
 from smf.pipeline.rights import require_right
-from smf.pipeline.sections import is_section, move_out, twins_of
+from smf.pipeline.sections import move_out, twins_of
 from smf.pipeline.workspace import Workspace
 from smf.policy.people import known_names
 from smf.store import git
@@ -95,6 +96,8 @@ def _change(workspace: Workspace, choose: Callable[[Draft], tuple[Entity, Wanted
         return workspace.write(as_written, dry_run=dry_run)
 
     entity, wanted, marked = step(plan, dry_run=True)
+    for part in step(partial(_marked_turns, entity=entity, wanted=wanted), dry_run=True):
+        _change(workspace, partial(_chosen, part))
     # Each step leaves everything at least as protected as it was, wherever a crash stops them.
     with workspace.in_steps("It is at least as protected as it was; run the command again."):
         if entity.address.audience in marked:
@@ -108,6 +111,21 @@ def _change(workspace: Workspace, choose: Callable[[Draft], tuple[Entity, Wanted
         with workspace.afterwards():
             distil(workspace, [entity.ref])
     return done
+
+
+def _marked_turns(draft: Draft, entity: Entity, wanted: Wanted) -> list[tuple[Entity, Wanted]]:
+    """A conversation's marked turns are never more open than the rest of it."""
+    parts = origins.parts_of(draft, entity) if draft.node(entity).meta.transcript else []
+    return [
+        (part, wanted)
+        if rank(wanted.level) > rank(part.level) or readers_of(wanted.audience)
+        else (part, Wanted(part.level, part.address.audience, wanted.scope))
+        for part in parts
+    ]
+
+
+def _chosen(choice: tuple[Entity, Wanted], draft: Draft) -> tuple[Entity, Wanted]:
+    return choice
 
 
 def _check(draft: Draft, entity: Entity, wanted: Wanted) -> None:

@@ -5,9 +5,8 @@ from dataclasses import replace
 from itertools import count
 
 from smf.domain import documents, sections, sentences
-from smf.domain.entities import Entity, Meta, Node
+from smf.domain.entities import Entity, Meta
 from smf.domain.errors import Refused
-from smf.domain.header import split_header
 from smf.domain.levels import rank
 from smf.domain.passages import Passage, digest
 from smf.domain.sources import Document
@@ -15,9 +14,9 @@ from smf.pipeline import removal
 from smf.pipeline.draft import Draft
 from smf.pipeline.forget import copies, erasure, withdrawal
 from smf.pipeline.forget.selection import Selection
+from smf.pipeline.origins import PROTECT
 
-ACTION = "protect"
-_FEWEST_TELLING = 3
+ACTION = PROTECT
 
 
 def store(draft: Draft, entity: Entity, parts: Sequence[Document]) -> int:
@@ -39,33 +38,6 @@ def within(document: Document, level: str) -> Document:
     return (
         replace(document, text=sections.restore(document.text, held), protected=higher) if held else document
     )
-
-
-def exposed_by(draft: Draft, entity: Entity, document: Document, *, is_its_version: bool = True) -> Selection:
-    """What the stored source and its sections hold, in any wording, of text that the document now hides."""
-    selection = Selection(entity.ref)
-    for holder in (entity, *(twin for twin in twins_of(draft, entity) if is_section(draft.node(twin)))):
-        node = draft.node(holder)
-        own = [part.text for part in document.protected if part.level == holder.level]
-        shown = split_header(document.text)[1] if holder == entity else "".join(own)
-        higher = (
-            part.text for part in document.protected if rank(part.level or holder.level) > rank(holder.level)
-        )
-        withdrawal.add_moved(selection, node, shown, "\n".join(higher), node.passages)
-        if is_its_version:
-            withdrawal.add_masked(selection, node, [([p for p in node.passages if not p.superseded], shown)])
-    return selection
-
-
-def level_of_unmarked(draft: Draft, entity: Entity, document: Document) -> str | None:
-    """The level of a stored section whose words the document now holds without their markers."""
-    shown = set(sentences.of(document.text)).difference(sentences.of(draft.node(entity).content))
-    telling = {
-        one for one in shown if len(sentences.words(one)) >= _FEWEST_TELLING and not sentences.is_heading(one)
-    }
-    nodes = (node for node in map(draft.node, twins_of(draft, entity)) if is_section(node))
-    levels = [node.meta.level for node in nodes if not telling.isdisjoint(sentences.of(node.content))]
-    return max(levels, key=rank, default=None)
 
 
 def move_out(draft: Draft, entity: Entity, above: str) -> None:
@@ -111,10 +83,6 @@ def _is_hidden(statement: str, shown: str, hidden: str) -> bool:
     matches = (" ".join(sentences.stating(text, statement)) for text in (hidden, shown))
     in_hidden, in_shown = (len(wanted.intersection(sentences.words(match))) for match in matches)
     return in_hidden > in_shown
-
-
-def is_section(node: Node) -> bool:
-    return any(record.action == ACTION for record in node.records)
 
 
 def twins_of(draft: Draft, entity: Entity) -> list[Entity]:

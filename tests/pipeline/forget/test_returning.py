@@ -78,3 +78,43 @@ def test_a_title_that_was_forgotten_with_its_source_does_not_name_what_is_added(
     path.write_text(f"# Marguerite\n\n{SECRET}\n\n## Lift\n\nIt will be serviced.\n")
     memory.ingest(path)
     assert memory.recall("lift") and files_holding(memory.root, "marguerite") == []
+
+
+DATED = "---\ndate: {}\n---\n" + f"## Beds\n\n{OPENING}\n\n## Staff\n\n{{}}\n\n## Hours\n\n{CLOSING}\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "day", "said"),
+    [
+        ("ward.md", "2026-02-02", "{}"),
+        ("final.md", "2026-02-02", "{}"),
+        ("ward.md", "2026-01-05", "<!-- level: confidential -->\n{}\n<!-- /level -->"),
+    ],
+)
+def test_neither_a_new_date_nor_a_marker_brings_it_back(memory, tmp_path, name, day, said):
+    (tmp_path / "ward.md").write_text(DATED.format("2026-01-05", SECRET))
+    memory.ingest(tmp_path / "ward.md")
+    forget_secret(memory, whole=False)
+    (tmp_path / name).write_text(DATED.format(day, said.format(SECRET)))
+    memory.ingest(tmp_path / name)
+    assert files_holding(memory.root, "marguerite") == []
+
+
+def test_an_edited_sentence_without_spaces_stays_gone(memory, tmp_path):
+    (path := tmp_path / "ward.md").write_text(
+        DATED.format("2026-01-05", "小林さんは六月から夜勤に移ります。")
+    )
+    memory.forget(f"{memory.ingest(path).refs[0]}#p2")
+    path.write_text(DATED.format("2026-01-05", "小林さんは七月上旬から夜勤に移ります。"))
+    memory.ingest(path)
+    assert files_holding(memory.root, "小林") == []
+
+
+def test_other_minutes_from_the_same_form_lose_nothing_to_a_forgotten_namesake(memory, tmp_path):
+    form = "# Ward round\n\nPresent: Ada, Bo and Cy.\n\n{}\n"
+    for folder, said in (("may", f"{OPENING} {SECRET}"), ("june", "The lift is out of order again.")):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "round.md").write_text(form.format(said))
+    memory.forget(memory.ingest(tmp_path / "may/round.md").refs[0])
+    (ref,) = memory.ingest(tmp_path / "june/round.md").refs
+    assert memory.show(ref).text == (tmp_path / "june/round.md").read_text()

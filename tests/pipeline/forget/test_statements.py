@@ -114,7 +114,9 @@ def test_lines_that_every_meeting_has_are_no_copies(memory, tmp_path):
         text = f"# Choir {day}\n\nLast week's minutes were approved. We sang hymn {day}01 twice.\n"
         (tmp_path / f"2026-03-0{day}.md").write_text(text)
         memory.ingest(tmp_path / f"2026-03-0{day}.md")
-    assert memory.forget("Choir 1", dry_run=True).elsewhere == ()
+    report = memory.forget("Choir 1", everywhere=True)
+    assert report.complete and not report.verified and "part of a form" in report.notes[0]
+    assert len(texts(memory, "minutes approved")) == 4
 
 
 def test_it_is_not_called_verified_while_a_copy_stays(memory, source, smf):
@@ -198,3 +200,32 @@ def test_pieces_that_close_up_and_a_later_hand_edit_are_not_taken_for_its_return
     content = memory.root / memory.show(ref).ref / "content.md"
     content.write_text(content.read_text().replace("leeks", "onions"))
     assert memory.check().ok
+
+
+def test_a_like_decision_beside_it_stays_although_that_one_was_edited(memory, tmp_path):
+    text = "We decided to charge adults 12 pounds a term.\n\nWe decided to charge juniors {} pounds a term.\n"
+    for fee in (5, 6):
+        (tmp_path / "fees.md").write_text(text.format(fee))
+        memory.ingest(tmp_path / "fees.md")
+    memory.forget(about(memory.decisions(), "adults").ref)
+    assert [one.text.split()[5] for one in memory.decisions(all=True) if one.status == "current"] == ["6"]
+    assert len(memory.decisions(all=True)) == 2
+
+
+def test_an_earlier_wording_in_quite_other_words_goes_too(memory, tmp_path):
+    for said in ("evict Quillon from plot nine", "end, come autumn, the tenancy that Quillon holds"):
+        (tmp_path / "plots.md").write_text(MINUTES.replace("evict Quillon from plot nine", said))
+        memory.ingest(tmp_path / "plots.md")
+    assert memory.forget(about(memory.decisions(), "Quillon").ref).verified
+    assert files_holding(memory.root, "quillon") == []
+
+
+def test_the_same_words_the_other_way_round_are_no_copy(memory):
+    memory.remember("Rui owes Mei forty pounds")
+    assert memory.forget(memory.remember("Mei owes Rui forty pounds").ref).elsewhere == ()
+
+
+def test_a_chat_goes_with_its_marked_turns(memory, chat):
+    marked = "<!-- level: confidential -->Quillon is leaving.<!-- /level -->"
+    memory.ingest(chat("plots.jsonl", ("Ada", "Any news?"), ("Bo", marked)))
+    assert memory.forget("plots").verified and files_holding(memory.root, "quillon") == []

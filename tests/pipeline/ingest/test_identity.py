@@ -65,9 +65,9 @@ def test_messages_are_edited_under_their_name_but_two_nameless_chats_stay_apart(
     assert len(current(stored, "ship them")) == 2
 
 
-def test_a_second_download_in_another_folder_replaces_the_first(memory, write):
+def test_a_second_download_replaces_the_first(memory, write):
     memory.ingest(write("a/hours.txt", EDITED["hours.txt"].format(day="Monday")))
-    assert memory.ingest(write("b/hours.txt", EDITED["hours.txt"].format(day="Friday"))).superseded == 1
+    assert memory.ingest(write("a/hours (1).txt", EDITED["hours.txt"].format(day="Friday"))).superseded == 1
     # The old file has not changed, so importing its folder again is no step back.
     assert memory.ingest(write("a/hours.txt", EDITED["hours.txt"].format(day="Monday"))).import_id is None
 
@@ -231,3 +231,92 @@ def test_marking_thousands_of_lines_later_costs_no_comparison_of_each_with_each(
     marked = (f"<!-- level: confidential -->{line}<!-- /level -->" for line in lines)
     memory.ingest(write("log.md", "\n\n".join(marked)))
     assert in_the_open(memory.root, "kiln") == [] and len(calls) < 300 * len(lines)
+
+
+GIDEON = "We decided to give Gideon 50000 a year."
+TALK = "Ada: Good morning, all of you.\nCy: Any news of the gate?\n{}: {}\nAda: I see, thank you.\n"
+
+
+def marked(text):
+    return f"<!-- level: confidential -->{text}<!-- /level -->"
+
+
+def test_forms_that_two_people_filled_in_stand_side_by_side(memory, write, stored):
+    form = "# Leave\n\nFill in each line and hand it in.\n\nAsk a week ahead.\n\nName: {}\n\nDays: {}\n"
+    for name, days in (("rui", 3), ("mei", 5)):
+        memory.set_person(name, clearance="internal")
+        with Memory.open(memory.root, identity=name) as theirs:
+            theirs.ingest(write(f"{name}/leave.md", form.format(name, days)), uploaded=True)
+        memory.ingest(write(f"{name}/desk.md", form.format("Desk", name).replace("Leave", "Desk")))
+    assert len(stored()) == 4
+
+
+def test_undated_minutes_in_another_language_retire_nothing(bring):
+    bring("vorstand.md", "# Vorstand\n\nWir wechseln die Bank.\n\nAnke schreibt den Haushalt.\n")
+    assert (
+        bring("vorstand.md", "# Vorstand\n\nDas Dach wird neu gedeckt.\n\nPit ruft dort an.\n").superseded
+        == 0
+    )
+
+
+def test_minutes_of_the_same_date_are_the_same_meeting_however_they_are_reworded(memory, write):
+    for items in (FIRST, SECOND):
+        memory.ingest(write("minutes.md", WEEK.format(date="Date: 2026-01-05\n\n", items=items)))
+    assert len(memory.list("interactions")) == 1
+
+
+def test_a_corrected_speaker_takes_the_promise_over(memory, bring):
+    for name in ("Bo", "Di"):
+        bring("talk.txt", TALK.format(name, "I will oil the gate by Friday."))
+    assert [one.owner for one in memory.commitments()] == ["Di"]
+
+
+@pytest.mark.parametrize("later", [GIDEON, GIDEON.replace("50000", "52000"), "Gideon is to earn more."])
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("talk.txt", TALK.format("Bo", "{}")), ("pay.md", "# Pay\n\nThe gate has been oiled at last.\n\n{}\n")],
+)
+def test_marked_text_that_returns_unmarked_and_edited_stays_closed(memory, bring, name, text, later):
+    bring(name, text.format(marked(GIDEON)))
+    bring(name, text.format(later))
+    assert in_the_open(memory.root, "gideon") == []
+
+
+def test_a_colleagues_upload_under_another_date_stays_closed(memory, write):
+    for name, day, options in (("rui", "05", {"level": "confidential"}), ("mei", "06", {})):
+        memory.set_person(name, clearance="confidential")
+        with Memory.open(memory.root, identity=name) as theirs:
+            text = WEEK.format(date=f"Date: 2026-01-{day}\n\n", items=GIDEON)
+            theirs.ingest(write(f"{name}/minutes.md", text), uploaded=True, **options)
+    assert in_the_open(memory.root, "gideon") == []
+
+
+def test_private_reaches_back_although_the_date_or_the_speaker_changes_too(memory, bring):
+    for day, name, said in (("05", "Bo", GIDEON), ("06", "Bo Ray", f"<private>{GIDEON}</private>")):
+        bring("pay.md", f"---\ndate: 2026-01-{day}\n---\nThe gate is oiled.\n\n{said}\n\nThe tap drips.\n")
+        bring("talk.txt", TALK.format(name, said))
+    assert files_holding(memory.root, "gideon") == []
+
+
+def test_marking_a_corrected_decision_keeps_its_correction(memory, bring):
+    bring("pay.md", PAY.format(50000))
+    memory.correct(memory.decisions()[0].ref, GIDEON.replace("50000", "51000"))
+    bring("pay.md", PAY.format(50000).replace(GIDEON, marked(GIDEON)))
+    assert ["51000" in one.text for one in memory.decisions()] == [True]
+    assert in_the_open(memory.root, "gideon") == []
+
+
+def test_raising_a_chat_raises_its_marked_turns(memory, bring):
+    memory.set_access(bring("talk.txt", TALK.format("Bo", marked(GIDEON))).refs[0], level="restricted")
+    assert {path.split("/")[1] for path in files_holding(memory.root, "gideon", skipping=[".smf"])} == {
+        "restricted"
+    }
+
+
+def test_a_preview_says_all_that_added_protection_would_do(memory, bring, snapshot):
+    bring("pay.md", PAY.format(50000))
+    text, before = PAY.format(50000).replace(GIDEON, f"<private>{GIDEON}</private>"), snapshot(memory.root)
+    preview = bring("pay.md", text, level="confidential", dry_run=True)
+    assert snapshot(memory.root) == before
+    assert ["would" in note.text for note in preview.notes] == [True, True, False]
+    assert bring("pay.md", text, level="confidential").passages == preview.passages == 1

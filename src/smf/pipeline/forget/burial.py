@@ -14,7 +14,7 @@ from smf.pipeline.forget import renaming
 from smf.pipeline.forget.erasure import Erased, naming_lines
 from smf.pipeline.forget.persons import Person
 from smf.pipeline.forget.selection import Selection
-from smf.pipeline.sections import is_section
+from smf.pipeline.origins import is_section
 from smf.store.copying import planned
 from smf.store.tombstones import dump, path_for
 

@@ -25,8 +25,8 @@ _CLOSING_NOTE = re.compile(r"(Done|Cancelled): (.*)", re.S)
 _NEGATIONS = frozenset({"no", "not", "never", "t", "nor", "without"})
 _MOST_SOUGHT, _MOST_FOUND = 500, 200
 _FEWEST_WORDS, _FEWEST_TERMS, _SHORTEST_CODE = 4, 3, 4
-_ROUTINE = 3
-"""One sentence among many that stands in this many other sources is a form's, such as a list of attendees."""
+_ROUTINE = 4
+"""One sentence among several that stands in this many other sources is part of a form."""
 
 
 def add_corrections(draft: Draft, selection: Selection) -> None:
@@ -44,6 +44,16 @@ def add_corrections(draft: Draft, selection: Selection) -> None:
                         (verdict.old, verdict.new) if verdict.old in going else (verdict.new, verdict.old)
                     )
                     _add_wording(draft, selection, other, texts.get(going[mine], ""), cuts.get(going[mine]))
+
+
+def is_ruled_on(draft: Draft, selection: Selection) -> bool:
+    """Whether a person has corrected, closed or otherwise ruled on anything that is chosen."""
+    refs = (
+        ref
+        for node, entity in _holders(draft, selection)
+        for ref, _ in _refs(draft, entity, _going(selection, node))
+    )
+    return any(verdict.origin == STATED for _, verdict in statements.verdicts_naming(draft.view, refs))
 
 
 def corrections(draft: Draft, selection: Selection) -> list[Entity]:
@@ -81,8 +91,11 @@ def closing_notes(draft: Draft, selection: Selection) -> dict[Located, str]:
     return found
 
 
-def elsewhere(draft: Draft, selection: Selection) -> list[Copy]:
-    """What the caller may see of other passages that say again a sentence which goes."""
+def elsewhere(draft: Draft, selection: Selection) -> tuple[list[Copy], int]:
+    """What the caller may see of other passages that say again a sentence which goes.
+
+    The number counts the sentences that are passed over as routine.
+    """
     view = draft.callers_view
     lost = [
         passage.text
@@ -93,12 +106,15 @@ def elsewhere(draft: Draft, selection: Selection) -> list[Copy]:
     prose = (one for text in lost for one in sentences.of(text) if not sentences.is_heading(one))
     sought = sorted(dict.fromkeys(prose), key=len, reverse=True)
     found: dict[Located, list[str]] = {}
+    routine = 0
     for sentence in islice(sought, _MOST_SOUGHT):
         copies = list(_restating(view, selection, sentence, is_alone=len(sought) == 1))
-        if len(sought) == 1 or len({located.entity for located, _ in copies}) < _ROUTINE:
+        if len(sought) > 1 and len({located.entity for located, _ in copies}) >= _ROUTINE:
+            routine += 1
+        else:
             for located, own in copies:
                 found[located] = list(dict.fromkeys([*found.get(located, ()), *own]))
-    return sorted(found.items(), key=lambda copy: copy[0].ref)
+    return sorted(found.items(), key=lambda copy: copy[0].ref), routine
 
 
 def namesakes(draft: Draft, selection: Selection) -> list[Copy]:
@@ -139,7 +155,7 @@ def _add_wording(draft: Draft, selection: Selection, ref: str, text: str, cut: s
     located = draft.view.cited(ref)
     statement = None if located else statements.find(draft.view, ref)
     if located and cut:
-        going = alike(located.passage.text, cut, text)
+        going = alike(located.passage.text, cut, text, in_place=True)
         selection.cut_everywhere(draft.node(located.entity), located.passage, going)
     elif located:
         selection.add(draft.node(located.entity), [located.passage.id])
@@ -187,7 +203,11 @@ def _restates(other: Words, words: Words, terms: set[str]) -> bool:
         return True
     others = _telling_terms(other)
     same_sign = _NEGATIONS.isdisjoint(words) == _NEGATIONS.isdisjoint(other)
-    return same_sign and terms <= others and len(others) <= 2 * len(terms)
+    own, theirs = ([term for term in terms_of(" ".join(each)) if term in terms] for each in (words, other))
+    moved = [place for place, pair in enumerate(zip(own, theirs, strict=False)) if pair[0] != pair[1]]
+    # "Ben pays Anna" is not "Anna pays Ben".
+    is_reversed = len(moved) == 2 and moved[1] - moved[0] > 1
+    return same_sign and not is_reversed and terms <= others and len(others) <= 2 * len(terms)
 
 
 def _telling_terms(words: Words) -> set[str]:

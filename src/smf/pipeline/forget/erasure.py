@@ -257,7 +257,8 @@ def _erase_edges(
         subjects = (name for fact in facts for name in fact.subjects)
         return name_key(" ".join([*(passage.text for passage in passages), *speakers, *subjects]))
 
-    gone, lost = selection.passages[entity.address], selection.lost_of(before)
+    reworded = {name for address, name in selection.rewordings if address == entity.address}
+    gone, lost = selection.passages[entity.address] | reworded, selection.lost_of(before)
     said = wording(lost, of_dropped=True)
     left = wording(_remaining(before, selection.left_of(before)), of_dropped=False)
     saved = [

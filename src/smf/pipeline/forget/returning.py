@@ -3,13 +3,16 @@
 A tombstone knows only shapes: the lengths of a sentence's words, and those of the sentences beside it.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from enum import Enum, auto
 from typing import NamedTuple
 
-from smf.domain import excisions, sentences, tombstones
+from smf.domain import excisions, sections, sentences, tombstones
 from smf.domain.entities import Node
+from smf.domain.levels import LEVELS
 from smf.domain.passages import Passage
 from smf.domain.readers import Reader
 from smf.domain.sources import Conversation, Document, Source
@@ -18,11 +21,27 @@ from smf.index.view import View
 from smf.pipeline.ingest import identity
 from smf.pipeline.workspace import Workspace
 
-# How many words a shape needs to be no coincidence: beside its neighbour, anywhere in its source, in the
-# same file on another day, and in any file at all.
-_BESIDE, _IN_SOURCE, _ANOTHER_DAY, _ANYWHERE = 4, 5, 6, 14
-_EDITED, _EDITED_ANYWHERE, _EDITED_IN_PLACE = 0.7, 0.85, 0.5
+# How many words a shape needs to be no coincidence: beside its neighbour, anywhere in its source, in another
+# text of the same file, and in any file at all.
+_BESIDE, _IN_SOURCE, _IN_FILE, _ANYWHERE = 4, 5, 6, 14
+# How alike two shapes must be: beside a neighbour, with none, and between both.
+_EDITED, _EDITED_ANYWHERE, _EDITED_IN_PLACE = 0.7, 0.85, 0.6
+# How much of its outline a source must have: in its own file, elsewhere, if it was forgotten whole and so
+# has no text to be told from its neighbours by, and under another date.
+_OWN, _RENAMED, _WHOLE, _REDATED = 0.3, 0.5, 0.7, 0.8
+_SHORT_OUTLINE = 2
 _MOST_COMPARED = 2_000_000
+_SECTION_KEY = re.compile(f"#(?:{'|'.join(LEVELS)})$")
+
+
+class _Kin(Enum):
+    """What a source is to a tombstone."""
+
+    SAME = auto()
+    """Its source, in which a sentence may have been edited."""
+    NEAR = auto()
+    """Other text in its file, or its text under another date, into which a sentence may have been copied."""
+    NAMESAKE = auto()
 
 
 class _Sentence(NamedTuple):
@@ -53,13 +72,17 @@ def _without(workspace: Workspace, source: Source) -> tuple[Source, int]:
         passages = identity.passages_of(source)
         found = _sentences(passages)
         shapes = {one.gap.shape for one in found}
-        files = [(source.origin.name, identity.place_of(source.origin))]
-        named = graves.of_source(tombstones.source_marks(source.key, files, passages))
-        for at in sorted(at for at in named | graves.of_source(shapes) if at > position):
+        name, place = source.origin.name, identity.place_of(source.origin)
+        named = graves.of_source(tombstones.source_marks(source.key, [(name, place)], passages))
+        # Text may since have been wrapped in a level marker, or have lost one.
+        base = _SECTION_KEY.sub("", source.key or "") or None
+        keys = (source.key, base, *(sections.section_key(base, level) for level in LEVELS))
+        own = graves.of_source(tombstones.file_mark(key, name, place) for key in keys)
+        for at in sorted(at for at in named | own | graves.of_source(shapes) if at > position):
             tombstone, position = graves.all[at], at
-            if at in named or _is_renamed(tombstone, source, found, shapes):
+            if kin := _kin(tombstone, source, found, is_named=at in named, is_own=at in own):
                 stored = _stored(workspace, source, passages, tombstone)
-                buried, count = _bury(source, passages, found, tombstone, stored)
+                buried, count = _bury(source, passages, found, tombstone, stored, kin)
                 if buried != source:
                     source, lost = buried, lost + count
                     break
@@ -67,23 +90,33 @@ def _without(workspace: Workspace, source: Source) -> tuple[Source, int]:
             return source, lost
 
 
-def _is_renamed(tombstone: Tombstone, source: Source, found: Sequence[_Sentence], shapes: set[str]) -> bool:
-    """Whether the source has most of the tombstone's outline, and more of it than chance would give it."""
-    if _is_another_day(tombstone, source) or all(
-        len(shape) < _BESIDE for shape in shapes & {*tombstone.outline}
-    ):
-        return False
-    shared = sum(
-        len(shape)
-        for shape in tombstone.outline
-        if shape in shapes
-        or (
-            len(shape) >= _ANOTHER_DAY
-            and any(sentences.likeness(shape, s) >= _EDITED_ANYWHERE for s in shapes)
-        )
-    )
-    size = sum(len(one.gap.shape) for one in found)
-    return shared >= min(_ANYWHERE, max(_BESIDE, size / 3)) and 2 * shared >= sum(map(len, tombstone.outline))
+def _kin(
+    tombstone: Tombstone, source: Source, found: Sequence[_Sentence], *, is_named: bool, is_own: bool
+) -> _Kin | None:
+    """Many files share a name, so that alone is no reason to leave anything out of one."""
+    is_told = isinstance(source, Conversation) and (source.key or any(turn.time for turn in source.turns))
+    if is_named and (is_told or not tombstone.outline):
+        return _Kin.SAME
+    shapes = {one.gap.shape for one in found}
+    shared = 0
+    if is_own or any(len(shape) >= _BESIDE for shape in shapes.intersection(tombstone.outline)):
+        shared = sum(len(shape) for shape in tombstone.outline if _is_among(shape, shapes))
+    share = shared / max(sum(map(len, tombstone.outline)), 1)
+    is_no_chance = is_named or shared >= min(_ANYWHERE, max(_BESIDE, sum(map(len, shapes)) / 3))
+    if _is_another_day(tombstone, source):
+        is_near = is_own or (share >= _REDATED and is_no_chance)
+        return _Kin.NEAR if is_near else _Kin.NAMESAKE if is_named else None
+    if is_own and is_named and len(tombstone.outline) <= _SHORT_OUTLINE:
+        return _Kin.SAME
+    if is_no_chance and share >= (_WHOLE if tombstone.slug else _OWN if is_own else _RENAMED):
+        return _Kin.SAME
+    return _Kin.NEAR if is_own else _Kin.NAMESAKE if is_named else None
+
+
+def _is_among(shape: str, shapes: set[str]) -> bool:
+    if shape in shapes or len(shape) < _IN_FILE:
+        return shape in shapes
+    return any(shape in other or sentences.likeness(shape, other) >= _EDITED_ANYWHERE for other in shapes)
 
 
 def _is_another_day(tombstone: Tombstone, source: Source) -> bool:
@@ -120,7 +153,10 @@ def _bury(
     found: list[_Sentence],
     tombstone: Tombstone,
     stored: Counter[tuple[str, str | None]],
+    kin: _Kin,
 ) -> tuple[Source, int]:
+    if kin != _Kin.SAME:
+        tombstone = replace(tombstone, passages=(), gaps=tombstone.gaps if kin == _Kin.NEAR else ())
     unique = isinstance(source, Conversation) and source.key_is_unique
     # Where there are gaps, a passage's size alone counts only with an id or a time, or if it has no words.
     traces = [
@@ -137,18 +173,18 @@ def _bury(
     counts = Counter((one.text, one.gap.turn) for one in found)
     new = [one for one in found if counts[one.text, one.gap.turn] > stored[one.text, one.gap.turn]]
     cuts: defaultdict[int, set[int]] = defaultdict(set)
-    for one in _filling(tombstone.gaps, new, strictly=_is_another_day(tombstone, source)):
+    for one in _filling(tombstone.gaps, new, strictly=kin != _Kin.SAME):
         cuts[one.passage].add(one.place)
     left = {at: _left(passages[at].text, places) for at, places in cuts.items()} | dict.fromkeys(whole, "")
     if isinstance(source, Conversation):
         turns = enumerate(turn for turn in source.turns if turn.text.strip())
         kept = (replace(turn, text=left[at]) if at in left else turn for at, turn in turns)
         source = replace(source, turns=tuple(turn for turn in kept if turn.text)) if left else source
-    elif left or not _is_another_day(tombstone, source):
+    elif left or kin == _Kin.SAME:
         header = excisions.header_lines(source.text)
         lines = tombstones.returning(tombstone.header, header, dated=False, ids_are_unique=False)
         source = excisions.with_text(source, excisions.rewritten(source.text, left, lines))
-    if "title" in tombstone.unnamed and (left or not tombstone.gaps):
+    if "title" in tombstone.unnamed and (left or (kin == _Kin.SAME and not tombstone.gaps)):
         source = replace(source, title=UNTITLED)
     if "key" in tombstone.unnamed and source.key:
         source = replace(source, key=tombstones.unnamed_key(source.key))
@@ -177,7 +213,8 @@ def _filling(gaps: Sequence[Gap], new: Sequence[_Sentence], *, strictly: bool) -
         best = next((one for one in same if one.gap[1:] == gap[1:]), None) or _best(
             gap, by_shape[gap.shape], taken
         )
-        if best and (len(gap.shape) >= _ANOTHER_DAY or not strictly):
+        is_beside = best and len(gap.shape) >= _BESIDE and _neighbours(gap, best.gap)
+        if best and (is_beside or len(gap.shape) >= _IN_FILE or not strictly):
             taken.add(best)
         elif not strictly:
             unfilled.append(gap)
@@ -190,8 +227,17 @@ def _filling(gaps: Sequence[Gap], new: Sequence[_Sentence], *, strictly: bool) -
 
 
 def _best(gap: Gap, candidates: Sequence[_Sentence], taken: set[_Sentence]) -> _Sentence | None:
-    fits = ((_fit(gap, one.gap), one) for one in candidates if one not in taken)
+    fits = ((_fit(gap, one.gap) or _fit_by_length(gap, one), one) for one in candidates if one not in taken)
     return max((pair for pair in fits if pair[0]), key=lambda pair: pair[0], default=(0.0, None))[1]
+
+
+def _fit_by_length(gap: Gap, one: _Sentence) -> float:
+    """In a script without spaces a whole clause is one word, so any edit changes its whole shape."""
+    if len(sentences.words(one.text)) < 3 * len(one.gap.shape) or gap.time not in (None, one.gap.time):
+        return 0.0
+    short, long = sorted(map(sentences.length_of, (gap.shape, one.gap.shape)))
+    is_in_place = (gap.before, gap.after) == (one.gap.before, one.gap.after)
+    return short / long if is_in_place and short >= _EDITED * long else 0.0
 
 
 def _fit(gap: Gap, other: Gap) -> float:
@@ -201,11 +247,10 @@ def _fit(gap: Gap, other: Gap) -> float:
     size, likeness = len(gap.shape), sentences.likeness(gap.shape, other.shape)
     if size >= _IN_SOURCE and gap.shape in other.shape:
         likeness = max(likeness, _EDITED_ANYWHERE)
+    neighbours = _neighbours(gap, other)
+    edges = (not gap.before and not other.before) + (not gap.after and not other.after)
     if likeness < _EDITED_IN_PLACE:
         return 0.0
-    sides = ((gap.before, other.before), (gap.after, other.after))
-    neighbours = sum(sentences.likeness(*pair) >= _EDITED_ANYWHERE for pair in sides if any(pair))
-    edges = sum(not any(pair) for pair in sides)
     is_same_turn = bool(gap.turn and gap.turn == other.turn)
     if likeness == 1:
         fits = size >= _IN_SOURCE or neighbours + edges > 0 or is_same_turn
@@ -216,6 +261,11 @@ def _fit(gap: Gap, other: Gap) -> float:
     else:
         fits = size >= _IN_SOURCE and likeness >= _EDITED_ANYWHERE
     return likeness + (neighbours + is_same_turn) / 4 if fits else 0.0
+
+
+def _neighbours(gap: Gap, other: Gap) -> int:
+    sides = ((gap.before, other.before), (gap.after, other.after))
+    return sum(sentences.likeness(*pair) >= _EDITED_ANYWHERE for pair in sides if any(pair))
 
 
 def _sentences(passages: Sequence[Passage]) -> list[_Sentence]:

@@ -17,8 +17,8 @@ from smf.pipeline.forget.erasing import Regenerate
 from smf.pipeline.forget.erasure import Erased
 from smf.pipeline.forget.selection import Selection, select
 from smf.pipeline.forget.verification import Sought
+from smf.pipeline.origins import parts_of
 from smf.pipeline.removal import references_of
-from smf.pipeline.sections import is_section, twins_of
 from smf.pipeline.workspace import Workspace
 from smf.policy.people import listed_people
 from smf.store.layout import SETTINGS
@@ -70,7 +70,8 @@ def _plan(draft: Draft, ref: str, everywhere: bool) -> tuple[Selection, Forgotte
         selection = select(draft, ref)
         copies.add_corrections(draft, selection)
         own = {note.ref for note in copies.closing_notes(draft, selection)}
-        restated = [copy for copy in copies.elsewhere(draft, selection) if copy[0].ref not in own]
+        found, routine = copies.elsewhere(draft, selection)
+        restated = [copy for copy in found if copy[0].ref not in own]
         others = dict([*restated, *copies.namesakes(draft, selection)])
         for located, said in others.items() if everywhere else ():
             selection.cut_everywhere(draft.node(located.entity), located.passage, said)
@@ -84,7 +85,11 @@ def _plan(draft: Draft, ref: str, everywhere: bool) -> tuple[Selection, Forgotte
     names = [slug for entity, slug in slugs if entity.id[:4] in slug]
     texts = tuple(quote.text for quote in planned.passages)
     staying = (replace(located.quote(), text="\n".join(said)) for located, said in others.items())
-    hidden = _hidden_parts(draft, selection)
+    staying_notes = _hidden_parts(draft, selection)
+    if routine:
+        staying_notes.append(
+            f"{routine} of its sentences also stand in many other sources, as part of a form, and stay there."
+        )
     report = Forgotten(
         ref=selection.ref,
         passages=planned.passages,
@@ -104,7 +109,7 @@ def _plan(draft: Draft, ref: str, everywhere: bool) -> tuple[Selection, Forgotte
         dry_run=True,
         notes=(
             *_notes(draft, selection),
-            *hidden,
+            *staying_notes,
             *_written_links(draft, removed, planned.erased),
             *(planned.git_notes if planned.in_git is None else ()),
         ),
@@ -115,7 +120,7 @@ def _plan(draft: Draft, ref: str, everywhere: bool) -> tuple[Selection, Forgotte
         ),
     )
     sought = Sought(texts, (*(selection.person.names if selection.person else ()), *names))
-    return selection, report, sought, bool(hidden or (restated and not everywhere))
+    return selection, report, sought, bool(staying_notes or (restated and not everywhere))
 
 
 def _facts(draft: Draft, erased: Erased) -> Iterator[int]:
@@ -129,10 +134,10 @@ def _facts(draft: Draft, erased: Erased) -> Iterator[int]:
 def _hidden_parts(draft: Draft, selection: Selection) -> list[str]:
     """The stand-ins in a source's open part have told the caller already that it has protected sections."""
     going = filter(None, map(draft.view.at, selection.entities))
-    twins = (twin for entity in going for twin in twins_of(draft, entity) if is_section(draft.node(twin)))
+    twins = (part for entity in going for part in parts_of(draft, entity))
     if all(twin.address in selection.entities for twin in twins):
         return []
-    return ["Its protected sections stay, because you may not read them. The memory's owner can forget them."]
+    return ["Its protected parts stay, because you may not read them. The memory's owner can forget them."]
 
 
 def _written_links(draft: Draft, removed: list[Entity], erased: Erased) -> list[str]:

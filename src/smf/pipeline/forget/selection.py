@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from smf.domain import sentences
 from smf.domain.entities import Address, Entity, Node
@@ -14,6 +15,11 @@ from smf.index import statements
 from smf.index.references import resolve_passage
 from smf.pipeline.draft import Draft
 from smf.pipeline.forget import persons
+from smf.pipeline.origins import parts_of
+
+_MOST_IN_PLACE = 50
+_RELATED = 0.3
+"""Where several sentences gave way to fewer, one must be this much like its successor to be its wording."""
 
 
 @dataclass
@@ -57,8 +63,12 @@ class Selection:
         """Take sentences out of a passage, and out of its earlier and later wordings."""
         going = list(going)
         self.cut(node, passage, going)
-        for other in _other_wordings(node, passage):
-            self.cut(node, other, alike(other.text, going, passage.text))
+        others = _other_wordings(node, passage) if going else []
+        family = with_earlier(node, [passage.id]) if others else set()
+        for other in others:
+            is_its_own = other.id in family or _version(other.id)[0] == _version(passage.id)[0]
+            source = passage.text if is_its_own else f"{passage.text}\n\n{node.content}"
+            self.cut(node, other, alike(other.text, going, source, in_place=is_its_own))
         if passage.id in self.passages[node.address] and not passage.superseded:
             self.add(node, [passage.id])
 
@@ -156,7 +166,7 @@ def select(draft: Draft, ref: str) -> Selection:
     if inner is not None:
         return _passage(draft, twins, inner)
     selection = Selection(entity.ref)
-    for twin in twins:
+    for twin in (*twins, *(part for part in parts_of(draft, entity) if view.at(part.address))):
         selection.add_entity(draft, twin)
     if entity.address.type == draft.schema.find_folder("who"):
         selection.person = persons.Person.of(draft, twins)
@@ -165,12 +175,26 @@ def select(draft: Draft, ref: str) -> Selection:
     return selection
 
 
-def alike(text: str, going: Collection[str], source: str) -> list[str]:
-    """The sentences of another wording that are those going from `source`, before or after an edit."""
-    staying, pool = set(sentences.of(source)).difference(going), sentences.Pool(map(sentences.words, going))
-    return [
-        one for one in sentences.of(text) if one not in staying and pool.has_rewording(sentences.words(one))
-    ]
+def alike(text: str, going: Collection[str], source: str, *, in_place: bool) -> list[str]:
+    """The sentences of another wording that are those going from `source`, before or after an edit.
+
+    One that is nearer to a sentence which stays is that one. `in_place` says that the two texts are wordings
+    of one passage, so that a sentence which stands in the same place counts whatever its words.
+    """
+    old, new = sentences.of(text), sentences.of(source)
+    found, stays = [one for one in old if one in going], set(new)
+    words = {one: sentences.words(one) for one in (*old, *new)}
+    wanted, pool = {words[one] for one in going if one in words}, sentences.Pool(words[one] for one in new)
+    for gone, come in sentences.changes(old, new) if in_place else [(range(len(old)), range(0))]:
+        standing = [words[new[place]] for place in come[:_MOST_IN_PLACE]]
+        for one in (old[place] for place in gone if old[place] not in stays):
+            nearness = partial(sentences.likeness, words[one])
+            reworded = (other for other in pool.near(words[one]) if nearness(other) >= sentences.REWORDED)
+            nearest = max(reworded, key=nearness, default=None) or max(standing, key=nearness, default=None)
+            is_related = nearest and (len(gone) <= len(come) or nearness(nearest) >= _RELATED)
+            if is_related and nearest in wanted:
+                found.append(one)
+    return found
 
 
 def _passage(draft: Draft, twins: list[Entity], inner: str) -> Selection:

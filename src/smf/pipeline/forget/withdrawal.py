@@ -1,6 +1,6 @@
 """Finding what a stored source still holds of text that has since been masked, or marked with a level."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from smf.domain import sentences
 from smf.domain.entities import Node
@@ -27,7 +27,8 @@ def add_masked(selection: Selection, node: Node, edits: Iterable[tuple[Sequence[
     for before, after in (edit for edit in edits if sentences.STAND_IN.search(edit[1])):
         old = [(passage.id, one) for passage in before for one in sentences.of(passage.text)]
         still.update(new := sentences.of(after))
-        for replaced, replacing in _changes(old, new):
+        for gone, come in sentences.changes([one for _, one in old], new):
+            replaced, replacing = old[gone.start : gone.stop], new[come.start : come.stop]
             if _stand_ins(replacing) > _stand_ins(one for _, one in replaced):
                 plain = (one for one in replacing if not sentences.STAND_IN.search(one))
                 reworded = sentences.Pool(map(sentences.words, plain))
@@ -35,16 +36,6 @@ def add_masked(selection: Selection, node: Node, edits: Iterable[tuple[Sequence[
                     if one not in still and not reworded.has_rewording(sentences.words(one)):
                         going.setdefault(name, []).append(one)
     _cut(selection, node, going, still)
-
-
-def _changes(old: list[tuple[str, str]], new: list[str]) -> Iterator[tuple[list[tuple[str, str]], list[str]]]:
-    """Each stretch of the old sentences that is not in the new ones, with what stands there now."""
-    from rapidfuzz.distance import Indel
-
-    start = new_start = 0
-    for same in Indel.editops([one for _, one in old], new).as_matching_blocks():
-        yield old[start : same.a], new[new_start : same.b]
-        start, new_start = same.a + same.size, same.b + same.size
 
 
 def _cut(selection: Selection, node: Node, going: Going, still: set[str]) -> None:

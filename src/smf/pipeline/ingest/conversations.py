@@ -12,10 +12,8 @@ from smf.domain.sources import Conversation
 from smf.domain.transcript import MADE_UP, is_usable_id
 from smf.pipeline import naming
 from smf.pipeline.draft import PARTICIPANT, Draft
-from smf.pipeline.forget import withdrawal
-from smf.pipeline.forget.selection import Selection
-from smf.pipeline.ingest import identity, intake
-from smf.pipeline.ingest.intake import ACTION, Intake, NeedsProtection, Outcome
+from smf.pipeline.ingest import exposure, identity, intake
+from smf.pipeline.ingest.intake import ACTION, Intake, Outcome
 from smf.pipeline.ingest.overlap import Overlap, overlap
 
 _FEWEST_TIMED = 2
@@ -35,8 +33,8 @@ def store(draft: Draft, conversation: Conversation, turns: Sequence[Passage], op
             found = overlap(conversation, turns, node, is_edit=True)
         if _is_same(conversation, turns, node, found, time, is_edit=is_edit):
             trusted = found if is_thread or is_edit else _trusted(found, turns, node)
-            _check_protection(entity, node, conversation, turns, trusted, options)
-            outcome = _extend(draft, entity, conversation, turns, trusted, options)
+            notes = exposure.check(draft, entity, conversation, _edits(node, turns, trusted), options)
+            outcome = replace(_extend(draft, entity, conversation, turns, trusted, options), notes=notes)
             return intake.noting_missed_date(outcome, node, conversation.origin, time)
     return _create(draft, conversation, turns, options)
 
@@ -75,20 +73,13 @@ def _is_same(
     return bool(conversation.key) or is_window or _mostly_shared(turns, node, found, len(found.changed))
 
 
-def _check_protection(
-    entity: Entity,
-    node: Node,
-    conversation: Conversation,
-    turns: Sequence[Passage],
-    found: Overlap,
-    options: Intake,
-) -> None:
-    intake.check_level(entity, conversation, options, is_changed=len(found.shared) < len(turns))
-    exposed, stored = Selection(entity.ref), {passage.id: passage for passage in node.passages}
-    edits = (([stored[name]], turns[position].text) for position, name in found.changed.items())
-    withdrawal.add_masked(exposed, node, edits)
-    if exposed:
-        raise NeedsProtection(entity, exposed=exposed)
+def _edits(node: Node, turns: Sequence[Passage], found: Overlap) -> exposure.Edits:
+    stored = {passage.id: [passage] for passage in node.passages}
+    return [
+        (stored.get(found.changed.get(position, ""), []), turn.text)
+        for position, turn in enumerate(turns)
+        if position not in found.shared
+    ]
 
 
 def _is_another_day(turns: Sequence[Passage], node: Node, found: Overlap, time: str | None) -> bool:
@@ -112,7 +103,7 @@ def _trusted(found: Overlap, turns: Sequence[Passage], node: Node) -> Overlap:
 
 def _create(draft: Draft, conversation: Conversation, turns: Sequence[Passage], options: Intake) -> Outcome:
     first, title = turns[0], one_line(conversation.title)
-    readers = intake.readers_for(draft, conversation, options)
+    readers = exposure.readers_for(draft, conversation, turns, options)
     time = next((turn.time for turn in turns if turn.time), None) or conversation.time or options.at
     telling = [first.time or "", first.turn or "", first.speaker or ""]
     # Without a time, only its words tell one "chat" from another.
@@ -131,7 +122,7 @@ def _create(draft: Draft, conversation: Conversation, turns: Sequence[Passage], 
     new = _identified(turns, Overlap(), set())
     _append(draft, entity, (), new, options)
     draft.record(entity, ACTION, **intake.receipt(conversation.origin, new))
-    return Outcome(entity, new, written=True, note=readers.note)
+    return Outcome(entity, new, written=True, notes=readers.notes)
 
 
 def _extend(

@@ -12,8 +12,10 @@ from smf.domain.provenance import Record
 from smf.domain.sources import Document
 from smf.pipeline import naming, sections
 from smf.pipeline.draft import Draft
-from smf.pipeline.ingest import identity, intake
-from smf.pipeline.ingest.intake import ACTION, Intake, NeedsProtection, Outcome, Readers
+from smf.pipeline.ingest import exposure, identity, intake
+from smf.pipeline.ingest.exposure import Readers
+from smf.pipeline.ingest.intake import ACTION, Intake, Outcome
+from smf.pipeline.ingest.versions import compare
 
 DOCUMENT = "document"
 ABOUT = "about"
@@ -37,22 +39,17 @@ def _store_open_part(
         document = sections.within(found, entity.level)
         own = pieces if document is found else identity.passages_of(document)
         if _is_unchanged(document, own, node):
-            _check_protection(draft, entity, document, options, is_changed=False)
-            outcome = _vouch(draft, entity, document, [piece.checksum for piece in own])
+            notes = exposure.check(draft, entity, document, (), options)
+            outcome = replace(_vouch(draft, entity, document, [piece.checksum for piece in own]), notes=notes)
             return intake.noting_missed_date(outcome, node, found.origin, found.time or options.at), document
         if identity.is_edit(draft, document, own, node):
-            _check_protection(draft, entity, document, options, is_changed=True)
-            return _revise(draft, entity, document, own, options), document
-        # The file now holds another meeting, but what it marks may have been carried over from this one.
-        is_own = document.protected and identity.own_records(node, document.origin)
-        if is_own and (exposed := sections.exposed_by(draft, entity, document, is_its_version=False)):
-            raise NeedsProtection(entity, exposed=exposed)
-    readers = intake.readers_for(draft, found, options)
+            edit = [p for p in node.passages if not p.superseded], split_header(document.text)[1]
+            notes = exposure.check(draft, entity, document, [edit], options)
+            return replace(_revise(draft, entity, document, own, options), notes=notes), document
+    readers = exposure.readers_for(draft, found, pieces, options)
     document = sections.within(found, readers.level)
-    outcome = _create(
-        draft, document, pieces if document is found else identity.passages_of(document), readers, options
-    )
-    return outcome, document
+    own = pieces if document is found else identity.passages_of(document)
+    return _create(draft, document, own, readers, options), document
 
 
 def _is_unchanged(document: Document, pieces: Sequence[Passage], node: Node) -> bool:
@@ -73,16 +70,6 @@ def _is_unchanged(document: Document, pieces: Sequence[Passage], node: Node) -> 
 
 def _wording(record: Record) -> list[str]:
     return list(filter(None, record.passages.values()))
-
-
-def _check_protection(
-    draft: Draft, entity: Entity, document: Document, options: Intake, *, is_changed: bool
-) -> None:
-    intake.check_level(entity, document, options, is_changed=is_changed)
-    if is_changed and (level := sections.level_of_unmarked(draft, entity, document)):
-        raise NeedsProtection(entity, level)
-    if (is_changed or document.protected) and (exposed := sections.exposed_by(draft, entity, document)):
-        raise NeedsProtection(entity, exposed=exposed)
 
 
 def _has_new_header(document: Document, node: Node) -> bool:
@@ -108,7 +95,7 @@ def _create(
     for role in ("who", "topic"):
         if kind and kind.role == role and (subject := naming.mention(draft, role, title, entity, subtype)):
             draft.link(entity, ABOUT, subject)
-    return Outcome(entity, new, written=True, described=True, note=readers.note)
+    return Outcome(entity, new, written=True, described=True, notes=readers.notes)
 
 
 def _vouch(draft: Draft, entity: Entity, document: Document, wording: list[str]) -> Outcome:
@@ -167,7 +154,7 @@ def _dates(
         return {}
     stated = document.time or was
     is_moved_on = stated[:10] != was[:10]
-    change = identity.compare(node, document, revised, with_dates=not is_moved_on)
+    change = compare(node, document, revised, with_dates=not is_moved_on)
     news = set(change.added)
     if is_moved_on and not (change.added or change.reworded):
         # Nothing but the date has changed, so the earlier one was a mistake.

@@ -6,22 +6,17 @@ An edit retires what it changes, so it takes evidence: the same place or name, a
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 
-from smf.domain import documents, marks, sentences
+from smf.domain import documents, marks
 from smf.domain.entities import Entity, Node
-from smf.domain.facts import ACTIVE, COMMITMENT, DECISION
 from smf.domain.header import split_header
-from smf.domain.levels import rank, readers_of
-from smf.domain.names import name_key, one_line
+from smf.domain.names import one_line
 from smf.domain.passages import Passage, digest
 from smf.domain.provenance import Record
-from smf.domain.sentences import Words
 from smf.domain.sources import Conversation, Origin, Source
-from smf.domain.times import date_in_name
-from smf.index.terms import grammar_words
 from smf.index.view import View
 from smf.pipeline.draft import Draft
+from smf.pipeline.ingest.versions import Change, compare, statements_outlive
 
 _MOST_CANDIDATES = 20
 _NAMELESS = ("messages", "stdin")
@@ -31,8 +26,8 @@ _MEETING = re.compile(
     re.I,
 )
 _OPENING = 200
-_SAME_SUBJECT = 0.65
-_LONGEST_DATE_LINE = 8
+_MOSTLY = 0.8
+_FEWEST_SHARED = 2
 
 
 def passages_of(source: Source) -> list[Passage]:
@@ -103,159 +98,80 @@ def candidates(
                 yield entity, node
 
 
-def predecessor(draft: Draft, source: Source, scope: str | None) -> Entity | None:
-    """The best protected source that this file held before, whose readers a new one takes over."""
-    earlier = [
-        entity
-        for entity, node in candidates(draft, source, (), scope)
-        if entity in marked(draft.view, _name_marks(source))
-        and any(
-            r.by == draft.author or r.place
-            for r in own_records(node, source.origin)
-            if r.import_id != draft.import_id
-        )
-    ]
-    return max(
-        earlier,
-        key=lambda one: (bool(readers_of(one.address.audience)), rank(one.level), bool(one.scope)),
-        default=None,
-    )
+def predecessors(
+    draft: Draft, source: Source, passages: Sequence[Passage], scope: str | None
+) -> Iterator[tuple[Entity, Change]]:
+    """What this file held before it came to hold a new source, each with how the two differ."""
+    namesakes = marked(draft.view, _name_marks(source))
+    for entity, node in candidates(draft, source, (), scope) if namesakes else ():
+        own = [record for record in own_records(node, source.origin) if record.import_id != draft.import_id]
+        if own and entity in namesakes:
+            change = compare(node, source, passages)
+            if change.is_alike or any(record.by == draft.author or source.origin.place for record in own):
+                yield entity, change
 
 
 def is_edit(draft: Draft, source: Source, passages: Sequence[Passage], node: Node) -> bool:
     """Whether the source is a later version of the stored one, and not another that has its name or place."""
-    origin = source.origin
-    files = [record for record in node.records if record.file]
-    if (
-        node.meta.key != source.key
-        or origin.name in _NAMELESS
-        or any(_is_beside(draft, r, origin) for r in files)
-    ):
+    origin, files = source.origin, [record for record in node.records if record.file]
+    own, name = own_records(node, origin), marks.plain_path(origin.name)[-1]
+    if node.meta.key != source.key or origin.name in _NAMELESS:
         return False
-    own = own_records(node, origin)
-    if not own and all(
-        marks.plain_path(r.file or "")[-1] != marks.plain_path(origin.name)[-1] for r in files
-    ):
+    if any(_is_beside(draft, record, origin) for record in files):
         return False
-    text = "\n\n".join(passage.text for passage in passages)
-    is_meeting = bool(_MEETING.search(f"{origin.name.rpartition('/')[2]} {source.title} {text[:_OPENING]}"))
-    is_meeting |= isinstance(source, Conversation)
-    is_another_day = bool(source.time and node.meta.time and source.time[:10] != node.meta.time[:10])
-    change = compare(node, source, passages, with_dates=is_meeting or not is_another_day)
-    if is_another_day:
-        # A running file or a handbook has its date moved on, but next week's minutes are another meeting.
-        if is_meeting:
-            return not (change.dropped or change.reworded) and bool(change.added)
-        return not change.dropped and 2 * len(change.reworded) <= len(change.kept)
-    if change.is_more_hidden and (own or change.kept) and (change.share_of_new >= 0.5 or not change.added):
+    if not own and all(marks.plain_path(record.file or "")[-1] != name for record in files):
+        return False
+    opening = "".join(passage.text[:_OPENING] for passage in passages[:2])[:_OPENING]
+    is_meeting = isinstance(source, Conversation) or bool(_MEETING.search(f"{name} {source.title} {opening}"))
+    is_dated = bool(source.time and node.meta.time)
+    is_another_day = is_dated and (source.time or "")[:10] != (node.meta.time or "")[:10]
+    change = compare(node, source, passages, with_dates=not is_another_day)
+    if change.hidden > 0 and _only_hides(change, is_own=bool(own), is_another_day=is_another_day):
         return True
-    outlives = _statements_outlive(node, change)
-    if is_meeting and change.added and not outlives:
-        return False
-    is_alike = min(change.share_of_old, change.share_of_new) >= 0.5
-    is_alike |= bool(change.kept) and not (change.dropped and change.added) and change.has_prose_in_common
-    if came_from(node, origin):
-        return is_alike or not change.added or (outlives and not is_meeting)
-    if own and any(record.by == draft.author for record in own):
-        return is_alike
-    # Another person's file, or one in another place, may merely have been made from the same template.
-    is_same_title = name_key(one_line(source.title)) in map(name_key, (node.meta.title, *node.meta.aliases))
-    is_same_path = any(_is_same_path(record.file or "", origin.name) for record in files)
-    is_mostly_kept = len(change.kept) >= len(change.reworded) + len(change.dropped)
-    is_named_alike = is_same_title and (is_same_path or not is_meeting)
-    return is_named_alike and is_alike and is_mostly_kept and change.has_prose_in_common
-
-
-@dataclass(frozen=True)
-class Change:
-    """What became of a stored source's sentences, and which are new."""
-
-    kept: list[str]
-    reworded: list[str]
-    dropped: list[str]
-    added: list[str]
-    is_more_hidden: bool
-    """Whether more of it is masked or marked than before."""
-
-    @property
-    def share_of_old(self) -> float:
-        return _share([*self.kept, *self.reworded], self.dropped)
-
-    @property
-    def share_of_new(self) -> float:
-        return _share([*self.kept, *self.reworded], self.added)
-
-    @property
-    def has_prose_in_common(self) -> bool:
-        return not all(map(sentences.is_heading, self.kept))
-
-
-def compare(node: Node, source: Source, passages: Sequence[Passage], *, with_dates: bool = True) -> Change:
-    """Without dates, the line that gives each version's own date is left out of the comparison."""
-
-    def sentences_in(found: Iterable[Passage], time: str | None) -> dict[Words, str]:
-        texts = (one for passage in found if not passage.superseded for one in sentences.of(passage.text))
-        worded = {sentences.words(one): one for one in texts}
-        if with_dates or not time:
-            return worded
-        return {
-            words: one
-            for words, one in worded.items()
-            if len(words) > _LONGEST_DATE_LINE or (date_in_name(one) or "")[:10] != time[:10]
-        }
-
-    old, new = sentences_in(node.passages, node.meta.time), sentences_in(passages, source.time)
-    gone, come = [words for words in old if words not in new], [words for words in new if words not in old]
-    pairs = _rewordings(gone, come)
-    hidden = [len(sentences.STAND_IN.findall(" ".join(each.values()))) for each in (old, new)]
-    counterparts = set(pairs.values())
-    return Change(
-        kept=[one for words, one in old.items() if words in new],
-        reworded=[old[words] for words in pairs],
-        dropped=[old[words] for words in gone if words not in pairs],
-        added=[new[w] for w in come if w not in counterparts and not sentences.STAND_IN.search(new[w])],
-        is_more_hidden=hidden[1] > hidden[0],
-    )
-
-
-def _rewordings(gone: list[Words], come: list[Words]) -> dict[Words, Words]:
-    """Pair each sentence that is gone with a new one that changes one word, or keeps most telling ones."""
-    pool = sentences.Pool(come)
-    pairs: dict[Words, Words] = {}
-    taken = set()
-    for words in gone:
-        near = (other for other in pool.near(words) if other not in taken)
-        best = max(near, key=lambda other: sentences.likeness(words, other), default=None)
-        if best is None:
-            continue
-        telling = [[word for word in each if word not in grammar_words()] for each in (words, best)]
-        is_one_word = (
-            len(words) == len(best) > 1 and sum(a != b for a, b in zip(words, best, strict=True)) == 1
+    if is_another_day:
+        return _has_moved_on(
+            node, compare(node, source, passages) if is_meeting else change, is_meeting=is_meeting
         )
-        if is_one_word or sentences.likeness(*telling) >= _SAME_SUBJECT:
-            pairs[words] = best
-            taken.add(best)
-    return pairs
+    if is_dated and came_from(node, origin):
+        return True
+    outlives = statements_outlive(node, change)
+    if is_meeting and change.added and not (outlives or is_dated):
+        return False
+    if came_from(node, origin):
+        is_one_line = len(change.dropped) == 1 and outlives and not is_meeting
+        return change.is_alike or not change.added or is_one_line
+    is_download = name != origin.name.rpartition("/")[2].casefold()
+    is_by_name = own or is_download or all(not record.place for record in files)
+    if is_by_name and any(record.by == draft.author for record in files):
+        return change.is_alike
+    # Another person's file, or one in another place, may merely have been made from the same template.
+    if (
+        is_by_name
+        and change.prose_kept
+        and len(change.reworded) + len(change.dropped) + len(change.added) <= 1
+    ):
+        return True
+    stored = {passage.checksum for passage in node.passages if not passage.superseded}
+    shared = len(stored.intersection(passage.checksum for passage in passages))
+    return shared >= _FEWEST_SHARED and 2 * shared > max(len(stored), len(passages))
 
 
-def _statements_outlive(node: Node, change: Change) -> bool:
-    """Whether most of its decisions and promises are still there. True if it has none."""
-    states, dropped = node.ledger.states(node.passages), set(change.dropped)
-    texts = {passage.id: passage.text for passage in node.passages}
-    lost = [
-        not dropped.isdisjoint(sentences.stating(texts[fact.passage], fact.text))
-        for fact in node.ledger.facts.values()
-        if dropped
-        and fact.kind in (DECISION, COMMITMENT)
-        and states[fact.id] == ACTIVE
-        and fact.passage in texts
-    ]
-    return not lost or 2 * sum(lost) < len(lost)
+def _only_hides(change: Change, *, is_own: bool, is_another_day: bool) -> bool:
+    """What a stand-in hides cannot be compared, so the rest must carry on; under a new date, all of it."""
+    if is_another_day:
+        return (
+            is_own and not change.added and len(change.dropped) <= min(2 * change.hidden, change.prose_kept)
+        )
+    return (is_own or bool(change.prose_kept)) and (change.share_of_new >= 0.5 or not change.added)
 
 
-def _share(same: list[str], other: list[str]) -> float:
-    sizes = [sum(map(len, each)) for each in (same, other)]
-    return sizes[0] / max(sum(sizes), 1)
+def _has_moved_on(node: Node, change: Change, *, is_meeting: bool) -> bool:
+    """A running file or a handbook gets new dates as it goes, but next week's minutes are another meeting."""
+    if is_meeting:
+        return bool(change.added) and not (change.dropped or change.reworded)
+    if change.dropped and change.added:
+        return min(change.share_of_old, change.share_of_new) >= _MOSTLY and statements_outlive(node, change)
+    return 2 * (len(change.reworded) + len(change.dropped)) <= len(change.kept)
 
 
 def _name_marks(source: Source) -> list[str]:

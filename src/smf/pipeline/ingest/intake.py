@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from smf.domain.entities import Entity, Node
-from smf.domain.levels import DEFAULT_LEVEL, audience_of, rank, readers_of, stricter
+from smf.domain.levels import DEFAULT_LEVEL, stricter
 from smf.domain.passages import Passage
 from smf.domain.sources import Note, Origin, Source
-from smf.pipeline.draft import Draft
-from smf.pipeline.forget.selection import Selection
 from smf.pipeline.ingest import identity
 
 ACTION = "ingest"
@@ -41,56 +39,7 @@ class Outcome:
     """How many new passages went to sections of a higher level."""
     described: bool = False
     """True when its header is new, whatever became of its passages."""
-    note: Note | None = None
-
-
-class NeedsProtection(Exception):
-    """The stored version is more open than the source now asks for, which must be put right first."""
-
-    def __init__(self, entity: Entity, level: str | None = None, exposed: Selection | None = None) -> None:
-        self.entity = entity
-        self.level = level
-        """The level that it must be raised to."""
-        self.exposed = exposed
-        """What it holds of text that is now masked or marked."""
-
-
-class Readers(NamedTuple):
-    """Whom a new source is for."""
-
-    level: str
-    scope: str | None
-    like: Entity | None = None
-    """The earlier source from the same file whose protection it takes over."""
-    note: Note | None = None
-
-    @property
-    def holder(self) -> Entity | str:
-        return self.like or self.level
-
-    @property
-    def audience(self) -> str:
-        return self.like.address.audience if self.like else audience_of(self.level)
-
-
-def readers_for(draft: Draft, source: Source, options: Intake) -> Readers:
-    """A file that was protected stays so, even when it now holds another meeting."""
-    level = options.level_of(source)
-    earlier = identity.predecessor(draft, source, options.scope)
-    if earlier is None:
-        return Readers(level, options.scope)
-    text = f"It is stored as a new source, beside {earlier.ref}, which this file held before."
-    if rank(earlier.level) <= rank(level) and not readers_of(earlier.address.audience):
-        return Readers(level, earlier.scope, note=Note(source.origin.name, text))
-    note = Note(source.origin.name, f"{text} Like that one, it is {earlier.level}.")
-    return Readers(earlier.level, earlier.scope, earlier, note)
-
-
-def check_level(entity: Entity, source: Source, options: Intake, *, is_changed: bool) -> None:
-    """A public source that comes again unchanged has not asked for the default level."""
-    level = options.level_of(source)
-    if rank(level) > rank(entity.level) and (is_changed or level != DEFAULT_LEVEL):
-        raise NeedsProtection(entity, level)
+    notes: tuple[Note, ...] = ()
 
 
 def noting_missed_date(outcome: Outcome, node: Node, origin: Origin, time: str | None) -> Outcome:
@@ -99,7 +48,7 @@ def noting_missed_date(outcome: Outcome, node: Node, origin: Origin, time: str |
         return outcome
     first = next((record.import_id for record in node.records if record.import_id), "IMPORT")
     text = f"It is stored already, undated. To date it, run `smf undo {first}` and import it again."
-    return replace(outcome, note=Note(origin.name, text))
+    return replace(outcome, notes=(*outcome.notes, Note(origin.name, text)))
 
 
 def receipt(origin: Origin, passages: Sequence[Passage]) -> dict[str, Any]:

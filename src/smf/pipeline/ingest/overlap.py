@@ -92,12 +92,19 @@ def _find_changed(
         continues = held is not None and held is last and turn.text.startswith(held.text)
         if held and not turn.turn:
             is_framed = position + 1 in found.shared and bool(position and turn.time)
-            is_alike = held.speaker == turn.speaker and turn.time in (None, held.time) and not held.turn
+            is_theirs = held.speaker == turn.speaker or (is_edit and _is_same_words(held, turn))
+            is_alike = is_theirs and turn.time in (None, held.time) and not held.turn
             held = held if is_alike and (is_framed or continues or is_edit) else None
         if held and unmatched.pop(held.id, None):
             found.changed[position] = held.id
             grew += continues
     found.only_grew = grew + found.masked == len(found.changed)
+
+
+def _is_same_words(held: Passage, turn: Passage) -> bool:
+    """For a turn whose speaker has been corrected."""
+    likeness = sentences.likeness(sentences.words(held.text), sentences.words(turn.text))
+    return likeness >= sentences.REWORDED or bool(STAND_IN.search(turn.text))
 
 
 def _find_reverted(conversation: Conversation, node: Node, found: Overlap) -> None:

@@ -56,7 +56,7 @@ class Tally:
             self.superseded += outcome.superseded
             self.undated += sum(not (passage.time or outcome.entity.time) for passage in outcome.new)
             self.written |= outcome.written
-            self.notes += filter(None, [outcome.note])
+            self.notes += outcome.notes
 
     def report(self, import_id: str, dry_run: bool) -> Ingested:
         return Ingested(

@@ -15,7 +15,8 @@ from smf.pipeline.draft import Draft
 from smf.pipeline.forget.erasing import Regenerate
 from smf.pipeline.ingest import conversations, documents
 from smf.pipeline.ingest.batches import Parsed, admitted, batches
-from smf.pipeline.ingest.intake import Intake, NeedsProtection, Outcome
+from smf.pipeline.ingest.exposure import Need, NeedsProtection
+from smf.pipeline.ingest.intake import Intake, Outcome
 from smf.pipeline.ingest.preview import Preview
 from smf.pipeline.ingest.report import Ingested, Tally
 from smf.pipeline.spread.workers import ALONE, Workers
@@ -50,12 +51,10 @@ def ingest(
             bookmark.keep()
             store = partial(_store_all, workspace, options, bookmark.import_id)
             for parsed, outcome in zip(batch, store(batch), strict=True):
-                if isinstance(outcome, NeedsProtection):
+                if isinstance(outcome, Need):
                     from smf.pipeline.ingest.protecting import protect
 
-                    for each in protect(
-                        workspace, parsed, outcome, store, regenerate, dry_run=options.dry_run
-                    ):
+                    for each in protect(workspace, parsed, outcome, store, regenerate):
                         tally.add(each)
                 else:
                     tally.add(preview.corrected(parsed, outcome) if options.dry_run else outcome)
@@ -120,18 +119,18 @@ def _placeless(found: Iterable[Found]) -> Iterator[Found]:
 
 def _store_all(
     workspace: Workspace, options: Intake, import_id: str, batch: list[Parsed]
-) -> list[Outcome | NeedsProtection]:
-    def store(draft: Draft) -> list[Outcome | NeedsProtection]:
+) -> list[Outcome | Need]:
+    def store(draft: Draft) -> list[Outcome | Need]:
         draft.import_id = import_id
         return [_store_one(draft, parsed, options) for parsed in batch]
 
     return workspace.write(store, dry_run=options.dry_run)
 
 
-def _store_one(draft: Draft, parsed: Parsed, options: Intake) -> Outcome | NeedsProtection:
+def _store_one(draft: Draft, parsed: Parsed, options: Intake) -> Outcome | Need:
     try:
         if isinstance(parsed.source, Conversation):
             return conversations.store(draft, parsed.source, parsed.passages, options)
         return documents.store(draft, parsed.source, parsed.passages, options)
-    except NeedsProtection as need:
-        return need
+    except NeedsProtection as stopped:
+        return stopped.need
