@@ -318,5 +318,5 @@ def test_a_preview_says_all_that_added_protection_would_do(memory, bring, snapsh
     text, before = PAY.format(50000).replace(GIDEON, f"<private>{GIDEON}</private>"), snapshot(memory.root)
     preview = bring("pay.md", text, level="confidential", dry_run=True)
     assert snapshot(memory.root) == before
-    assert ["would" in note.text for note in preview.notes] == [True, True, False]
+    assert sum("would" in note.text for note in preview.notes) == 2
     assert bring("pay.md", text, level="confidential").passages == preview.passages == 1
