@@ -118,3 +118,10 @@ def test_other_minutes_from_the_same_form_lose_nothing_to_a_forgotten_namesake(m
     memory.forget(memory.ingest(tmp_path / "may/round.md").refs[0])
     (ref,) = memory.ingest(tmp_path / "june/round.md").refs
     assert memory.show(ref).text == (tmp_path / "june/round.md").read_text()
+
+
+def test_its_copies_in_other_turns_of_the_same_chat_stay_as_they_are(memory, tmp_path):
+    said = [f"{OPENING} {SECRET}", SECRET, f"{SECRET} {CLOSING}"]
+    (ref,) = memory.ingest(save(tmp_path / "ward.jsonl", said)).refs
+    memory.forget(memory.show(ref).passages[1].ref)
+    assert memory.ingest(tmp_path / "ward.jsonl").import_id is None

@@ -14,6 +14,7 @@ EDITED = {
     "talk.txt": "Ada: When do we ship?\nBo: I'll ship the crates on {day}.\nAda: Good.\nBo: Thanks all.\n",
     "call.vtt": "WEBVTT\n\n00:00:01.000 --> 00:00:02.000\nAda: When do we ship the crates?\n\n"
     "00:00:03.000 --> 00:00:04.000\nBo: We ship them on {day}.\n",
+    "crates.eml": "From: Bo <bo@x>\nDate: 2 Mar 2026 10:00 +0000\nMessage-ID: <1@x>\n\nWe ship on {day}.\n",
     "chat.txt": "20/03/26, 09:00 - Ada: When do we ship?\n20/03/26, 09:01 - Bo: We ship on {day}\n",
 }
 WEEK = "# Minutes\n\n{date}Present: Ada, Bo and Cy.\n\nThe last minutes were approved.\n\n{items}\n"

@@ -127,7 +127,7 @@ def _is_another_day(tombstone: Tombstone, source: Source) -> bool:
 
 def _stored(
     workspace: Workspace, source: Source, passages: Sequence[Passage], tombstone: Tombstone
-) -> Counter[tuple[str, str | None]]:
+) -> list[Passage]:
     """What this source's stored version still says was not forgotten, whatever its shape."""
 
     def is_its_own(node: Node) -> bool:
@@ -140,11 +140,26 @@ def _stored(
         marked = identity.marked(everything, identity.marks_of(source, passages))
         return [node for entity in marked if (node := workspace.store.read(entity.address, links=False))]
 
-    held: Counter[tuple[str, str | None]] = Counter()
-    for node in filter(is_its_own, workspace.read(read) if passages else ()):
-        current = (p for p in node.passages if node.meta.transcript or not p.superseded)
-        held |= Counter((one, p.turn) for p in current for one in sentences.of(p.text))
-    return held
+    nodes = list(filter(is_its_own, workspace.read(read) if passages else ()))
+    buried = [node for node in nodes if tombstone in workspace.store.tombstones.of_node(node)]
+    return [p for node in buried or nodes for p in node.passages if node.meta.transcript or not p.superseded]
+
+
+def _unstored(
+    passages: Sequence[Passage], found: Sequence[_Sentence], stored: Sequence[Passage]
+) -> list[_Sentence]:
+    """The sentences that are not accounted for by a stored passage, or by a stored sentence of another."""
+    texts = Counter((passage.text, passage.turn) for passage in stored)
+    changed = set()
+    for at, passage in enumerate(passages):
+        if texts[passage.text, passage.turn] > 0:
+            texts[passage.text, passage.turn] -= 1
+        else:
+            changed.add(at)
+    held = Counter((one, turn) for text, turn in texts.elements() for one in sentences.of(text))
+    open_ones = [one for one in found if one.passage in changed]
+    counts = Counter((one.text, one.gap.turn) for one in open_ones)
+    return [one for one in open_ones if counts[one.text, one.gap.turn] > held[one.text, one.gap.turn]]
 
 
 def _bury(
@@ -152,7 +167,7 @@ def _bury(
     passages: list[Passage],
     found: list[_Sentence],
     tombstone: Tombstone,
-    stored: Counter[tuple[str, str | None]],
+    stored: Sequence[Passage],
     kin: _Kin,
 ) -> tuple[Source, int]:
     if kin != _Kin.SAME:
@@ -170,8 +185,7 @@ def _bury(
     whole = tombstones.returning(
         traces, passages, dated=isinstance(source, Conversation), ids_are_unique=unique
     )
-    counts = Counter((one.text, one.gap.turn) for one in found)
-    new = [one for one in found if counts[one.text, one.gap.turn] > stored[one.text, one.gap.turn]]
+    new = _unstored(passages, found, stored)
     cuts: defaultdict[int, set[int]] = defaultdict(set)
     for one in _filling(tombstone.gaps, new, strictly=kin != _Kin.SAME):
         cuts[one.passage].add(one.place)

@@ -29,7 +29,7 @@ def store(draft: Draft, conversation: Conversation, turns: Sequence[Passage], op
         found = overlap(conversation, turns, node, is_edit=False)
         # Comparing the texts is only worth its cost if either side has turns that the other lacks.
         differs = len(found.shared) < min(len(turns), len(node.passages)) or found.outdated
-        if is_edit := bool(differs and not is_thread) and _is_edit(draft, conversation, turns, node):
+        if is_edit := bool(differs) and (is_thread or _is_edit(draft, conversation, turns, node)):
             found = overlap(conversation, turns, node, is_edit=True)
         if _is_same(conversation, turns, node, found, time, is_edit=is_edit):
             trusted = found if is_thread or is_edit else _trusted(found, turns, node)

@@ -70,6 +70,8 @@ def overlap(conversation: Conversation, turns: Sequence[Passage], node: Node, *,
     _find_masked(turns, unmatched, found)
     if conversation.subtype == MAIL:
         _find_quoted(conversation, turns, node, unmatched, found)
+        if own_records(node, conversation.origin):
+            _find_edited_mail(conversation, turns, unmatched, found)
         return found
     _find_changed(turns, node, unmatched, found, is_edit)
     _find_renamed(turns, unmatched, found)
@@ -180,7 +182,7 @@ def _find_quoted(
     unmatched: dict[str, Passage],
     found: Overlap,
 ) -> None:
-    """Mail is never edited, but its words may arrive twice: as the mail itself, and quoted in an answer."""
+    """A mail's words may arrive twice: as the mail itself, and quoted in an answer."""
     is_quotation = [turn.quoted for turn in conversation.turns if turn.text.strip()]
     stored = {passage.id: words_key(passage.text) for passage in node.passages}
     near = _nearness(node.passages)
@@ -201,6 +203,17 @@ def _find_quoted(
             found.quoted.add(position)
         elif held:
             found.changed[position] = held
+
+
+def _find_edited_mail(
+    conversation: Conversation, turns: Sequence[Passage], unmatched: dict[str, Passage], found: Overlap
+) -> None:
+    """A saved mail that returns in the same file, with the same id and other words, was edited there."""
+    quoted = [turn.quoted for turn in conversation.turns if turn.text.strip()]
+    by_id = {passage.turn: passage.id for passage in unmatched.values() if passage.turn}
+    for position, turn in _unplaced(turns, found):
+        if not quoted[position] and turn.turn in by_id:
+            found.changed[position] = by_id.pop(turn.turn)
 
 
 def _nearness(passages: Sequence[Passage]) -> Callable[[Passage], Sequence[Passage]]:
