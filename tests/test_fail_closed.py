@@ -54,6 +54,11 @@ BREAKS = {
     "both sides kept": lambda meta: change(meta, LEVEL, f'"level": "restricted", {LEVEL}'),
     "an unknown level": lambda meta: change(meta, "internal", "top secret"),
     "a level that is no text": lambda meta: change(meta, '"internal"', "3"),
+    "a misspelt level": lambda meta: change(meta, '"level"', '"lvl"'),
+    "a level of null": lambda meta: change(meta, '"internal"', "null"),
+    "a second, misspelt level": lambda meta: change(meta, LEVEL, f'{LEVEL} "Level": "restricted",'),
+    "a misspelt scope": lambda meta: change(meta, '"scope"', '"skope"'),
+    "a second, misspelt scope": lambda meta: change(meta, LEVEL, f'{LEVEL} "scopes": "person:ada",'),
     "an empty file": lambda meta: meta.write_text(""),
     "no file": lambda meta: meta.unlink(),
     "a link": link_away,
@@ -76,7 +81,7 @@ def test_a_meta_file_that_cannot_be_read_closes_all_drawn_from_it_until_it_is_re
     assert seen_by_bob(memory) == list(TELLING) and memory.check().ok and len(memory.decisions()) == 1
 
 
-@pytest.mark.parametrize("how", ["a lost comma", "no file"])
+@pytest.mark.parametrize("how", ["a lost comma", "no file", "a misspelt scope"])
 def test_a_scope_that_cannot_be_read_is_not_taken_for_the_shared_one(memory, how):
     memory.set_person("rita", clearance="restricted")
     for scope in ("me", "acme"):
@@ -224,9 +229,10 @@ def test_the_git_hook_stops_what_is_not_yet_protected(memory, source, smf, how):
         page.write_text("Open.\n\n<!-- level: restricted -->\nThe price is 7719.\n<!-- /level -->\n")
     with pytest.raises(AssertionError, match="unprotected"):
         commit_all(memory.root)
-    if how not in ("a broken file", "a subfolder"):
+    if how != "a broken file":
         memory.sync()
         assert not memory.lint(staged=True).ok
+        (memory.root / "topics/open.md").write_text("Something to commit.")
         commit_all(memory.root)
         assert "7719" not in git(memory.root, "log", "-p")
 
@@ -239,3 +245,30 @@ def test_the_hook_stops_a_protected_file_that_was_added_by_force_and_not_one_tha
     assert memory.lint(staged=True).ok and memory.lint().ok
     git(memory.root, "add", "-f", "protected")
     assert {fault.rule for fault in memory.lint(staged=True).problems} == {"unprotected"}
+
+
+@pytest.mark.parametrize("path", ["topics/deals/2026/sale.md", "topics/shop/sale.md", "topics/shop.md"])
+def test_sync_protects_a_page_that_smf_does_not_read_and_overwrites_nothing(memory, path):
+    for name, text in {
+        "topics/shop/content.md": "Open.",
+        "topics/deals/open.md": "Open.",
+        path: "Sold.",
+    }.items():
+        (memory.root / name).parent.mkdir(parents=True, exist_ok=True)
+        (memory.root / name).write_text(text)
+    prepend(page := memory.root / path, header := "---\nlevel: confidential\n---\n")
+    assert [problem.path for problem in memory.check().problems] == [path]
+    assert path in memory.sync().notes[0] and in_the_open(memory.root, "Sold") == [] and memory.check().ok
+    page.write_text(f"{header}Again.")
+    assert "is in the way" in memory.sync().notes[0] and page.exists()
+    assert (memory.root / "protected/confidential/unread" / path).read_text() == f"{header}Sold."
+    assert (memory.root / "topics/deals/open.md").exists() and memory.show("topics/shop").text == "Open."
+
+
+def test_a_meta_file_that_was_written_by_hand_needs_no_level_or_scope(memory):
+    (home := memory.root / "topics/shop").mkdir()
+    (home / "content.md").write_text("Open.")
+    (home / "meta.json").write_text(
+        '{"title": "Shop", "aliases": ["Store"], "score": "high", "label": "secret"}'
+    )
+    assert memory.check().ok and memory.show("Store").level == "internal"

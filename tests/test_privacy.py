@@ -97,3 +97,32 @@ def test_nothing_touches_the_network_on_default_settings(root, chat, tmp_path):
     done = subprocess.run([sys.executable, "-c", RECORDING_SOCKETS, given], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert done.stdout.endswith("\n[]\n")
+
+
+TYPED = {
+    "decisions/2026-03-02-kiln.md": f"---\ndescription: Uses {TOKEN}\nwhy: of {TOKEN}\n"
+    f"aliases: [{TOKEN}]\n---\nFire the kiln with {TOKEN}.\n",
+    "topics/logins.md": f"# Kiln {TOKEN}\n\n| site | password |\n|---|---|\n" + "| kiln | walrus |\n" * 400,
+    "topics/slip.md": "(private) A walrus.\n\n## Aside\n\nA walrus.</private> The kiln is warm.\n",
+}
+
+
+def test_no_way_of_reading_repeats_a_secret_that_was_typed_and_no_write_destroys_it(memory, tmp_path):
+    for path, text in TYPED.items():
+        (memory.root / path).write_text(text)
+    (note := tmp_path / "note.md").write_text("# Kiln\n\nIt is warm.\n")
+    stored = memory.root / memory.ingest(note).refs[0] / "content.md"
+    stored.write_text(f"---\npassword: walrus\n---\n{stored.read_text()}")
+    memory.sync()
+    refs = [each.ref for kind in ("decisions", "topics", "interactions") for each in memory.list(kind)]
+    read = [memory.recall("kiln"), memory.decisions(), memory.context("kiln"), *map(memory.show, refs)]
+    read += [*map(memory.page, refs), memory.history("decisions/2026-03-02-kiln")]
+    assert "The kiln is warm" in repr(read) and "walrus" not in repr(read) and TOKEN not in repr(read)
+    for kind in ("jsonl", "obsidian", "topics"):
+        memory.export(tmp_path / kind, format=kind)
+        assert files_holding(tmp_path / kind, "walrus", TOKEN) == []
+    assert [problem.path for problem in memory.check().problems] == ["topics/slip.md"]
+    memory.correct("decisions/2026-03-02-kiln", "Fire the kiln on Mondays.")
+    memory.rename("topics/slip", "Slips")
+    assert (memory.root / "topics/slips.md").read_text() == TYPED["topics/slip.md"]
+    assert (memory.root / "decisions/2026-03-02-kiln.md").read_text() == TYPED["decisions/2026-03-02-kiln.md"]

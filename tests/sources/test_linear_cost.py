@@ -33,6 +33,12 @@ INPUTS = {
     "aliases.md": lambda: f"---\na: &a [{'x,' * 20_000}]\n" + many("b{}: *a\n")[:50_000] + "\n---\nText",
     "stars.md": lambda: "token=" + many("*") + " password:" + many("*"),
     "table.md": lambda: many("|password") + "\n" + many("|a\n"),
+    "cells.md": lambda: many("<table><td>password<a ") + many("\n{|\n|-"),
+    "cells.adoc": lambda: many("|===\n|password\n") + many(".. list-table::\n ") + many("\n"),
+    "groups.md": lambda: (
+        many("passwords: [{") + "\n" + many("passwords:\n ") + many(" ") + many("## Passwords\n")
+    ),
+    "closers.md": lambda: many("a</private><!-- /level -->"),
     "relations.md": lambda: many("<private>\n- is_a [[n{}]]\n</private>\n") * 2,
     "bold.html": lambda: many("<b a={}><p>x")[:60_000],
     "menu.html": lambda: "<select>" + many("<option>x") * 2,

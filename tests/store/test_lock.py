@@ -56,3 +56,12 @@ def test_threads_that_share_a_lock_take_turns(tmp_path):
     for thread in threads:
         thread.join()
     assert counter == [40]
+
+
+def test_no_write_lands_under_a_lock_whose_file_was_deleted(memory, snapshot):
+    before = snapshot(memory.root)
+    with memory._workspace.store.writing():
+        os.unlink(memory.root / ".smf/lock")
+        with pytest.raises(StorageError, match="was deleted while smf held it"):
+            memory.remember("The van is red")
+    assert snapshot(memory.root) == before and memory.remember("The van is red").ref

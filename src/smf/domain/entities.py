@@ -122,6 +122,13 @@ class Node:
     """The protection that its own text asks for, in its header or, in a transcript, by a marker."""
     doubts: tuple[Problem, ...] = ()
     """Why its level or scope cannot be known. Until they are repaired, it is kept closed."""
+    masked: str | None = None
+    """A document's `content` without the secrets that were typed into it, if there are any."""
+
+    @property
+    def shown(self) -> str:
+        """What may be repeated of a document's text."""
+        return self.masked or self.content
 
     @property
     def path(self) -> str:

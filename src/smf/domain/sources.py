@@ -7,6 +7,8 @@ from functools import lru_cache
 # One source is reconciled and indexed as a whole, so its size bounds the memory that an import needs.
 MAX_SOURCE_TURNS = 20_000
 MAX_SOURCE_CHARACTERS = 16_000_000
+DELETED = "[deleted]"
+"""Stands in for a message that was deleted."""
 _SHORTEST_TELLING = 24
 """Fewer letters than this are found in another text by chance."""
 
@@ -57,6 +59,8 @@ class Conversation:
     """The least protection that the source calls for, as for a private channel."""
     discarded: frozenset[str] = frozenset()
     """The ids of turns that were rewound or regenerated, which an earlier export may have shown."""
+    deleted: frozenset[str] = frozenset()
+    """The ids of turns that the source says were deleted. With any, it may have no turns at all."""
     marked: str | None = None
     """The highest level of the words that have been set apart from its turns."""
 

@@ -113,7 +113,7 @@ def _of_entity(entity: Entity, node: Node, kind: str) -> Statement:
 
 def _wording(node: Node) -> str:
     """A file that opens with a heading is summed up by its title; any other by its first paragraph."""
-    body = without_regions(split_header(node.content)[1]).strip()
+    body = without_regions(split_header(node.shown)[1]).strip()
     if not body or body.startswith("#") or (not node.meta.evidence and node.meta.title != node.address.slug):
         return node.meta.title
     return one_line(body if node.meta.evidence else body.partition("\n\n")[0], _LONGEST_TEXT)

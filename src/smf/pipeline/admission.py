@@ -113,8 +113,8 @@ def _stray_private(found: Source) -> Iterator[str]:
         )
     if tag := next((closing for _, closing in strays if closing), None):
         yield (
-            f"No <private> opens the </private> {_where(found, tag)}, so the text before it was stored. "
-            "If it is private, undo the import and add the tag."
+            f"No <private> opens the </private> {_where(found, tag)}, so the text before it was masked. "
+            "Add the tag, or put this one in backticks, and import it again."
         )
 
 

@@ -15,7 +15,7 @@ from smf.index.graph import target_of
 from smf.index.index import Index
 from smf.index.sheets import Sheets
 from smf.index.view import View
-from smf.pipeline import damage, enforce, sync
+from smf.pipeline import damage, enforce, sync, unread
 from smf.pipeline.draft import Draft
 from smf.pipeline.mend import mend
 from smf.pipeline.protect import RUN_SYNC, Regenerate, protect, unsettled
@@ -81,6 +81,7 @@ def _store_problems(view: View) -> list[Problem]:
         if view.reader.identity is not None:
             return [*found, *(problem for node, problem in overdue if view.at(node.address))]
         found += [*(problem for _, problem in overdue), *damage.textless(store)]
+        found += [unread.problem(path) for path, _ in unread.waiting(store)]
     return [*found, *store.tombstones.problems, *audiences.problems(store.root, store.settings)]
 
 

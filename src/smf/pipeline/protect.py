@@ -8,6 +8,7 @@ from smf.domain.levels import is_misplaced
 from smf.domain.readers import ALL_SCOPES
 from smf.index.inheritance import UNSETTLED
 from smf.index.view import View
+from smf.pipeline import unread
 from smf.pipeline.workspace import Workspace
 
 Regenerate = Callable[[Workspace], object]
@@ -49,8 +50,9 @@ def protect(workspace: Workspace, regenerate: Regenerate) -> list[str]:
         if done:
             with whole.afterwards():
                 regenerate(whole)
+        pages = list(unread.move_all(whole))
     seen = workspace.read(lambda view: [said for address, said in done if view.at(address)], ALL_SCOPES)
-    return seen if workspace.identity else [said for _, said in done]
+    return seen if workspace.identity else [*(said for _, said in done), *pages]
 
 
 def _move(workspace: Workspace, address: Address) -> tuple[Address, str] | None:

@@ -11,9 +11,10 @@ from typing import Any, TypeVar
 from smf.domain.errors import BadInput, Refused
 from smf.domain.secret_labels import announced_by
 from smf.domain.sources import Conversation, Document, Turn
-from smf.policy import labelled, secrets
+from smf.policy import secrets
 from smf.policy.checks import Span
 from smf.policy.sensitive import Matters, built_in_rules, is_asked_for
+from smf.policy.values import value_spans
 from smf.store.layout import SETTINGS
 from smf.store.settings import Settings
 
@@ -72,7 +73,7 @@ class Gate:
 
     def admit_note(self, text: str) -> str:
         """What may be stored of something that is saved on purpose."""
-        masked = self.mask(text)
+        masked = secrets.cover(text, [*secrets.find(text), *secrets.unopened(text)])
         if rule := self.sensitive(masked):
             raise Refused(
                 f"Not stored: the policy rule `{rule}` keeps such personal matters out of this memory.",
@@ -85,7 +86,7 @@ class Gate:
         hidden: list[tuple[str, str]] = []
 
         def admit(text: str, spans: Iterable[Span] = ()) -> str:
-            found = secrets.merged([*spans, *self._spans(text)])
+            found = secrets.merged([*spans, *self._spans(text), *secrets.unopened(text)])
             hidden.extend((span.kind, " ".join(text[span.start : span.end].split())) for span in found)
             return secrets.cover(text, found)
 
@@ -111,9 +112,10 @@ class Gate:
             }
         if masked is not None:
             masked.update(kind for kind, _ in hidden)
+        title = gone.taken_from(source.title)
         return replace(
             source,
-            title=self.cover(gone.taken_from(source.title)),
+            title=self.cover(secrets.cover(title, secrets.unopened(title))),
             key=source.key and self.mask(source.key),
             origin=replace(source.origin, name=self.mask(source.origin.name)),
             **changes,
@@ -168,7 +170,7 @@ class _Hidden:
 def _labelled_by_speaker(turn: Turn) -> Iterable[Span]:
     """In a typed transcript or a table, `Password: …` reads as a turn of someone called Password."""
     kind = announced_by(turn.speaker or "")
-    return labelled.value_spans(kind, turn.text.partition("\n")[0]) if kind else ()
+    return value_spans(kind, turn.text.partition("\n")[0]) if kind else ()
 
 
 def _sentences(text: str, matters: list[Span]) -> Iterator[Span]:

@@ -3,11 +3,13 @@
 import os
 import re
 import tomllib
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 
-from smf.domain.markers import PRIVATE, stretches
+from smf.domain.header import split_header
+from smf.domain.markers import PRIVATE, stretches, tags_in
 from smf.policy import labelled
 from smf.policy.checks import CHECKS, Span
 
@@ -76,6 +78,29 @@ def private_across(texts: Sequence[str]) -> list[list[Span]]:
             stop = end[1] if place == end[0] else len(texts[place])
             spans[place].append(Span(start if place == first else 0, stop, PRIVATE))
         done = max(done, end)
+    return spans
+
+
+def unopened(text: str) -> list[Span]:
+    """What a `</private>` without an opening tag may end: all since the previous span, or since the start.
+
+    It is not a part of `find`, because a text that is already stored may merely mention the tag.
+    """
+    pairs = [(opening, closing) for opening, closing in stretches([text], private=True) if closing]
+    if all(opening for opening, _ in pairs):
+        return []
+    # The header and the level markers stay, since the text that follows may depend on them.
+    levels = deque(tag for tag in tags_in(text) if tag.level != PRIVATE)
+    spans, start = [], len(text) - len(split_header(text)[1])
+    for opening, closing in pairs:
+        while levels and levels[0].start < closing.start:
+            marker = levels.popleft()
+            if not opening and text[start : marker.start].strip():
+                spans.append(Span(start, marker.start, PRIVATE))
+            start = max(start, marker.end)
+        if not opening:
+            spans.append(Span(min(start, closing.start), closing.end, PRIVATE))
+        start = max(start, closing.end)
     return spans
 
 

@@ -42,6 +42,8 @@ class Entry:
     """Why it is listed but will not be read."""
     notes: list[Note | Skipped] = field(default_factory=list)
     """What the user should know about a file that was read all the same."""
+    level: str | None = None
+    """The least protection for all that is read from it."""
     on_read: Callable[[int], None] = lambda position: None
 
     @property

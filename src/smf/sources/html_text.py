@@ -4,7 +4,7 @@ import re
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from smf.domain.markers import PRIVATE, tags_in
+from smf.domain.markers import PRIVATE, stretches, tags_in
 from smf.domain.secret_labels import announced_by
 from smf.sources.html_limits import within_limits
 
@@ -36,6 +36,7 @@ _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _CODE = frozenset({"code", "kbd", "samp", "tt", "pre"})
 _CELL = re.compile(r"<t[dh]\b", re.I)
 _ANCHOR = re.compile(r"<template smf-marker=\d+></template>")
+_TITLE = re.compile(r"<title\b[^<>]*+>((?:[^<]++|<(?!/title>))*+)(?:</title>)?", re.I)
 _DEEPEST_LABEL = 10
 
 
@@ -43,7 +44,7 @@ def html_text(markup: str) -> tuple[str | None, str]:
     """The page's title and its text."""
     from selectolax.lexbor import LexborHTMLParser
 
-    markup, markers = _with_anchors(within_limits(markup))
+    markup, markers = _with_anchors(_without_marked_title(within_limits(markup)))
     page = LexborHTMLParser(markup)
     writer = _Writer(markers, _tables_of_secrets(page) if _CELL.search(markup) else set())
     waiting: list[tuple[LexborNode, bool]] = [(page.root, True)] if page.root else []
@@ -66,6 +67,16 @@ def html_text(markup: str) -> tuple[str | None, str]:
     return " ".join(_ANCHOR.sub("", title.text() if title else "").split()) or None, _ANCHOR.sub(
         "", writer.finish()
     )
+
+
+def _without_marked_title(markup: str) -> str:
+    """A title that markers touch becomes a heading, which is protected with the rest of what they cover."""
+    if not (title := _TITLE.search(markup)):
+        return markup
+    for opening, closing in (*stretches([markup], private=True), *stretches([markup], private=False)):
+        if (not opening or opening.start < title.end()) and (not closing or closing.end > title.start()):
+            return f"{markup[: title.start()]}<h1>{title[1]}</h1>{markup[title.end() :]}"
+    return markup
 
 
 def _with_anchors(markup: str) -> tuple[str, list[str]]:

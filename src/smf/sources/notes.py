@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from smf.domain.errors import BadInput
 from smf.domain.header import Header, split_header
+from smf.domain.levels import stricter
 from smf.domain.markers import left_open
 from smf.domain.sources import MAX_SOURCE_CHARACTERS, Document, Note
 from smf.domain.times import AmbiguousDate, DateOrder, date_in_name, normalise
@@ -41,16 +42,23 @@ def date_of(entry: Entry, title: str, text: str, order: DateOrder | None) -> str
     return stated or date_in_name(entry.basename, order) or date_in_name(title, order)
 
 
-def level_note(name: str, header: Header) -> Iterator[Note]:
+def _level_note(name: str, header: Header) -> Iterator[Note]:
     if header.doubt:
         fix = "If that is wrong, correct the file and lower it with `smf access REF --level LEVEL`."
         yield Note(name, f"It is kept as {header.level}, because {header.doubt}. {fix}")
 
 
+def obey(entry: Entry, header: Header) -> None:
+    """Keep all that is read from the file at the header's level."""
+    if header.level:
+        entry.level = stricter(header.level, entry.level or header.level)
+        entry.notes += (note for note in _level_note(entry.name, header) if note not in entry.notes)
+
+
 def bounded(document: Document) -> Iterator[Document | Note]:
     """Nothing for a blank document, and several parts for a very long one, all at its header's level."""
     header = split_header(document.text)[0]
-    yield from level_note(document.origin.name, header)
+    yield from _level_note(document.origin.name, header)
     document = replace(document, level=header.level)
     text, number = document.text, 1
     while text.strip():

@@ -73,6 +73,7 @@ def read_rows(rows: Iterable[Row | Skipped], blank: Conversation, order: DateOrd
                 if is_marker and (was_open or opening):
                     continue
                 turn = replace(turn, text=text + closing)
+                row = row._replace(title=None)
             try:
                 if turn.time:
                     settled = settled or settle_order([turn.time])

@@ -12,6 +12,7 @@ from smf.domain.sources import Skipped
 from smf.sources.archive import Allowance, unpack
 from smf.sources.disk import locate, open_path
 from smf.sources.entry import Entry
+from smf.sources.headers import recognised
 from smf.sources.limits import MAX_ARCHIVE_DEPTH
 from smf.sources.parcels import Parcel, can_travel, pack, read_entry
 from smf.sources.reader import (
@@ -34,8 +35,8 @@ class _Scope:
 
     depth: int = 0
     allowance: Allowance | None = None
-    waiting: dict[str, list[Entry]] = field(default_factory=dict)
-    """By format, the files that will be read together."""
+    waiting: dict[tuple[str, str | None], list[Entry]] = field(default_factory=dict)
+    """By format and level, the files that will be read together."""
 
 
 class Walk:
@@ -72,8 +73,9 @@ class Walk:
             if root.open is None and not root.children and not root.refusal and self._options.only is None:
                 yield root.skipped("It holds no files.", harmless=True)
             yield from self._visit(root, scope)
-        for name, files in scope.waiting.items():
-            together = Entry(files[0].name, "", children={str(n): file for n, file in enumerate(files)})
+        for (name, level), files in scope.waiting.items():
+            children = {str(n): file for n, file in enumerate(files)}
+            together = Entry(files[0].name, "", children=children, level=level)
             yield from together.guarded(self._read(together, name))
 
     def _visit(self, entry: Entry, scope: _Scope) -> Iterator[Found | Parcel]:
@@ -98,13 +100,17 @@ class Walk:
                 yield from self._read_scope([inside], _Scope(scope.depth + 1, allowance))
             elif entry.size < 4096 and "".join(entry.head.split()) in ("", "[]"):
                 yield entry.skipped("The file is empty.", harmless=True)
-            elif not (name := self._format_of(entry)):
-                self._done += entry.size
-                yield _unknown(entry, self._options.format)
-            elif name in SPREAD_OVER_FILES:
-                scope.waiting.setdefault(name, []).append(entry)
             else:
-                yield from self._read(entry, name)
+                yield from self._hand_over(*recognised(entry, self._format_of), scope)
+
+    def _hand_over(self, entry: Entry, name: str | None, scope: _Scope) -> Iterator[Found | Parcel]:
+        if not name:
+            self._done += entry.size
+            yield _unknown(entry, self._options.format)
+        elif name in SPREAD_OVER_FILES:
+            scope.waiting.setdefault((name, entry.level), []).append(entry)
+        else:
+            yield from self._read(entry, name)
 
     def _read(self, entry: Entry, name: str) -> Iterator[Found | Parcel]:
         for file in entry.files():

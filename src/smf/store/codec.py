@@ -10,7 +10,9 @@ from smf.domain.errors import BadInput
 from smf.domain.levels import rank
 from smf.domain.names import well_formed
 from smf.domain.provenance import STATED, Claim, Record
+from smf.domain.readers import PERSON_SCOPE
 from smf.domain.sources import StatedLink
+from smf.domain.stated_levels import is_protective, resembles
 from smf.domain.times import normalise
 
 T = TypeVar("T")
@@ -19,6 +21,9 @@ _LINES = json.JSONEncoder(ensure_ascii=False)
 _ALWAYS_WRITTEN = ("id", "title", "aliases", "subtype", "time", "level", "scope", "confidence")
 _GUARDING = ("level", "scope")
 _WRITTEN_IF_SET = ("transcript", "key", "formerly", "evidence")
+_KNOWN = frozenset(_ALWAYS_WRITTEN + _WRITTEN_IF_SET)
+_MARKS_OF_SMF = 5
+"""A file with so many of the other fields that are always written was not begun by hand."""
 
 
 def dump_meta(meta: Meta) -> str:
@@ -31,6 +36,7 @@ def load_meta(text: str, defaults: Meta) -> Meta:
     data = load_object(text)
     if any(text.count(f'"{name}"') > 1 for name in _GUARDING):
         json.loads(text, object_pairs_hook=_refuse_repeats)
+    _refuse_slips(data)
     try:
         time = take(data, "time", str, None)
         level = take(data, "level", str, defaults.level)
@@ -48,7 +54,7 @@ def load_meta(text: str, defaults: Meta) -> Meta:
             key=take(data, "key", str, None),
             formerly=take_texts(data, "formerly"),
             evidence=take_texts(data, "evidence"),
-            fields={name: data[name] for name in data if name not in _ALWAYS_WRITTEN + _WRITTEN_IF_SET},
+            fields={name: data[name] for name in data if name not in _KNOWN},
         )
     except BadInput as error:
         raise ValueError(error.message.rstrip(".")) from None
@@ -147,6 +153,20 @@ def _refuse_repeats(pairs: list[tuple[str, Any]]) -> None:
     for name in _GUARDING:
         if len({repr(value) for key, value in pairs if key == name}) > 1:
             raise ValueError(f"it gives two values for `{name}`")
+
+
+def _refuse_slips(data: Mapping[str, Any]) -> None:
+    """smf writes a level and a scope into every file, so where one is missing it may have been any."""
+    if sum(name in data for name in _ALWAYS_WRITTEN if name not in _GUARDING) >= _MARKS_OF_SMF:
+        if not data.get("level"):
+            raise ValueError("it has no `level`")
+        if data.get("scope", "") == "":
+            raise ValueError("it has no `scope`, which is null for the shared one")
+    for name in sorted(data.keys() - _KNOWN):
+        value = data[name] if isinstance(data[name], str) else ""
+        is_level = resembles(name, "level") and is_protective(value)
+        if is_level or ((value == "me" or value.startswith(PERSON_SCOPE)) and resembles(name, "scope")):
+            raise ValueError(f"`{name}` seems to be meant as `{'level' if is_level else 'scope'}`")
 
 
 def _take_by_id(data: Mapping[str, Any], name: str) -> dict[str, str]:

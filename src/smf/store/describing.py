@@ -25,6 +25,8 @@ _DESCRIBING_ACTIONS = ("mention", "access", "rename")
 def closed(implied: Meta, text: str, path: str) -> Meta:
     """Stands in for a `meta.json` that cannot be read. The scope is kept only if it is still plain to see."""
     scopes = {named or (None if null else UNKNOWN_SCOPE) for named, null in _SCOPE.findall(text)}
+    if None in scopes and f'"{PERSON_SCOPE}' in text:
+        scopes.add(UNKNOWN_SCOPE)
     scope = scopes.pop() if len(scopes) == 1 else UNKNOWN_SCOPE
     return replace(implied, level=CLOSED, scope=scope, unreadable=path)
 

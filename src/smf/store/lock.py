@@ -6,7 +6,7 @@ import os
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 from smf.domain.errors import StorageError
 from smf.store import files
@@ -16,6 +16,7 @@ PATIENCE_SECONDS = 120.0
 
 class _Hold(threading.local):
     mode: int | None = None
+    descriptor: int | None = None
 
 
 class Lock:
@@ -42,15 +43,26 @@ class Lock:
         with ExitStack() as stack:
             # Whoever waits holds the turnstile, so a long import queues behind them for its next batch.
             with self._locked(f"{self.path}.queue", fcntl.LOCK_EX, optional=shared):
-                stack.enter_context(self._locked(self.path, mode, optional=shared))
+                self._hold.descriptor = stack.enter_context(self._locked(self.path, mode, optional=shared))
             self._hold.mode = mode
             try:
                 yield
             finally:
                 self._hold.mode = None
 
+    def confirm(self) -> None:
+        """For its holder. Once the file is deleted, as by `git clean`, others lock a new one and go ahead."""
+        if self.path is None or self._hold.descriptor is None:
+            return
+        with suppress(FileNotFoundError):
+            if os.path.samestat(os.fstat(self._hold.descriptor), os.stat(self.path)):
+                return
+        raise StorageError(
+            f"{self.path} was deleted while smf held it, so this write was not made.", "Try again."
+        )
+
     @contextmanager
-    def _locked(self, path: str, mode: int, *, optional: bool) -> Iterator[None]:
+    def _locked(self, path: str, mode: int, *, optional: bool) -> Iterator[int | None]:
         try:
             descriptor = _open(path)
         except OSError:
@@ -59,7 +71,7 @@ class Lock:
                 raise
             descriptor = None
         if descriptor is None:
-            yield
+            yield None
             return
         try:
             try:
@@ -68,7 +80,7 @@ class Lock:
                 # NFS gives no exclusive lock to one who may only read the file, so they skip the turnstile.
                 if not (optional and mode == fcntl.LOCK_EX and error.errno == errno.EBADF):
                     raise
-            yield
+            yield descriptor
         finally:
             # A child that was forked meanwhile shares the descriptor, and would keep the lock alive.
             fcntl.flock(descriptor, fcntl.LOCK_UN)

@@ -95,6 +95,7 @@ class Store:
         if not edits.batch:
             return
         with self.writing():
+            self.lock.confirm()
             changes = (Change(address.folder, entity_id) for address, entity_id in edits.touched.items())
             self.changes.append(changes, erased=edits.erases)
             journal.commit(self.root, edits.batch)

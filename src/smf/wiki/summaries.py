@@ -19,7 +19,7 @@ def summary_of(node: Node, limit: int = 200) -> str:
     description = node.meta.fields.get("description")
     if isinstance(description, str) and description.strip():
         return one_line(plain(description), limit)
-    return "" if node.meta.transcript else one_line(opening(split_header(node.content)[1]), limit)
+    return "" if node.meta.transcript else one_line(opening(split_header(node.shown)[1]), limit)
 
 
 def opening(body: str) -> str:

@@ -149,3 +149,23 @@ def test_renaming_a_contact_between_exports_repeats_none_of_their_turns(memory, 
         memory.ingest(export)
         assert stored() == ["Go", "Ready?", "Yes"]
     assert memory.recall("yes")[0].speaker == "Bo Ray"
+
+
+@pytest.mark.parametrize("how", ["with the rest", "alone", "as a tombstone"])
+def test_a_message_that_a_later_slack_export_says_was_deleted_is_no_longer_current(
+    how, memory, write, stored
+):
+    said = {"type": "message", "user": "U1", "ts": "1774990000.1", "text": "We decided to sell the van."}
+    other = {**said, "ts": "1774990001.1", "text": "Lunch?"}
+    deletion = {"type": "message", "subtype": "message_deleted", "ts": "1779990000.1", "original": said}
+    later = {"with the rest": [other, deletion], "alone": [deletion]}.get(
+        how, [{**said, "subtype": "tombstone"}]
+    )
+    first, second = write("one/dev/2026-03-31.json", [said, other]), write("two/dev/2026-05-28.json", later)
+    assert memory.ingest(write("two/ops/2026-05-28.json", [deletion])).sources == 0
+    assert memory.ingest(first).passages == 2 and len(memory.decisions()) == 1
+    assert memory.ingest(second, dry_run=True).superseded == 1
+    report = memory.ingest(second)
+    assert (report.superseded, len(report.retired), memory.decisions()) == (1, 1, [])
+    assert memory.ingest(second).passages == memory.ingest(first).passages == 0
+    assert stored() == ["Lunch?", "[deleted]"] and stored("superseded") == [said["text"]]

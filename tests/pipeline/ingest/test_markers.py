@@ -260,3 +260,110 @@ def test_a_header_that_cannot_be_read_keeps_its_text_closed(name, memory, writte
 
 def test_texts_that_are_stored_as_one_take_their_strictest_marker():
     assert sections.raised("internal", [inline(*LEVEL), "Why"]) == ("confidential", [inline("", ""), "Why"])
+
+
+BODIES = {
+    "chat.txt": f"25/03/2026, 10:00 - Ada: {HIDDEN}\n25/03/2026, 10:01 - Bo: Fine\n",
+    "rows.csv": f"speaker,text\nAda,{HIDDEN}\n",
+    "talk.vtt": f"WEBVTT\n\n{cue(1, f'<v Ada>{HIDDEN}')}",
+    "talk.srt": f"1\n{cue(1, HIDDEN)}",
+    "page.html": f"<html><head><title>Walrus</title></head><body>{HIDDEN}</body></html>",
+    "turns.jsonl": f'{{"speaker": "Ada", "text": "{HIDDEN}"}}\n' * 9,
+    "messages.json": json.dumps([{"role": "user", "content": HIDDEN}], indent=2),
+    "2026-03-30.json": json.dumps([says("U1", "1774890000.000100", HIDDEN)]),
+    "mail.eml": str(mail("Ada <a@x>", HIDDEN, "1")),
+    "mail.mbox": f"From a@x\n{mail('Ada <a@x>', HIDDEN, '1')}",
+}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("name", BODIES)
+def test_a_header_protects_a_file_of_any_format_which_is_still_read_as_that(
+    name, encoding, memory, written, stored
+):
+    header = "---\n" + "".join(f"field{number}: x\n" for number in range(30)) + "level: confidential\n---\n"
+    path = written(name, (header + BODIES[name]).replace("\n", "\r\n").encode(encoding))
+    report = memory.ingest(path)
+    assert "walrus" not in stored()[0] and not report.skipped
+    assert memory.show(report.refs[0]).passages[0].text == HIDDEN
+    assert memory.ingest(path).passages == 0
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["---\nlevel: confidental\n---\n", "+++\nlevel = 'restricted'\n+++\n", "---\nlevel: restricted\n"],
+)
+@pytest.mark.parametrize("name", ["chat.txt", "rows.csv", "talk.srt", "page.html", "turns.jsonl"])
+def test_a_header_with_a_slip_closes_a_file_of_any_format(name, header, memory, written, stored):
+    report = memory.ingest(written(name, header + BODIES[name]))
+    assert "walrus" not in stored()[0] and "walrus" in stored()[1]
+    assert sum("kept as restricted" in note.text for note in report.notes) == 1
+
+
+def test_a_header_also_counts_in_word_in_json_and_in_another_process(memory, written, stored):
+    files = [
+        written("a.docx", word("---", "level: confidential", "---", "0:0:1.0 --> 0:0:2.0\nAda\nWalrus.")),
+        written("b.jsonl", '{"level": "confidential"}\n' + BODIES["turns.jsonl"]),
+        written("c.csv", "---\nlevel: confidential\n---\n" + "speaker,text\nBo,A walrus!"),
+    ]
+    assert memory.ingest(files, jobs=2).sources == 3 and "walrus" not in stored()[0]
+
+
+def test_a_header_that_is_added_to_a_stored_chat_reaches_back(memory, written, stored):
+    refs = memory.ingest(written("chat.txt", BODIES["chat.txt"])).refs
+    memory.ingest(written("chat.txt", "---\nlevel: restricted\n---\n" + BODIES["chat.txt"]))
+    assert "walrus" not in stored()[0] and tuple(one.ref for one in memory.list("interactions")) == refs
+
+
+@pytest.mark.parametrize("pair", [LEVEL, PRIVATE])
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<html><head>{a}<title>Walrus</title>{z}</head><body>{kept}",
+        "{a}<html><head><TITLE>Walrus</TITLE></head><body><p>So.</p>{z}{kept}",
+        "<html><head><title>{a}Walrus</title></head><body><p>Walrus.</p>{z}{kept}",
+        "<html><head><title>Walrus</title></head><body>{z}{kept}",
+        "<html><head><title>Walrus</title></head><body>{a}<h1>Walrus</h1>{z}{kept}",
+    ],
+)
+def test_a_marked_title_of_a_page_names_nothing_in_the_open(page, pair, memory, written, stored):
+    memory.ingest(written("a.html", page.format(a=pair[0], z=pair[1], kept=AFTER)))
+    shown, protected = stored()
+    assert "walrus" not in shown and "kiln" in shown
+    assert ("walrus" in protected) == (pair == LEVEL)
+
+
+@pytest.mark.parametrize("pair", [LEVEL, PRIVATE])
+def test_a_title_that_is_marked_later_leaves_the_open_tree(pair, memory, written, stored):
+    page = f"<html><head>{{}}<title>Walrus sale</title>{{}}</head><body><p>{BEFORE}</p><p>{AFTER}</p>"
+    memory.ingest(written("a.html", page.format("", "")))
+    memory.ingest(written("a.html", page.format(*pair)))
+    assert len(memory.list("interactions")) == 1
+    assert "walrus" not in stored()[0] and "kiln" in stored()[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.md", f"---\ntags: [sundays]\n---\n<privat {HIDDEN}\n\nWalrus.</private> {AFTER}"),
+        ("a.md", f"{BEFORE} <private>x</private> (private){HIDDEN}</private> {AFTER}"),
+        ("a.md", f"<private>x</private>Walrus</private>{BEFORE}{AFTER}{LEVEL[0]}"),
+        ("a.jsonl", [{"text": BEFORE}, {"text": f"[private]{HIDDEN}</private> {AFTER}"}]),
+    ],
+)
+def test_a_closing_private_tag_that_nothing_opens_masks_what_it_may_end(
+    name, content, memory, written, stored
+):
+    report = memory.ingest(written(name, content))
+    shown, protected = stored()
+    assert "walrus" not in shown + protected and "sundays" in shown and "kiln" in shown
+    assert report.notes[0].path == name and "so the text before it was masked" in report.notes[0].text
+
+
+def test_a_closing_private_tag_that_nothing_opens_takes_no_level_marker_with_it(memory, written, stored):
+    memory.ingest(written("a.md", f"Heron {LEVEL[0]} heron </private> {HIDDEN}"))
+    shown, protected = stored()
+    assert "heron" not in shown + protected and "walrus" not in shown and "walrus" in protected
+    assert memory.show(memory.remember(f"Heron</private> {AFTER}").ref).text.endswith(
+        f"[masked private] {AFTER}"
+    )

@@ -43,6 +43,8 @@ def has_words_in_id(node: Node) -> bool:
 
 def title_gives_away(node: Node, selection: Selection) -> bool:
     meta = node.meta
+    if node.address in selection.titles:
+        return True
     if selection.person and selection.person.is_in_record(f"{meta.title} {node.address.slug}"):
         return True
     if meta.title == UNTITLED or (meta.subtype == NOTE and not any(record.file for record in node.records)):

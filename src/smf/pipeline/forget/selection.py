@@ -34,6 +34,8 @@ class Selection:
     entities: set[Address] = field(default_factory=set)
     rewordings: dict[tuple[Address, str], str] = field(default_factory=dict)
     """What stands in a passage in place of all of its sentences."""
+    titles: set[Address] = field(default_factory=set)
+    """The sources that lose their title, whatever else they lose."""
     person: persons.Person | None = None
 
     def add(self, node: Node, ids: Iterable[str]) -> None:
@@ -140,7 +142,7 @@ class Selection:
         )
 
     def __bool__(self) -> bool:
-        return bool(self.size())
+        return bool(self.titles) or bool(self.size())
 
     def size(self) -> int:
         """It grows with whatever is added."""

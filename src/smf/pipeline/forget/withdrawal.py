@@ -4,8 +4,11 @@ from collections.abc import Iterable, Sequence
 
 from smf.domain import sentences
 from smf.domain.entities import Node
+from smf.domain.names import name_key
 from smf.domain.passages import Passage
 from smf.domain.sentences import Words
+from smf.domain.sources import Document
+from smf.domain.tombstones import UNTITLED
 from smf.pipeline.forget.selection import Selection, with_earlier
 
 Going = dict[str, list[str]]
@@ -36,6 +39,17 @@ def add_masked(selection: Selection, node: Node, edits: Iterable[tuple[Sequence[
                     if one not in still and not reworded.has_rewording(sentences.words(one)):
                         going.setdefault(name, []).append(one)
     _cut(selection, node, going, still)
+
+
+def add_title(selection: Selection, node: Node, document: Document) -> None:
+    """A web page's title is in none of its passages. It goes if a stand-in has taken its place."""
+    title, opening = name_key(node.meta.title), document.text.lstrip("# \n")
+    is_shown = title in name_key(f"{document.title} {document.origin.name} {document.text}")
+    is_given = any(record.action == "rename" for record in node.records)
+    is_hiding = sentences.STAND_IN.match(opening) and _stand_ins([document.text]) > _stand_ins([node.content])
+    if is_hiding and not (is_shown or is_given or node.meta.title == UNTITLED):
+        selection.passages.setdefault(node.address, set())
+        selection.titles.add(node.address)
 
 
 def _cut(selection: Selection, node: Node, going: Going, still: set[str]) -> None:

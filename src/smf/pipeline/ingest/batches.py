@@ -59,7 +59,7 @@ def admitted(workspace: Workspace, found: Iterable[Found], options: Intake, tall
 
 def _parsed(source: Source) -> Parsed | None:
     passages = identity.passages_of(source)
-    if passages or (isinstance(source, Document) and documents.has_header(source)):
+    if passages or (documents.has_header(source) if isinstance(source, Document) else source.deleted):
         return Parsed(source, passages, identity.content_marks(source, passages))
     return None
 

@@ -8,7 +8,7 @@ from smf.domain import marks
 from smf.domain.entities import Entity, Meta, Node
 from smf.domain.names import one_line
 from smf.domain.passages import USER, Passage, digest, next_version
-from smf.domain.sources import Conversation
+from smf.domain.sources import DELETED, Conversation, Skipped
 from smf.domain.transcript import MADE_UP, is_usable_id
 from smf.pipeline import naming
 from smf.pipeline.draft import PARTICIPANT, Draft
@@ -20,7 +20,9 @@ _FEWEST_TIMED = 2
 """So many turns with the same speaker, time and words make two exports windows on one chat."""
 
 
-def store(draft: Draft, conversation: Conversation, turns: Sequence[Passage], options: Intake) -> Outcome:
+def store(
+    draft: Draft, conversation: Conversation, turns: Sequence[Passage], options: Intake
+) -> Outcome | Skipped:
     time = conversation.time or options.at
     for entity, node in identity.candidates(draft, conversation, turns, options.scope):
         is_thread = node.meta.subtype == conversation.subtype == marks.MAIL
@@ -34,9 +36,24 @@ def store(draft: Draft, conversation: Conversation, turns: Sequence[Passage], op
         if _is_same(conversation, turns, node, found, time, is_edit=is_edit):
             trusted = found if is_thread or is_edit else _trusted(found, turns, node)
             notes = exposure.check(draft, entity, conversation, _edits(node, turns, trusted), options)
+            turns, trusted = _with_deletions(conversation, turns, node, trusted)
             outcome = replace(_extend(draft, entity, conversation, turns, trusted, options), notes=notes)
             return intake.noting_missed_date(outcome, node, conversation.origin, time)
+    if not turns:
+        return Skipped(conversation.origin.name, "It holds only deleted messages.", harmless=True)
     return _create(draft, conversation, turns, options)
+
+
+def _with_deletions(
+    conversation: Conversation, turns: Sequence[Passage], node: Node, found: Overlap
+) -> tuple[Sequence[Passage], Overlap]:
+    """A stored message that has since been deleted is superseded, as if it had been edited to say so."""
+    gone = [
+        p for p in node.passages if p.turn in conversation.deleted and not p.superseded and p.text != DELETED
+    ]
+    stand_ins = (Passage("", DELETED, p.speaker, p.time, p.turn, p.thread) for p in gone)
+    changed = {position: passage.id for position, passage in enumerate(gone, len(turns))}
+    return [*turns, *stand_ins], replace(found, changed=found.changed | changed)
 
 
 def _is_edit(draft: Draft, conversation: Conversation, turns: Sequence[Passage], node: Node) -> bool:

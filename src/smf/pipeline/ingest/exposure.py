@@ -127,6 +127,8 @@ def _exposed(draft: Draft, entity: Entity, source: Source, edits: Edits) -> Sele
         withdrawal.add_masked(selection, node, hiding)
         return selection
     withdrawal.add_masked(selection, node, edits)
+    if edits:
+        withdrawal.add_title(selection, node, source)
     withdrawal.add_moved(selection, node, split_header(source.text)[1], _above(source, entity), node.passages)
     for part in parts_of(draft, entity) if source.protected else ():
         node = draft.node(part)

@@ -20,7 +20,7 @@ def protect(
     workspace: Workspace,
     parsed: Parsed,
     need: Need,
-    store: Callable[[list[Parsed]], list[Outcome | Need]],
+    store: Callable[[list[Parsed]], list[Outcome | Skipped | Need]],
     regenerate: Regenerate,
 ) -> Iterator[Outcome | Skipped | Note]:
     """Each step lands before the new version does, so an interrupted import takes up the same work again."""
@@ -34,7 +34,7 @@ def protect(
             return
         yield from (Note(name, text) for text in (need.described(is_done=True), *notes))
         outcome = store([parsed])[0]
-        if isinstance(outcome, Outcome):
+        if not isinstance(outcome, Need):
             yield outcome
             return
         need = outcome

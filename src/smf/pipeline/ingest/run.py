@@ -9,7 +9,7 @@ from functools import partial
 from smf.domain.errors import BadInput
 from smf.domain.passages import digest
 from smf.domain.readers import ALL_SCOPES
-from smf.domain.sources import Conversation, Document, Origin
+from smf.domain.sources import Conversation, Document, Origin, Skipped
 from smf.pipeline import stages
 from smf.pipeline.draft import Draft
 from smf.pipeline.forget.erasing import Regenerate
@@ -56,8 +56,10 @@ def ingest(
 
                     for each in protect(workspace, parsed, outcome, store, regenerate):
                         tally.add(each)
+                elif options.dry_run and isinstance(outcome, Outcome):
+                    tally.add(preview.corrected(parsed, outcome))
                 else:
-                    tally.add(preview.corrected(parsed, outcome) if options.dry_run else outcome)
+                    tally.add(outcome)
     report = tally.report(bookmark.import_id, options.dry_run)
     refs = [ref for ref in dict.fromkeys([*bookmark.earlier, *report.refs]) if ref not in tally.restored]
     if options.dry_run:
@@ -119,15 +121,15 @@ def _placeless(found: Iterable[Found]) -> Iterator[Found]:
 
 def _store_all(
     workspace: Workspace, options: Intake, import_id: str, batch: list[Parsed]
-) -> list[Outcome | Need]:
-    def store(draft: Draft) -> list[Outcome | Need]:
+) -> list[Outcome | Skipped | Need]:
+    def store(draft: Draft) -> list[Outcome | Skipped | Need]:
         draft.import_id = import_id
         return [_store_one(draft, parsed, options) for parsed in batch]
 
     return workspace.write(store, dry_run=options.dry_run)
 
 
-def _store_one(draft: Draft, parsed: Parsed, options: Intake) -> Outcome | Need:
+def _store_one(draft: Draft, parsed: Parsed, options: Intake) -> Outcome | Skipped | Need:
     try:
         if isinstance(parsed.source, Conversation):
             return conversations.store(draft, parsed.source, parsed.passages, options)

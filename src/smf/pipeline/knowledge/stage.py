@@ -39,7 +39,7 @@ def material_of(node: Node) -> Material:
         passages=[passage for passage in node.passages if not passage.superseded],
         is_transcript=meta.transcript,
         file_name=node.file,
-        text="" if meta.transcript else node.content,
+        text="" if meta.transcript else node.shown,
         deliberate=meta.transcript and meta.subtype == NOTE,
     )
 

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from smf.domain.errors import BadInput
+from smf.domain.header import split_header
 from smf.domain.markdown import first_heading
 from smf.domain.sources import Document
 from smf.sources.archive import Allowance, check_member, is_zip
@@ -15,7 +16,7 @@ from smf.sources.entry import Entry
 from smf.sources.formats.transcript import is_transcript, read_transcript
 from smf.sources.limits import MAX_WHOLE_BYTES, too_large
 from smf.sources.meetings import meeting
-from smf.sources.notes import bounded, date_of
+from smf.sources.notes import bounded, date_of, obey
 from smf.sources.reader import Found, ReadOptions
 
 _BODY = re.compile(r"word/document\d?\.xml")
@@ -40,6 +41,7 @@ def read(entry: Entry, options: ReadOptions) -> Iterator[Found]:
     blocks = list(_blocks(document))
     spoken = "\n".join(_text(block).strip() for block in blocks if _name(block) == "p")
     if TIMING.search(spoken[:500]):
+        obey(entry, split_header(spoken)[0])
         cues = "\n\n".join(_text(block).strip() for block in blocks if _name(block) == "p")
         return meeting(
             entry, read_cues(cues, names_on_first_line="<v " not in cues and not cues.startswith("WEBVTT"))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from smf.domain.sources import Conversation, Origin, Skipped, Turn
+from smf.domain.sources import DELETED, Conversation, Origin, Skipped, Turn
 from smf.sources.entry import Entry
 from smf.sources.fields import Object, label, mapping, objects, string, time_of
 from smf.sources.formats.slack_workspace import Channel, Workspace, Workspaces
@@ -18,13 +18,12 @@ _SPOKEN = frozenset(
     {"", "thread_broadcast", "reply_broadcast", "file_share", "file_comment", "me_message", "bot_message"}
 )
 _PREVIEW = ("from_url", "original_url", "service_name", "image_url")
-_EDITED, _DELETED = "message_changed", "message_deleted"
+_EDITED, _DELETED, _TOMBSTONE = "message_changed", "message_deleted", "tombstone"
 
 
 class _Event(NamedTuple):
     at: float
     turn: Turn
-    """Without text when the message was deleted."""
     is_change: bool
 
 
@@ -65,7 +64,9 @@ def read(entry: Entry, options: ReadOptions) -> Iterator[Found]:
             channel, month = key
             turns = sorted(_latest(months.take(key)), key=lambda turn: (turn.thread or turn.id, turn.id))
             title, name = f"{channel.title} {month}", f"slack {channel.id} {month}"
-            yield from filled(Conversation(origins[key], title, (), name, True, level=channel.level), turns)
+            deleted = frozenset(turn.id for turn in turns if turn.id and turn.text == DELETED)
+            blank = Conversation(origins[key], title, (), name, True, level=channel.level, deleted=deleted)
+            yield from list(filled(blank, turns)) or ([blank] if deleted else [])
 
 
 def _month(turn: Turn) -> str:
@@ -103,12 +104,12 @@ def _turn(message: Object, workspace: Workspace) -> Turn | None:
         ts = label(message.get("original_ts"), message.get("deleted_ts"), after.get("ts"), before.get("ts"))
         own = {"user": message.get("user"), "thread_ts": message.get("thread_ts")}
         message = {**own, **before, **after, "ts": ts or message["ts"]}
-    elif subtype not in _SPOKEN:
+    elif subtype not in _SPOKEN and subtype != _TOMBSTONE:
         return None
     ts, thread = label(message["ts"]), label(message.get("thread_ts"))
     speaker = workspace.speaker(message)
-    gone = subtype == _DELETED or message.get("subtype") == "tombstone" or message.get("is_deleted")
-    text = "" if gone else workspace.plain(_words(message)).strip()
+    gone = subtype == _DELETED or message.get("subtype") == _TOMBSTONE or message.get("is_deleted")
+    text = DELETED if gone else workspace.plain(_words(message)).strip()
     return Turn(text, speaker, time_of(ts), ts, None if thread == ts else thread)
 
 

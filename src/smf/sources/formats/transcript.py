@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from textwrap import dedent
 from typing import NamedTuple
 
@@ -19,7 +18,7 @@ from smf.sources.formats import markdown
 from smf.sources.formats import text as plain
 from smf.sources.harness import is_machinery
 from smf.sources.meetings import OFFSET, meeting, seconds_of
-from smf.sources.notes import date_of, level_note, stated_date
+from smf.sources.notes import date_of, obey, stated_date
 from smf.sources.reader import Found, ReadOptions
 from smf.sources.speakers import could_be_name, looks_like_name, speakers_among, uncoloured
 from smf.sources.vocabulary import WORDS
@@ -137,9 +136,8 @@ def read_transcript(entry: Entry, text: str, options: ReadOptions) -> Iterator[F
     title = header.first("title") or (
         above[0].strip("#* ") if above and not opening and not lines[0].label else None
     )
-    yield from level_note(entry.name, header)
-    for part in meeting(entry, [*opening, *_turns(lines[first:], speakers)], start, title):
-        yield replace(part, level=header.level)
+    obey(entry, header)
+    return meeting(entry, [*opening, *_turns(lines[first:], speakers)], start, title)
 
 
 def _lines(text: str) -> list[_Line]:

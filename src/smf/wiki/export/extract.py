@@ -59,7 +59,7 @@ class Extract:
     def body(self, nodes: Sequence[Node], relink: escaping.Relink | None = None) -> str:
         """The text of a document and of its protected sections, as Markdown that is safe to show."""
         node = nodes[0]
-        texts = [without_regions(split_header(each.content)[1]).replace("\r\n", "\n") for each in nodes]
+        texts = [without_regions(split_header(each.shown)[1]).replace("\r\n", "\n") for each in nodes]
         texts[1:] = ["\n\n".join(sections.parse(text).values()) or text for text in texts[1:]]
         text = self.mask("\n\n".join(each.strip("\n") for each in texts))
         heading, _, rest = text.partition("\n")

@@ -14,6 +14,7 @@ from smf.domain.readers import Reader
 from smf.domain.stored import EXPORT_KEY, EXPORT_VERSION
 from smf.index import entity_rows
 from smf.index.view import View
+from smf.policy.screening import without_unopened
 from smf.store import audiences, files, tombstones
 from smf.store.layout import FACTS, META, OWN_SCHEMA, PROVENANCE, SUPERSEDED
 from smf.store.settings import DEFAULT_SCHEMA, schema_text
@@ -49,7 +50,10 @@ def _stored(extract: Extract, entity: Entity, hidden: Collection[str]) -> dict[s
     for path in (file_of(entity), *own):
         if (data := files.read_bytes(f"{store.root}/{path}")) is not None:
             text = Text.of(data).text
-            kept = extract.mask(text) if path.endswith(".md") else _without(text, hidden, path.endswith(META))
+            if path.endswith(".md"):
+                kept = without_unopened(node, extract.mask(text))
+            else:
+                kept = _without(text, hidden, path.endswith(META))
             texts[path.removeprefix(f"{address.folder}/")] = kept
     links = {
         f"{address.slug}/{link.path}": _link_text(f"{store.root}/{address.path}/{link.path}")

@@ -2,15 +2,10 @@
 
 from collections.abc import Collection, Iterator
 
-from smf.domain import sections
-from smf.domain.entities import PROTECTED, Address, Entity
-from smf.domain.header import split_header
-from smf.domain.levels import DEFAULT_LEVEL, rank
+from smf.domain.entities import PROTECTED, Address
 from smf.index.view import View
+from smf.pipeline import unread
 from smf.pipeline.protect import unsettled
-from smf.store import files
-from smf.store.layout import PARTS, SUPERSEDED
-from smf.wiki.pages import Text, file_of
 from smf.wiki.results import ERROR, WARNING, Fault
 
 _RULE = "unprotected"
@@ -25,12 +20,11 @@ def faults(view: View, staged: Collection[str] | None) -> Iterator[Fault]:
             fix = problem.fix if staged is None else f"{problem.fix} Then stage again."
             yield Fault(problem.path, 1, _RULE, problem.problem, fix, severity)
     for path in staged or ():
-        address = _entity_of(path)
         if path.startswith(f"{PROTECTED}/"):
             yield Fault(path, 1, _RULE, "this is protected", "Take it out with `git rm --cached`.")
-        elif address and address.type in view.schema.types and _is_unread_and_marked(view, address, path):
-            fix = f"Move it up into {address.type}/, and run `smf sync`."
-            yield Fault(path, 1, _RULE, "it asks for protection, in a place where smf reads no page", fix)
+        elif unread.level_asked(view.index.store, path):
+            problem = unread.problem(path)
+            yield Fault(path, 1, _RULE, problem.problem, f"{problem.fix} Then stage again.")
 
 
 def _entity_of(path: str) -> Address | None:
@@ -40,19 +34,3 @@ def _entity_of(path: str) -> Address | None:
         if address and address.path == path
         else address
     )
-
-
-def _is_unread_and_marked(view: View, address: Address, path: str) -> bool:
-    if not path.endswith(".md") or ((entity := view.at(address)) and _is_own(entity, path)):
-        return False
-    try:
-        text = Text.of(files.read_bytes(f"{view.index.store.root}/{path}") or b"").text
-    except OSError:
-        return False
-    level = split_header(text)[0].level or DEFAULT_LEVEL
-    return rank(level) > rank(DEFAULT_LEVEL) or bool(sections.split(text, DEFAULT_LEVEL)[1])
-
-
-def _is_own(entity: Entity, path: str) -> bool:
-    inner = path.removeprefix(f"{entity.address.path}/")
-    return path == file_of(entity) or inner == SUPERSEDED or inner.startswith(f"{PARTS}/")
