@@ -120,6 +120,12 @@ class Retired:
 
 
 @dataclass(frozen=True, slots=True)
+class Linked(Edge):
+    unchanged: bool = False
+    retired: tuple[Retired, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Remembered:
     ref: str
     similar: tuple[Hit, ...] = ()

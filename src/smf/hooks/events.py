@@ -43,8 +43,9 @@ def handle(event: str, options: Options) -> None:
     session = memory.session(payload.session_id or payload.transcript_path or None)
     if capturing:
         session.capture(payload.transcript_path, wait=False)
-    elif text := _context(event, session, payload, options.tokens):
-        _give(_GIVING[event], text)
+    else:
+        text = _context(event, session, payload, options.tokens)
+        _give(_GIVING[event], text, session.news() if event == "session-start" else "")
     if capturing or not memory.is_indexed or (event == "session-start" and memory.captures().waiting):
         worker.start(memory, options.identity, wait=WAITING_SECONDS if capturing else 0)
     memory.close()
@@ -68,7 +69,14 @@ def _context(event: str, session: Session, payload: Payload, tokens: int | None)
     return session.remind(payload.prompt, **budget)
 
 
-def _give(event_name: str, text: str) -> None:
-    output = {"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": text}}
+def _give(event_name: str, text: str, news: str) -> None:
+    """The text is for the agent. The news is shown to the user, so no stale wording reaches the agent."""
+    if not (text or news):
+        return
+    output: dict[str, object] = {
+        "hookSpecificOutput": {"hookEventName": event_name, "additionalContext": text}
+    }
+    if news:
+        output["systemMessage"] = news
     sys.stdout.buffer.write(json.dumps(output, ensure_ascii=False).encode("utf-8", "replace") + b"\n")
     sys.stdout.buffer.flush()

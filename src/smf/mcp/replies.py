@@ -151,7 +151,8 @@ class Commitments(Paged):
 
 
 class Linked(Reply, Edge):
-    pass
+    unchanged: bool = False
+    retired: tuple[Retired, ...] = ()
 
 
 class Forgetting(Reply):

@@ -1,15 +1,23 @@
 """Correcting names and edges."""
 
-from smf.domain.results import Edge, Renamed
+from dataclasses import replace
+
+from smf.domain.results import Edge, Linked, Renamed
 from smf.memory.base import MemoryBase
 
 
 class Editing(MemoryBase):
-    def link(self, source: str, relation: str, target: str) -> Edge:
-        """State an edge; its inverse comes with it."""
+    def link(self, source: str, relation: str, target: str) -> Linked:
+        """State an edge; its inverse comes with it. One that `updates` a statement supersedes it."""
         from smf.pipeline import links
+        from smf.pipeline.knowledge.retirements import Retirements
 
-        return self._workspace.write(lambda draft: links.link(draft, source, relation, target))
+        workspace, retirements = self._workspace, Retirements(self._workspace)
+        linked = workspace.write(lambda draft: links.link(draft, source, relation, target))
+        if not linked.unchanged:
+            with workspace.afterwards():
+                retirements.add_stated(linked)
+        return replace(linked, retired=retirements.report())
 
     def unlink(self, source: str, relation: str, target: str) -> Edge:
         from smf.pipeline import links

@@ -104,9 +104,9 @@ class Knowing(MemoryBase):
 
         if (found := self._in_review(item)) is None:
             raise NotFound(f"Nothing in review has the id {item!r}.", "`smf review --list` shows what waits.")
-        with watching() as retirements:
+        with watching(self._workspace) as retirements:
             reviewed = self._workspace.write(lambda draft: settle(draft, found, accepted=True))
-        return replace(reviewed, retired=retirements.report(self._workspace))
+        return replace(reviewed, retired=retirements.report())
 
     def reject(self, item: str) -> Reviewed:
         """Dismiss an item of the review, or by its reference something that was wrongly extracted."""

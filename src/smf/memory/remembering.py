@@ -68,12 +68,12 @@ class Remembering(MemoryBase):
         from smf.recall.similar import placed, similar
 
         workspace = self._workspace
-        with watching() as retirements:
+        with watching(workspace) as retirements:
             saved = workspace.write(action)
         if links:
             sync.link_names(workspace, [saved.ref.partition("#")[0]])
         with workspace.afterwards():
-            saved = replace(saved, retired=retirements.report(workspace))
+            saved = replace(saved, retired=retirements.report())
             saved = workspace.read(partial(placed, saved=saved), ALL_SCOPES)
             if compares:
                 saved = replace(saved, similar=workspace.read(partial(similar, ref=saved.ref), scope))

@@ -19,6 +19,7 @@ from smf.store.files import storage_errors
 from smf.store.notebook import Notebook
 
 _MOST_TRACKED = 2_000
+_MOST_TOLD = 10
 
 
 class Session:
@@ -48,6 +49,15 @@ class Session:
                 self._notebook.write(self._key, {"since": self._workspace.now()})
         self._note(marks)
         return text
+
+    def news(self) -> str:
+        """For the user: what was replaced or closed with nobody looking, as by a capture. It is said once."""
+        from smf.pipeline.knowledge.retirements import in_words, untold
+
+        retired = untold(self._workspace, _MOST_TOLD)
+        if len(retired) > _MOST_TOLD:
+            return f"smf has replaced or closed {len(retired):,} statements. `smf sync` lists them."
+        return "\n".join(map(in_words, retired))
 
     def remind(self, prompt: str, tokens: int = 400) -> str:
         """What plainly bears on a prompt and has not been shown yet, if anything. It loads no model."""
@@ -105,13 +115,16 @@ def save_captures(workspace: Workspace, only: str | None = None) -> None:
 def _save(workspace: Workspace, job: Job) -> list[str]:
     from smf.pipeline.ingest.intake import Intake
     from smf.pipeline.ingest.run import ingest, refuse_if_fruitless
+    from smf.pipeline.knowledge.retirements import watching
     from smf.sources import ReadOptions, read_paths
 
     found, intake = (
         read_paths([job.path], ReadOptions()),
         Intake(DEFAULT_LEVEL, job.scope, job.me, None, False),
     )
-    refs = refuse_if_fruitless(ingest(workspace, found, intake, (), embed=False)).refs
+    # Nobody reads this import's report, so what it retires is left for the next session or `sync` to tell.
+    with watching(workspace):
+        refs = refuse_if_fruitless(ingest(workspace, found, intake, (), embed=False)).refs
     return workspace.read(lambda view: [entity.id for ref in refs for entity in view.named(ref)], job.scope)
 
 

@@ -19,7 +19,13 @@ _PARTLY_DONE = "What was repaired until then is kept."
 class Upkeep(MemoryBase):
     def status(self) -> Status:
         """Where the memory is, what it holds and what is pending."""
-        return self._workspace.read(self._status, ALL_SCOPES)
+        from smf.pipeline.knowledge.retirements import in_words, untold
+
+        status = self._workspace.read(self._status, ALL_SCOPES)
+        if not (retired := untold(self._workspace, most=0)):
+            return status
+        heading = f"Not reported yet: {len(retired):,} replaced or closed. `smf sync` lists them, once."
+        return replace(status, notes=(*status.notes, heading, *map(in_words, retired[-_MOST_NAMED:])))
 
     def sync(self, *, rebuild: bool = False, embed: bool = True) -> Synced:
         """Pick up every hand edit, protect what asks for it, repair links and finish pending work."""
@@ -28,11 +34,13 @@ class Upkeep(MemoryBase):
         from smf.pipeline.sync import sync
 
         workspace = self._workspace
-        with workspace.in_steps(_PARTLY_DONE), watching() as retirements:
+        with workspace.in_steps(_PARTLY_DONE), watching(workspace) as retirements:
             save_captures(workspace)
             report = sync(workspace, _regenerate, rebuild=rebuild)
             stages.follow_up(workspace, None, embed=embed)
-            return replace(report, retired=retirements.report(workspace))
+            retirements.add_untold()
+            retirements.add_stated()
+        return replace(report, retired=retirements.report())
 
     def check(self, *, repair: bool = False) -> Checked:
         """Read every file and link, and report what is wrong."""

@@ -4,20 +4,22 @@ from smf.domain.edges import NAMED
 from smf.domain.entities import Entity
 from smf.domain.errors import BadInput, NotFound
 from smf.domain.provenance import STATED, Claim
-from smf.domain.results import Edge
+from smf.domain.results import Edge, Linked
 from smf.index.graph import Neighbour, mentions, neighbours
 from smf.index.references import resolve
 from smf.pipeline.draft import Draft
 
 
-def link(draft: Draft, source_ref: str, word: str, target_ref: str) -> Edge:
+def link(draft: Draft, source_ref: str, word: str, target_ref: str) -> Linked:
     source, target = resolve(draft.callers_view, source_ref), resolve(draft.callers_view, target_ref)
     relation = draft.schema.resolve_relation(word)
     if source.ref == target.ref:
         raise BadInput(f"{source.ref} cannot be linked to itself.", "Name two different entities.")
     existing = _find(draft, source, relation, target)
     if existing and existing.origin == STATED:
-        return existing.edge_from(source)
+        return Linked(
+            source.ref, relation, target.ref, target.title, STATED, existing.confidence, unchanged=True
+        )
     if existing:
         # A person vouches for it now, so it no longer fades and is never pruned.
         ends = (
@@ -28,7 +30,7 @@ def link(draft: Draft, source_ref: str, word: str, target_ref: str) -> Edge:
         draft.record(ends[0], "link", edges=(Claim(ends[1], ends[2].ref),))
     else:
         draft.link(source, relation, target)
-    return Edge(source.ref, relation, target.ref, target.title, STATED, 1.0)
+    return Linked(source.ref, relation, target.ref, target.title, STATED, 1.0)
 
 
 def unlink(draft: Draft, source_ref: str, word: str, target_ref: str) -> Edge:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from smf.domain.edges import NAMED
 from smf.domain.facts import RULES
 from smf.domain.readers import ALL_SCOPES
-from smf.domain.results import Retired
 from smf.index import statements
 from smf.index.view import View
 from smf.pipeline import sync
@@ -20,25 +19,11 @@ def follow_up(
     embed: bool = True,
     on_progress: Callable[[int, int], None] | None = None,
     workers: Workers = ALONE,
-) -> tuple[Retired, ...]:
+) -> None:
     """Take these sources, or with None whatever is pending, through the later stages.
 
-    Without `embed`, whatever needs a model of any kind stays pending. Returns what was replaced or closed.
+    Without `embed`, whatever needs a model of any kind stays pending.
     """
-    from smf.pipeline.knowledge.retirements import watching
-
-    with watching() as retirements:
-        _run(workspace, refs, embed, on_progress, workers)
-    return retirements.report(workspace)
-
-
-def _run(
-    workspace: Workspace,
-    refs: Sequence[str] | None,
-    embed: bool,
-    on_progress: Callable[[int, int], None] | None,
-    workers: Workers,
-) -> None:
     from smf.models.installed import find_models
     from smf.pipeline.embed import embed_pending
     from smf.pipeline.knowledge.stage import distil

@@ -30,7 +30,7 @@ def sync(workspace: Workspace, regenerate: Regenerate, *, rebuild: bool) -> Sync
     notes += workspace.read(_deleted_links, ALL_SCOPES)
     entities = workspace.read(lambda view: view.select("1"), ALL_SCOPES)
     links += mend_all(workspace, entities)
-    rewritten = sum(workspace.write(partial(_abstracts, entities=batch)) for batch in batches(entities))
+    rewritten = describe(workspace, entities)
     workspace.with_index(workspace.index.send_words)
     indexed, removed = refreshed.indexed, refreshed.removed
     if workspace.identity is not None:
@@ -73,6 +73,11 @@ def link_names(workspace: Workspace, refs: Sequence[str]) -> None:
 def mend_all(workspace: Workspace, entities: Sequence[Entity]) -> int:
     """Returns how many links were made or removed."""
     return sum(workspace.write(partial(_mend, entities=batch)) for batch in batches(entities))
+
+
+def describe(workspace: Workspace, entities: Sequence[Entity]) -> int:
+    """Bring their abstracts up to date. Returns how many changed."""
+    return sum(workspace.write(partial(_abstracts, entities=batch)) for batch in batches(entities))
 
 
 def batches(entities: Sequence[Entity]) -> list[Sequence[Entity]]:

@@ -23,12 +23,12 @@ def noted(text, time, author="Tess"):
 
 def verdict(old, new):
     found = judge(noted(new, "2025-06-10"), noted(old, "2025-01-10"))
-    return found.verdict if found and found.confidence >= CONFIDENT else "keeps"
+    return "keeps" if not found else found.verdict if found.confidence >= CONFIDENT else "asks"
 
 
-@pytest.mark.parametrize("wanted", ["replaces", "revises", "duplicates", "enriches", "keeps"])
+@pytest.mark.parametrize("wanted", ["replaces", "revises", "duplicates", "enriches", "keeps", "asks"])
 def test_pairs_of_statements_get_their_verdict(wanted):
-    fair = {wanted, "enriches"} if wanted == "keeps" else {wanted}
+    fair = {wanted, "enriches", "asks"} if wanted == "keeps" else {wanted}
     assert [
         (old, new) for label, old, new in PAIRS if label == wanted and verdict(old, new) not in fair
     ] == []
@@ -57,6 +57,23 @@ def test_what_two_people_say_of_themselves_never_conflicts():
         ("I'll pay the deposit by March 13", "I paid the deposit on March 12", True),
         ("I'll sign the lease", "I read the lease", False),
         ("I'll write the migration plan", "The migration is done", False),
+        ("I'll service the boiler", "I serviced the boiler pump", False),
+        ("I'll send the rota to the porters", "I sent the rota to the cleaners", False),
+        ("Ask the council if it can mend the weir", "Talked to the council, and got a grant form", False),
+        ("I'll repair the fence", "I repaired another fence", False),
+        ("I'll repair the fence", "I repaired part of the fence", False),
+        ("I'll call the growers", "I called most of the growers", False),
+        ("I'll call the growers", "I called two growers", False),
+        ("I'll pay the invoices", "I paid an invoice", False),
+        ("I'll order the seed and the compost", "I ordered the seed", False),
+        ("I'll book the ferry to Calais", "I booked the ferry from Calais", False),
+        ("I'll order the seed and the compost", "I ordered the compost and the seed yesterday", True),
+        ("I'll send the rota to the porters by Monday", "Okay, I have now sent the rota", True),
+        ("I'll send the porters the rota", "I sent the rota to the porters this morning", True),
+        ("I'll send a reminder to the tenants", "I sent the reminder to the tenants", True),
+        ("I'll send the reminder to the tenants", "I sent the reminder and it went well", True),
+        ("I'll send out the survey", "The survey went out", True),
+        ("I'll send the survey", "I sent out the survey", True),
     ],
 )
 def test_a_report_closes_only_the_promise_that_it_clearly_means(promised, told, closed):

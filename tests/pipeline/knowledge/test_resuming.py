@@ -40,13 +40,13 @@ def opened(root):
 
 
 def outcome(root):
-    """Every line that was learned, every link and every title."""
+    """Every line that was learned, every link, title and abstract."""
     found = {}
     for path in (path for path in root.glob("[!.]*/**/*") if not path.parent.is_symlink()):
         name = str(path.relative_to(root))
         if path.is_symlink():
             found[name] = str(path.readlink())
-        elif path.name == "facts.jsonl":
+        elif path.name in ("facts.jsonl", "abstract.md"):
             found[name] = sorted(path.read_text().splitlines())
         elif path.name == "meta.json":
             found[name] = json.loads(path.read_text())
@@ -92,6 +92,9 @@ def test_an_import_cut_after_any_write_ends_as_an_unbroken_one(
     tmp_path, folder, unbroken, monkeypatch, resume
 ):
     monkeypatch.setattr(stage, "_BATCH_SOURCES", 3)
+    with opened(tmp_path / "reported") as memory:
+        retired = {each.ref for each in memory.ingest(folder).retired}
+    assert retired
     commit = Store.commit
     for last in count(1):
         writes, root = count(1), tmp_path / f"cut-{last}"
@@ -109,6 +112,7 @@ def test_an_import_cut_after_any_write_ends_as_an_unbroken_one(
             except Cut:
                 pass
         with opened(root) as memory:
-            memory.ingest(folder) if resume == "ingest" else memory.sync(rebuild=resume == "rebuild")
+            report = memory.ingest(folder) if resume == "ingest" else memory.sync(rebuild=resume == "rebuild")
+        assert {each.ref for each in report.retired} == retired, f"cut after write {last}"
         assert outcome(root) == unbroken, f"cut after write {last}"
     assert last > 5

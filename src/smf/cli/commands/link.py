@@ -3,6 +3,7 @@
 import click
 
 from smf.cli.app import App, json_option
+from smf.cli.knowledge import print_retired
 from smf.cli.output import print_json, safe, say
 
 
@@ -18,4 +19,6 @@ def command(app: App, source: str, relation: str, target: str, as_json: bool) ->
     if as_json:
         print_json(edge)
     else:
-        say(safe(f"Linked {edge.source} {edge.relation} {edge.target}."))
+        opening = "Nothing changed; already linked:" if edge.unchanged else "Linked"
+        say(safe(f"{opening} {edge.source} {edge.relation} {edge.target}."))
+        print_retired(edge.retired)

@@ -17,7 +17,7 @@ from smf.lifecycle.results import Task
 from smf.pipeline import judge
 from smf.pipeline.draft import Draft
 from smf.pipeline.knowledge import merging
-from smf.pipeline.knowledge.nearest import Nearest, for_judging
+from smf.pipeline.knowledge.nearest import Nearest, in_its_setting
 from smf.pipeline.knowledge.verdicts import record_verdict
 
 Pair = tuple[Statement, Statement]
@@ -96,7 +96,11 @@ class _Repeats:
             for one in held
             for other in self._nearest.to(one, 2)
         )
-        return [(new, old) for old, new in pairs if _says_the_same(new, old) and self.is_unjudged(new, old)]
+        return [
+            (new, old)
+            for old, new in pairs
+            if _says_the_same(self._view, new, old) and self.is_unjudged(new, old)
+        ]
 
     def is_unjudged(self, new: Statement, old: Statement) -> bool:
         """Any verdict between them stands, a person's `unrelated` above all."""
@@ -114,10 +118,10 @@ class _Repeats:
         )
 
 
-def _says_the_same(new: Statement, old: Statement) -> bool:
+def _says_the_same(view: View, new: Statement, old: Statement) -> bool:
     if new.kind != old.kind or "adr" in (new.subtype, old.subtype):
         return False
-    found = judge.judge(for_judging(new), for_judging(old))
+    found = judge.judge(in_its_setting(view, new), in_its_setting(view, old))
     return found is not None and found.verdict == DUPLICATES and found.confidence >= CONFIDENT
 
 

@@ -66,9 +66,9 @@ def enrich(
             )
         if on_estimate:
             on_estimate(estimated)
-        with watching() as retirements:
+        with watching(workspace) as retirements:
             report = Run(remit, router).through(estimated, on_progress)
-        return replace(report, retired=retirements.report(workspace))
+        return replace(report, retired=retirements.report())
 
 
 def in_passing(

@@ -10,7 +10,7 @@ from smf.domain.errors import BadInput
 from smf.domain.passages import digest
 from smf.domain.readers import ALL_SCOPES
 from smf.domain.sources import Conversation, Document, Origin, Skipped
-from smf.pipeline import stages
+from smf.pipeline import stages, sync
 from smf.pipeline.draft import Draft
 from smf.pipeline.forget.erasing import Regenerate
 from smf.pipeline.ingest import conversations, documents
@@ -65,11 +65,17 @@ def ingest(
     if options.dry_run:
         stages.preview(workspace, options.level, len(refs), report.passages, tally.characters)
         return report
-    with workspace.afterwards():
-        retired = stages.follow_up(workspace, refs, embed=embed, on_progress=on_progress, workers=workers)
-        report = replace(report, retired=retired)
+    from smf.pipeline.knowledge.retirements import watching
+
+    with watching(workspace) as retirements, workspace.afterwards():
+        if bookmark.resumed:
+            retirements.add_untold()
+        stages.follow_up(workspace, refs, embed=embed, on_progress=on_progress, workers=workers)
+        if bookmark.resumed:
+            # Which people and topics the interrupted run had yet to describe anew was lost with it.
+            sync.describe(workspace, workspace.read(lambda view: view.select("1"), ALL_SCOPES))
         bookmark.drop()
-    return report
+    return replace(report, retired=retirements.report())
 
 
 def refuse_if_fruitless(report: Ingested) -> Ingested:

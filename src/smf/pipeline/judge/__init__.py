@@ -2,6 +2,7 @@
 
 from smf.pipeline.judge.closing import closes
 from smf.pipeline.judge.gist import search_words
+from smf.pipeline.judge.settings import is_apart
 from smf.pipeline.judge.statements import Judgement, Statement, Verdict
 from smf.pipeline.judge.verdicts import announces_change, judge, repeats
 
@@ -11,6 +12,7 @@ __all__ = [
     "Verdict",
     "announces_change",
     "closes",
+    "is_apart",
     "judge",
     "repeats",
     "search_words",

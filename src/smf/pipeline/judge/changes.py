@@ -4,16 +4,22 @@ Each rule finds the part that changed. What is left of the two must then be the 
 """
 
 import re
+from dataclasses import replace
+from itertools import chain
 
-from smf.pipeline.extract.cues import cue, listed
-from smf.pipeline.extract.words import stem_groups, verb_of
+from smf.pipeline.extract.cues import cue, grouped, listed
+from smf.pipeline.extract.wording import headline
+from smf.pipeline.extract.words import WORD, stem, stem_groups, verb_of
 from smf.pipeline.judge.gist import Gist
-from smf.pipeline.judge.matter import SURE, UNSURE, among, moving, saying, sureness
+from smf.pipeline.judge.matter import SURE, UNSURE, among, moving, phrases, saying, sureness
 from smf.pipeline.judge.statements import Judgement, Statement, Verdict
 from smf.pipeline.judge.values import Words
 
 # "A 12 month contract" and "a rise by 5%" leave room for others.
 _ONE_OF_SEVERAL = re.compile(r"\b(?:an?|by) \W?\d|\bapproved?\b")
+# In "ship with DHL" and "meet in the library", these lead to the means or the place.
+_BY_MEANS = r"(?:with|on|in|at|by|from|through|via|to) (?:the |our )?"
+_NOUN_ENDINGS = ("al", "ance", "ing", "ion", "ment")
 _DAYS = {"weekday", "date"}
 _TIMES = {*_DAYS, "clock"}
 
@@ -23,7 +29,7 @@ def _reverses(new: Statement, old: Statement, fresh: Gist, known: Gist) -> Judge
     if fresh.denies == known.denies or fresh.episode or known.episode or _all(fresh) != _all(known):
         return None
     same = fresh.marks | fresh.given_up == known.marks | known.given_up
-    return Judgement("replaces", SURE) if same and known.words | known.given_up else None
+    return Judgement("replaces", SURE) if same and (known.words or known.given_up) else None
 
 
 def _gives_up(new: Statement, old: Statement, fresh: Gist, known: Gist) -> Judgement | None:
@@ -46,9 +52,27 @@ def _gives_up(new: Statement, old: Statement, fresh: Gist, known: Gist) -> Judge
         return Judgement("replaces", SURE)
     # Giving up a thing ends the choice of it, whatever it was for, and not all that mentions it.
     chosen = set(known.phrases[0] if known.phrases else ())
-    if dropped <= chosen and all(map(verb_of, chosen & unnamed)):
+    if dropped <= chosen and chosen & unnamed <= {_verb(known)}:
         return _judged("replaces", SURE, shown=fresh.changed or not fresh.negated)
-    return None
+    if not (fresh.replaces and _is_means(known, dropped)):
+        return None
+    # Leaving DHL ends "ship parcels with DHL", but not "raise the complaint with DHL".
+    objects = (stem(word) for word in re.findall(r"\b(?:the|an?|our) (\S+)", known.lower))
+    is_habit = unnamed.isdisjoint(objects) or _keeps_in_one_place(known)
+    is_lasting = _verb(known) not in among("ending") and "date" not in known.values
+    return _judged("replaces", SURE, shown=is_habit and is_lasting)
+
+
+def _is_means(gist: Gist, words: Words) -> bool:
+    """Whether these words, and no others, say by what means or in what place a thing is done."""
+    rests = (gist.lower[lead.end() :] for lead in re.finditer(rf"(?<= ){_BY_MEANS}", gist.lower))
+    return any(set(phrase) == words for rest in rests for phrase in phrases(rest)[:1])
+
+
+def _keeps_in_one_place(gist: Gist) -> bool:
+    """As "host the site on" and "hold the fair in" do."""
+    placed = re.search(r"\b(\w+) (?:the|our) .+? (in|on|at) ", gist.lower)
+    return bool(placed and f"{placed[1]}:{placed[2]}" in grouped("change.single"))
 
 
 def _fills_slot(new: Statement, old: Statement, fresh: Gist, known: Gist) -> Judgement | None:
@@ -88,6 +112,10 @@ def _changes_value(new: Statement, old: Statement, fresh: Gist, known: Gist) -> 
     news = sum(len(fresh.values.get(kind, frozenset()) - known.values.get(kind, set())) for kind in differing)
     if news > 1 and not (moved or (announced and differing == {"clock"})):
         return None
+    # An amount that is named as given up says which thing is meant, where no word speaks of another.
+    is_named = all(fresh.values_given_up.get(kind) == known.values.get(kind) for kind in differing)
+    if is_named and not differing & _TIMES and fresh.marks and fresh.marks <= known.marks:
+        return Judgement("revises", SURE)
     # "Move the fair" has another verb than "Hold the fair", and means the same fair.
     verbs = {_verb(fresh), _verb(known)} if moved else set()
     cases = (fresh.values.keys() ^ known.values.keys()) - differing
@@ -109,8 +137,12 @@ def _has_one_value(fresh: Gist, known: Gist, differing: set[str]) -> bool:
     if "clock" in differing:
         return not among("hours").isdisjoint((fresh.verb, _verb(fresh))) and "closed" not in fresh.lower
     if differing & {"address", "version"}:
-        return fresh.verb == "be" and _verb(fresh) not in among("acts")
-    return _verb(fresh) not in among("acts")
+        return fresh.verb == "be"
+    # The verb opens an order, as in "price the plan at 25", or comes just before the amount.
+    lower = headline(fresh.lower)
+    near = (lower[: value.start()].split()[-2:] for value in cue("change.value").finditer(lower))
+    verbs = {stem(word) for word in (*lower.split()[:1], *chain(*near))}
+    return bool(verbs & (among("measuring") | among("hours"))) and not re.match("set (?:aside|up) ", lower)
 
 
 def _verb(gist: Gist) -> str:
@@ -140,18 +172,21 @@ def _says_otherwise_now(new: Statement, old: Statement, fresh: Gist, known: Gist
 
 
 def _chooses_again(new: Statement, old: Statement, fresh: Gist, known: Gist) -> Judgement | None:
-    """Another choice for the same job."""
+    """Another choice in the same words. Unless something shows that there is room for one, both may hold."""
     if not (new.kind == "decision" or fresh.changed) or _changed_values(fresh, known):
         return None
-    chose = bool(saying("choosing").search(known.lower))
+    chose = bool(saying("choosing").search(known.lower)) or _keeps_in_one_place(known)
     if not (chose or old.kind == "decision") or not _same_subject(new, old, fresh, known):
         return None
     only_new, only_old = fresh.marks - known.marks, known.marks - fresh.marks
+    # "Move the fair to York" has another verb than "Hold the fair in Leeds", and means the same fair.
+    placing = {_verb(known)} if moving("to").search(fresh.lower) and _keeps_in_one_place(known) else set()
+    only_old -= placing
     now, was = _first_of(fresh, only_new) & only_new, _first_of(known, only_old) & only_old
     if not now or not was:
         return None
-    shared, sure = fresh.marks & known.marks, _apart_from(fresh, known, now, was)
-    switches = bool(moving(rf"to (?:\w+ )?{min(now)}\w*").search(fresh.lower))
+    shared, sure = fresh.marks & known.marks, _apart_from(fresh, known, now, was | placing)
+    switches = bool(moving(rf"to (?:\w+ )?{re.escape(min(now))}\w*").search(fresh.lower))
     chooses = chose and (switches or bool(saying("choosing").search(fresh.lower)))
     rivals = stem_groups("change.rivals")
     kinds = {rivals.get(word) if rivals.get(word) != word else None for word in now | was}
@@ -159,11 +194,49 @@ def _chooses_again(new: Statement, old: Statement, fresh: Gist, known: Gist) -> 
         # "We are moving to Postgres" need not say again what the database is for.
         whole = switches and not shared and only_new == now and only_old - was <= known.purpose
         return _judged("replaces", SURE if whole else sure, shown=chooses or fresh.changed)
-    if len(shared) >= max(len(now), len(was)) and cue("change.outright").search(fresh.lower):
+    if not shared:
+        return None
+    outright = saying("outright").search(fresh.lower)
+    if outright and outright[0] in ("instead", "after all") and len(shared) >= max(len(now), len(was)):
         return _judged("replaces", sure)
-    if shared and now <= fresh.names and was <= known.names and chooses:
-        return _judged("replaces", sure)
-    return _judged("replaces", sure, shown=False) if chooses and fresh.purpose & known.purpose else None
+    are_names = now <= fresh.names and was <= known.names
+    if _is_means(fresh, _first_of(fresh, now)) and _is_means(known, _first_of(known, was)):
+        is_placed = are_names and _keeps_in_one_place(fresh) and _keeps_in_one_place(known)
+        # Shipping to France from now on need not end shipping to Spain.
+        if (outright or is_placed) and _lead_to(fresh, now) == _lead_to(known, was) != "to":
+            return _judged("replaces", sure)
+    if not (chooses and (are_names or fresh.purpose & known.purpose)):
+        return None
+    is_said = switches or (fresh.changed and bool(fresh.purpose & known.purpose))
+    return _judged("replaces", sure, shown=are_names and (is_said or _fills_a_post(known)))
+
+
+def _lead_to(gist: Gist, words: Words) -> str | None:
+    """The preposition before these words: "in Leeds" is no alternative to "with Ada"."""
+    lead = None
+    for word in WORD.findall(gist.lower):
+        if stem(word) in words:
+            break
+        lead = word if word in among("joints") else lead
+    return "in" if lead in ("on", "at") else lead
+
+
+def _fills_a_post(gist: Gist) -> bool:
+    """There is room for one "as our supplier" or "for the booking database", and many "for the project"."""
+    post = re.search(
+        r" (as|for) (?:the|our|my) (?:\w+ ){0,2}?(\w+)(?=$|[.,;]| (?:for|of|because) )", gist.lower
+    )
+    if post is None or post[2] not in listed("change.roles"):
+        return False
+    return post[1] == "as" or post[2] in grouped("change.rivals")
+
+
+def _differs_slightly(new: Statement, old: Statement, fresh: Gist, known: Gist) -> Judgement | None:
+    """Only a small word differs, such as "for" and "against". It may well turn the meaning round."""
+    is_alike = fresh.words and fresh.words == known.words and fresh.values == known.values
+    if not is_alike or new.kind != "decision" or old.kind != "decision" or fresh.adds:
+        return None
+    return _judged("replaces", SURE, shown=False) if fresh.given_up == known.given_up else None
 
 
 def _apart_from(fresh: Gist, known: Gist, now: Words | set[str], was: Words | set[str]) -> float:
@@ -234,9 +307,17 @@ def same_order(fresh: Gist, known: Gist, words: Words | None = None) -> bool:
     return first == second
 
 
+def _in_words_of(fresh: Gist, known: Gist) -> Gist:
+    """What is moved is often named by the noun for what was done: "insure" becomes "the insurance"."""
+    nouns = {f"{verb.removesuffix('e')}{end}": verb for verb in known.marks for end in _NOUN_ENDINGS}
+    parts = tuple(tuple(nouns.get(word, word) for word in phrase) for phrase in fresh.phrases)
+    return replace(fresh, phrases=parts, marks=frozenset(nouns.get(word, word) for word in fresh.marks))
+
+
 def change(new: Statement, old: Statement, fresh: Gist, known: Gist) -> Judgement | None:
     """The surest of the ways in which `new` may take the place of `old`."""
-    rules = [_reverses, _gives_up] if _same_subject(new, old, fresh, known) else []
+    fresh = _in_words_of(fresh, known) if fresh.replaces else fresh
+    rules = [_reverses, _gives_up, _differs_slightly] if _same_subject(new, old, fresh, known) else []
     if not (fresh.adds or fresh.negated or known.negated):
         rules += [_fills_slot, _changes_value, _says_otherwise_now, _chooses_again]
     found = filter(None, (rule(new, old, fresh, known) for rule in rules))

@@ -21,6 +21,7 @@ _IN_PLACE = re.compile(
     r"\b(?:instead|rather than|in place of|in favou?r|replac\w+|supersedes?|from .+ to|to .+ from)\b"
 )
 _WITHIN_A_NUMBER = re.compile(r"(?<=\d)[,:]\d")
+_STAMPED = re.compile(r"\[\d\d:\d\d")
 _PURPOSE = re.compile(r" (?:for|as) (?!now\b)")
 
 
@@ -119,6 +120,7 @@ def gist_of(statement: Statement) -> Gist:
         adds=bool(cue("change.adding").search(lower)),
         negated=statement.stance == "negated" or bool(only_denies),
         episode=statement.kind == "event"
+        or bool(_STAMPED.search(lower))
         or bool(main and main.past and not lasts and statement.kind == "fact"),
     )
 

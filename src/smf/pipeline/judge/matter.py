@@ -7,12 +7,13 @@ from itertools import pairwise
 from pathlib import Path
 
 from smf.pipeline.extract.wording import headline
-from smf.pipeline.extract.words import WORD, stem
+from smf.pipeline.extract.words import WORD, content_words, stem
 from smf.pipeline.judge.values import Words, key_words
 
 SURE, UNSURE = 0.85, 0.55
 _LISTS = tomllib.loads(Path(__file__).with_name("matter.toml").read_text("utf-8"))
-OPPOSITES = [frozenset(line.split()) for line in _LISTS["opposites"]]
+# A sign, a symbol or a picture can matter as much as a word. Punctuation and emphasis do not.
+_TOKEN = re.compile(rf"(?:(?<!\w)[-–])?\d+(?:[.,:]\d+)*|{WORD.pattern}|[^\w\s.,;:!\"'*`()\[\]–—-]")
 
 
 @cache
@@ -38,7 +39,10 @@ def phrases(lower: str) -> tuple[tuple[str, ...], ...]:
     for before, word in pairwise(["", *words]):
         if word in among("joints") or word == "next":
             found.append([])
-        if {word, word.rstrip("'s")} & among("telling") or (before == "the" and word.endswith("ed")):
+        if word in among("joints") or word in among("incidental"):
+            continue
+        is_adjective = before == "the" and word.endswith("ed")
+        if is_adjective or {word, word.rstrip("'s")} & among("telling") or not content_words(word):
             found[-1].append(word.removesuffix("'s"))
         else:
             found[-1] += key_words(word)
@@ -47,7 +51,15 @@ def phrases(lower: str) -> tuple[tuple[str, ...], ...]:
 
 def wording(lower: str) -> Words:
     """Every word, however small, but for the way in which a decision is introduced."""
-    return frozenset(map(stem, WORD.findall(headline(lower)))) - among("incidental")
+    return frozenset(map(stem, _TOKEN.findall(headline(lower)))) - among("incidental")
+
+
+def said(lower: str) -> list[str]:
+    """What it says, word for word. Two statements are one only if this is the same for both."""
+    text = headline(lower)
+    for pattern, reading in _LISTS["alike"].items():
+        text = re.sub(pattern, reading, text)
+    return _TOKEN.findall(text)
 
 
 def marks_in(lower: str) -> Words:

@@ -18,7 +18,7 @@ class Statement:
     stance: Stance = "asserted"
     due: str | None = None
     to: str | None = None
-    setting: str = ""
+    setting: tuple[str, ...] = ()
     """The title and headings that it stands under."""
 
 

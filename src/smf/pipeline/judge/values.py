@@ -9,7 +9,7 @@ from smf.pipeline.extract.words import WORD, content_words, stem, stem_groups, v
 
 Words = frozenset[str]
 Values = dict[str, Words]
-_NOISE = re.compile(r"[, ]|(?<=\d)(?:st|nd|rd|th)\b|[:.]00(?!\d)|\bof\b")
+_NOISE = re.compile(r",(?!\d\d?\b)| |(?<=\d)(?:st|nd|rd|th)\b|[:.]00(?!\d)|\bof\b")
 _PERIOD = re.compile(r" (?:a|per) (\w+)$")
 _CURRENCIES = {"$": r"\$|dollar|usd", "€": "€|eur", "£": "£|pound|gbp", "¥": "¥", "₹": "₹", "chf": ""}
 _HOURS = 12
@@ -41,6 +41,8 @@ def split_values(text: str, lower: str) -> tuple[Values, str]:
             rest.append(f" no{_spelling(kind, match[0]).replace(' ', '')} ")
             continue
         value = _spelling(kind, match[0])
+        if lower.endswith((" -", "−", " –", " minus "), 0, match.start()):
+            value = f"-{value}"
         if kind == "money":
             kind = f"money {next(sign for sign, names in _CURRENCIES.items() if re.search(names, match[0]))}"
             if period := _PERIOD.search(match[0]):

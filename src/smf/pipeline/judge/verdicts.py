@@ -1,17 +1,21 @@
 """The rules that tell a repeat, an addition, a change and a conflict apart."""
 
+import re
+
 from smf.domain.times import instant
-from smf.pipeline.extract.cues import cue, listed
-from smf.pipeline.extract.words import content_words, lowered, stem, stems
-from smf.pipeline.judge.changes import change, differ, same_order
+from smf.pipeline.extract.cues import cue
+from smf.pipeline.extract.words import lowered, stems
+from smf.pipeline.judge.changes import change, differ
 from smf.pipeline.judge.closing import promised_again
 from smf.pipeline.judge.gist import Gist, gist_of
-from smf.pipeline.judge.matter import OPPOSITES, SURE, UNSURE, among
+from smf.pipeline.judge.matter import SURE, UNSURE, said
+from smf.pipeline.judge.settings import is_an_occasion, is_apart, may_be_apart
 from smf.pipeline.judge.statements import Judgement, Statement
 from smf.pipeline.judge.values import Words
 
 # Two people who differ within this time disagree; after it, the world has more likely moved on.
 _DISPUTE_SECONDS = 14 * 24 * 3600
+_POINTS = re.compile(r"(?:it|he|she|they|this|that)\b")
 
 
 def judge(new: Statement, old: Statement, *, is_ordered: bool = True) -> Judgement | None:
@@ -25,9 +29,10 @@ def judge(new: Statement, old: Statement, *, is_ordered: bool = True) -> Judgeme
     if differ(_filed_under(new), _filed_under(old)):
         return None
     if {new.kind, old.kind} & {"commitment", "completion"}:
-        return promised_again(new, old) if new.kind == old.kind == "commitment" else None
-    if _repeats(new, old, fresh, known):
-        return Judgement("duplicates", 0.95)
+        found = promised_again(new, old) if new.kind == old.kind == "commitment" else None
+        return None if not found or is_apart(new, old) else found
+    if _repeats(new, old, fresh):
+        return None if is_apart(new, old) else Judgement("duplicates", 0.95)
     if old.kind == "event":
         return None
     if found := change(new, old, fresh, known):
@@ -37,7 +42,7 @@ def judge(new: Statement, old: Statement, *, is_ordered: bool = True) -> Judgeme
 
 def repeats(new: Statement, old: Statement) -> bool:
     """Whether the verdict is `duplicates`, without the cost of looking for a change."""
-    if new.kind != "commitment" and not _repeats(new, old, gist_of(new), gist_of(old)):
+    if new.kind != "commitment" and not _repeats(new, old, gist_of(new)):
         return False
     found = judge(new, old)
     return found is not None and found.verdict == "duplicates"
@@ -49,24 +54,16 @@ def announces_change(statement: Statement) -> bool:
 
 
 def _in_settings(found: Judgement, new: Statement, old: Statement) -> Judgement | None:
-    """Sources on different subjects each have their own budget, and documents their own everything."""
-    one, other = _subjects_of(new), _subjects_of(old)
-    if not (one - other and other - one):
-        return found
+    """What leans on other titles, headings or sentences is at most a matter for review."""
+    is_announced = announces_change(new)
     doubted = Judgement(found.verdict, min(found.confidence, UNSURE))
-    subject = gist_of(old).subject
-    if subject and subject <= among("relative"):
-        if not announces_change(new):
-            return None
-        return found if set(new.by) & set(old.by) else doubted
+    if is_apart(new, old):
+        return doubted if is_announced or is_an_occasion(new) or is_an_occasion(old) else None
+    if _POINTS.match(lowered(old.text)):
+        return doubted
+    # Each document speaks of its own things, where people who meet again speak of the same ones.
     is_spoken = new.by or old.by or "decision" in (new.kind, old.kind)
-    return found if is_spoken or announces_change(new) else doubted
-
-
-def _subjects_of(statement: Statement) -> Words:
-    words = (word for word in content_words(lowered(statement.setting)) if word.isalpha() and len(word) > 2)
-    no_subjects = {*among("occasions"), *listed("words.calendar"), *lowered(" ".join(statement.by)).split()}
-    return frozenset(stem(word) for word in words if word not in no_subjects)
+    return found if is_spoken or is_announced or not may_be_apart(new, old) else doubted
 
 
 def _filed_under(statement: Statement) -> Words:
@@ -91,25 +88,14 @@ def _settled(found: Judgement, new: Statement, old: Statement, is_ordered: bool)
     return Judgement("contradicts", SURE if is_dispute else found.confidence)
 
 
-def _repeats(new: Statement, old: Statement, fresh: Gist, known: Gist) -> bool:
+def _repeats(new: Statement, old: Statement, fresh: Gist) -> bool:
     if (
         fresh.episode
         and (new.time or "")[:10] != (old.time or "")[:10]
         and cue("change.relative").search(lowered(new.text))
     ):
         return False
-    if lowered(new.text).strip(" .!") == lowered(old.text).strip(" .!"):
-        return True
-    if (fresh.values, fresh.given_up, fresh.negated) != (known.values, known.given_up, known.negated):
-        return False
-    if not fresh.marks ^ known.marks <= {fresh.verb, known.verb}:
-        return False
-    if len({side for gist in (fresh, known) for side in OPPOSITES if side & stems(gist.lower)}) > 1:
-        return False
-    if fresh.slots and fresh.slots == known.slots:
-        return True
-    same_subject = fresh.subject == known.subject or "decision" in (new.kind, old.kind)
-    return bool(fresh.words) and fresh.marks == known.marks and same_subject and same_order(fresh, known)
+    return said(lowered(new.text)) == said(lowered(old.text))
 
 
 def _enriches(fresh: Gist, known: Gist) -> Judgement | None:

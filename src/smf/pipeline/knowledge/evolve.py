@@ -3,17 +3,21 @@
 What a write has drafted counts as if it were stored, so the verdicts do not depend on where a batch ends.
 """
 
+from dataclasses import replace
+from itertools import chain, product
+
 from smf.browse.standing import Standings
 from smf.domain import facts
-from smf.domain.facts import COMMITMENT, COMPLETION, DECISION, DUPLICATES, RULES
+from smf.domain.facts import COMMITMENT, COMPLETION, DECISION, DUPLICATES, ENRICHES, RULES
 from smf.domain.findings import CONFIDENT, DOUBTFUL
 from smf.domain.knowledge import CANCELLED
 from smf.domain.statements import Statement
 from smf.index import statements
 from smf.pipeline import judge, notes
 from smf.pipeline.draft import Draft
+from smf.pipeline.judge import Judgement
 from smf.pipeline.knowledge import retirements
-from smf.pipeline.knowledge.nearest import NEAREST, Nearest, for_judging
+from smf.pipeline.knowledge.nearest import NEAREST, Nearest, for_judging, in_its_setting
 from smf.pipeline.knowledge.verdicts import UNSETTLING, record_verdict, source_of
 
 
@@ -25,6 +29,7 @@ class Evolution:
         self.nearest = Nearest(draft.view, in_batches=in_batches)
         self._standings = Standings(draft.view)
         self._reconsidered: set[str] = set()
+        self._in_settings: dict[str, judge.Statement] = {}
 
     def admit(self, arrived: Statement) -> None:
         self._weigh(arrived, self._near(arrived))
@@ -46,32 +51,40 @@ class Evolution:
             self._close(arrived, [other for other in near if other.kind != arrived.kind])
             near = [other for other in near if other.kind == arrived.kind == COMMITMENT][:NEAREST]
         # Decision records say themselves what they replace, and share too many words to be guessed at.
-        for other in (other for other in near if "adr" not in (arrived.subtype, other.subtype)):
-            self._judge(arrived, other)
+        others = (other for other in near if "adr" not in (arrived.subtype, other.subtype))
+        found = list(filter(None, (self._judge(arrived, other) for other in others)))
+        sure = [old if new is arrived else new for new, old, verdict in found if _binds(verdict)]
+        for new, old, verdict in found:
+            if _binds(verdict) and self._is_unclear(arrived, old if new is arrived else new, sure):
+                verdict = replace(verdict, confidence=DOUBTFUL)
+            self._conclude(new, old, verdict, arrived)
         if arrived.kind == DECISION and source_of(self._draft, arrived).subtype == notes.NOTE:
             self._go_back(arrived)
 
-    def _judge(self, arrived: Statement, other: Statement) -> None:
+    def _judge(self, arrived: Statement, other: Statement) -> tuple[Statement, Statement, Judgement] | None:
         came_late = bool(arrived.time and other.time and arrived.moment < other.moment)
         new, old = (other, arrived) if came_late else (arrived, other)
-        if new.kind == COMMITMENT and not new.status and (old.status or self._standings.of(old).closed):
-            # The same promise made after it was kept is a new promise.
-            return
+        # Most pairs have nothing to do with each other, which shows without reading their sources.
         found = judge.judge(for_judging(new), for_judging(old))
-        if found and found.verdict in UNSETTLING:
-            is_ordered = self._is_ordered(new, old)
+        if found and found.verdict != ENRICHES:
+            is_ordered = found.verdict == DUPLICATES or self._is_ordered(new, old)
             if not is_ordered and judge.announces_change(for_judging(old)):
                 new, old = old, new
-            pair = (for_judging(each, self._setting(each)) for each in (new, old))
-            found = judge.judge(*pair, is_ordered=is_ordered)
-        if not found or found.confidence < (DOUBTFUL if found.verdict in UNSETTLING else CONFIDENT):
+            found = judge.judge(self._placed(new), self._placed(old), is_ordered=is_ordered)
+        return (new, old, found) if found else None
+
+    def _conclude(self, new: Statement, old: Statement, found: Judgement, arrived: Statement) -> None:
+        if found.confidence < (DOUBTFUL if found.verdict in UNSETTLING else CONFIDENT):
+            return
+        if new.kind == COMMITMENT and not new.status and (old.status or self._standings.of(old).closed):
+            # The same promise made after it was kept is a new promise.
             return
         if found.verdict == DUPLICATES and len(self._due_dates(new) | self._due_dates(old)) > 1:
             # A reminder without a date must not make January's promise and February's one.
             return
         self._record(new, old, found.verdict, found.confidence, arrived)
         if found.verdict == DUPLICATES and new.status:
-            retirements.announce(old.ref)
+            retirements.announce(old)
 
     def _go_back(self, new: Statement) -> None:
         """Someone who writes a replaced decision down again has gone back on what replaced it."""
@@ -84,7 +97,7 @@ class Evolution:
         """A "done" closes the one open commitment that it fits best, and none if two fit as well."""
         pairs = [(arrived, other) if arrived.kind == COMPLETION else (other, arrived) for other in others]
         scored = [
-            (judge.closes(for_judging(done), for_judging(promise)), done, promise)
+            (judge.closes(self._placed(done), self._placed(promise)), done, promise)
             for done, promise in pairs
             if not (done.time and promise.time and done.moment < promise.moment)
         ]
@@ -111,8 +124,8 @@ class Evolution:
     def _is_tied(self, fitting: list[tuple[float, Statement, Statement]]) -> bool:
         """Two tellings of one promise are no tie."""
         best, _, promise = fitting[0]
-        rivals = (for_judging(other) for score, _, other in fitting[1:] if score == best)
-        verdicts = (judge.judge(rival, for_judging(promise)) for rival in rivals)
+        rivals = (self._placed(other) for score, _, other in fitting[1:] if score == best)
+        verdicts = (judge.judge(rival, self._placed(promise)) for rival in rivals)
         return any(verdict is None for verdict in verdicts)
 
     def _due_dates(self, statement: Statement) -> set[str]:
@@ -126,10 +139,17 @@ class Evolution:
             return True
         return not statements.came_together(self._draft.view, one, other)
 
-    def _setting(self, statement: Statement) -> str:
-        """The title and headings that it stands under. A note stands alone, and has none."""
-        source = source_of(self._draft, statement)
-        if source.subtype == notes.NOTE or not statement.evidence:
-            return ""
-        located = self._draft.view.cited(statement.evidence[0])
-        return f"{source.title} {located.passage.section if located else ''}"
+    def _is_unclear(self, arrived: Statement, other: Statement, rivals: list[Statement]) -> bool:
+        """A rent under no heading may be that of either of two shops, and must not make them one."""
+        pairs = chain(product([other], rivals), product([arrived], self._standings.of(other).copies))
+        return any(judge.is_apart(self._placed(one), self._placed(two)) for one, two in pairs)
+
+    def _placed(self, statement: Statement) -> judge.Statement:
+        if statement.ref not in self._in_settings:
+            self._in_settings[statement.ref] = in_its_setting(self._draft.view, statement)
+        return self._in_settings[statement.ref]
+
+
+def _binds(found: Judgement) -> bool:
+    """Whether it takes two statements to be about one thing, with nobody asked."""
+    return found.verdict != ENRICHES and found.confidence >= CONFIDENT

@@ -12,10 +12,11 @@ from smf.domain.passages import Passage
 from smf.domain.provenance import STATED
 from smf.domain.statements import of_fact
 from smf.index.terms import terms_of
+from smf.index.view import View
 from smf.pipeline import judge
 from smf.pipeline.extract.dates import deadline
 from smf.pipeline.extract.words import lowered
-from smf.pipeline.knowledge.nearest import for_judging
+from smf.pipeline.knowledge.nearest import for_judging, in_its_setting
 
 _SAME_WORDS = 0.7
 _LATEST_COMPARED = 30
@@ -89,16 +90,24 @@ class Known:
         self._due[name] = fact.due
         return held[name]
 
-    def entity_repeated(self, source: Entity, fact: Fact) -> str | None:
+    def entity_repeated(self, view: View, source: Entity, fact: Fact) -> str | None:
         """A recap that adds nothing makes no second entity."""
         if fact.why or fact.status:
             return None
-        recap = for_judging(of_fact(source, fact))
-        for held in self._promoted[-_LATEST_COMPARED:]:
-            is_alike = held.kind == fact.kind and fact.due in (None, held.due)
-            if is_alike and judge.repeats(recap, for_judging(of_fact(source, held))):
-                return held.entity
-        return None
+        recap = of_fact(source, fact)
+        repeated = [
+            held
+            for held in self._promoted[-_LATEST_COMPARED:]
+            if held.kind == fact.kind
+            and fact.due in (None, held.due)
+            and judge.repeats(for_judging(recap), for_judging(of_fact(source, held)))
+        ]
+        apart = {
+            held.entity
+            for held in repeated
+            if judge.is_apart(in_its_setting(view, recap), in_its_setting(view, of_fact(source, held)))
+        }
+        return next((held.entity for held in repeated if held.entity not in apart), None)
 
 
 def _wording(fact: Fact) -> tuple[str, str]:

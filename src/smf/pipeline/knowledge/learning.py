@@ -8,6 +8,7 @@ from smf.domain.facts import STALE, Fact, Reading, state_of
 from smf.domain.findings import CONFIDENT, Finding
 from smf.domain.passages import Passage, digest
 from smf.domain.statements import Statement, of_fact
+from smf.index import statements
 from smf.pipeline.draft import Draft
 from smf.pipeline.knowledge import promote, retirements
 from smf.pipeline.knowledge.admission import admitted
@@ -75,8 +76,9 @@ class Learning:
         stale = [fact for fact in node.ledger.facts.values() if fact.entity and states[fact.id] == STALE]
         told = next((each.read for each in node.ledger.readings if each.id == _WITHDRAWN), "-")
         for fact in stale:
-            if f" {fact.id} " not in f" {told} ":
-                retirements.announce(str(fact.entity))
+            is_news = f" {fact.id} " not in f" {told} "
+            if is_news and (withdrawn := statements.find(self.draft.view, str(fact.entity))):
+                retirements.announce(withdrawn)
         if (now := " ".join(fact.id for fact in stale) or "-") != told:
             self.draft.edits.add_line(source, Reading(_WITHDRAWN, now, _WITHDRAWN))
 
@@ -96,7 +98,7 @@ class Learning:
             self.draft.edits.add_line(source, fact)
         elif entity := known.entity_to_inherit(fact):
             self._carry_over(source, fact := replace(fact, entity=entity))
-        elif entity := known.entity_repeated(source, fact):
+        elif entity := known.entity_repeated(self.draft.view, source, fact):
             self.draft.edits.add_line(source, fact := replace(fact, entity=entity))
         else:
             statement = self.add(source, fact)

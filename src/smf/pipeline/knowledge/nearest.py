@@ -11,6 +11,7 @@ from smf.index.statements import Posting
 from smf.index.view import View
 from smf.pipeline import judge
 from smf.pipeline.knowledge.verdicts import may_meet
+from smf.pipeline.notes import NOTE
 
 NEAREST = 5
 # A word that more statements share than this says little, so only its latest are looked at.
@@ -19,9 +20,18 @@ _MOST_PER_TERM = 60
 _ACROSS_BATCHES = 1_000
 
 
-def for_judging(statement: Statement, setting: str = "") -> judge.Statement:
+def for_judging(statement: Statement, setting: tuple[str, ...] = ()) -> judge.Statement:
     s = statement
     return judge.Statement(s.kind, s.text, s.subjects, s.by, s.time, s.stance, s.due, s.to, setting)  # type: ignore[arg-type]
+
+
+def in_its_setting(view: View, statement: Statement) -> judge.Statement:
+    """With the title and headings that it stands under. A note stands alone, and has none."""
+    located = view.cited(statement.evidence[0]) if statement.evidence else None
+    if located is None or located.entity.subtype == NOTE:
+        return for_judging(statement)
+    headings = filter(None, located.passage.section.split(" / "))
+    return for_judging(statement, (located.entity.title, *headings))
 
 
 class Nearest:

@@ -9,6 +9,7 @@ from smf.domain.names import one_line
 from smf.domain.passages import digest
 from smf.domain.provenance import INFERRED
 from smf.domain.schema import Role
+from smf.index import statements
 from smf.pipeline import naming
 from smf.pipeline.draft import Draft
 from smf.pipeline.extract.wording import headline
@@ -51,8 +52,9 @@ def refresh(draft: Draft, source: Entity, fact: Fact) -> None:
         if meta != held:
             draft.edits.set_meta(entity.address, meta)
             draft.record(entity, EXTRACT)
-        if fact.status and fact.status != held.fields.get("status"):
-            retirements.announce(entity.ref)
+        has_ended = fact.status and fact.status != held.fields.get("status")
+        if has_ended and (statement := statements.held_by(draft.view, entity)):
+            retirements.announce(statement)
 
 
 def _derive(draft: Draft, source: Entity, type_name: str, text: str, meta: Meta, action: str) -> Entity:

@@ -56,7 +56,7 @@ def record_verdict(
     )
     draft.edits.add_line(holder, line)
     if retires and is_news and confidence >= CONFIDENT:
-        retirements.announce(old.ref, new.ref)
+        retirements.announce(old, new)
     if not (new.id or old.id or new.ref == old.ref) and confidence >= CONFIDENT:
         _show(draft, new.entity, EDGES.get(verdict), old.entity, confidence)
     return line

@@ -5,7 +5,7 @@ from typing import Literal
 from fastapi import APIRouter
 from starlette.responses import Response
 
-from smf.domain.results import Edge, Remembered, Renamed
+from smf.domain.results import Edge, Linked, Remembered, Renamed
 from smf.domain.safeguards import Forgotten
 from smf.lifecycle.results import Strength
 from smf.web.api.arguments import Body, Level, Ref, Words, Writing
@@ -87,7 +87,7 @@ def rename(memory: Writing, body: Renaming) -> Response:
     return reply(memory.rename(body.ref, body.name))
 
 
-@router.post("/link", response_model=Edge)
+@router.post("/link", response_model=Linked)
 def link(memory: Writing, body: Linking) -> Response:
     """State an edge."""
     return reply(memory.link(body.source, body.relation, body.target))
