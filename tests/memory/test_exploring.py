@@ -1,8 +1,6 @@
 """Pages, names, neighbourhoods, unfinished words and corrections."""
 
-import pytest
-
-from smf import BadInput
+from tests.traces import in_the_open
 
 
 def test_a_page_lies_around_the_turn_that_is_named(memory, chat):
@@ -54,5 +52,6 @@ def test_a_correction_keeps_its_scope_and_never_widens_named_readers(memory):
     memory.set_person("Alice", clearance="internal")
     kept = memory.remember("The safe is behind the map").ref
     memory.set_access(kept.partition("#")[0], readers="alice")
-    with pytest.raises(BadInput, match="named readers"):
-        memory.correct(kept, "The safe is in the cellar")
+    corrected = memory.correct(kept, "The safe is in the cellar").ref
+    assert memory.visibility(corrected.partition("#")[0]).readers == ("alice",)
+    assert in_the_open(memory.root, "cellar") == []
