@@ -34,6 +34,8 @@ class Draft:
         self.callers_view = View(index, caller)
         """For whatever the caller names."""
         self.edits = Edits(index.store.root)
+        self.is_dry_run = False
+        """True if nothing of it will be written, so that long files need not be spelt out."""
         self.import_id: str | None = None
         self.created: dict[Address, Entity] = {}
         self.created_by_name: dict[tuple[str, str], list[Entity]] = {}

@@ -19,10 +19,14 @@ def keep_only(draft: Draft, entity: Entity, kept: Sequence[Passage]) -> None:
     node = draft.node(entity)
     draft.edits.erases = True
     draft.edits.drop_abstract(entity)
+    if draft.is_dry_run:
+        return
     if node.meta.transcript:
         ids = {passage.id for passage in kept}
         draft.edits.set_turns(
-            entity, node, [p if p.replaces in ids else replace(p, replaces=None) for p in kept]
+            entity,
+            node,
+            [p if not p.replaces or p.replaces in ids else replace(p, replaces=None) for p in kept],
         )
         return
     current = [passage.text for passage in kept if not passage.superseded]

@@ -196,6 +196,7 @@ class Workspace:
         with self.store.reading() if dry_run else self.store.writing():
             self.index.refresh()
             draft = Draft(self.index, self.reader(ALL_SCOPES), self.gate, self.author, self.now())
+            draft.is_dry_run = dry_run
             result = action(draft)
             if not dry_run:
                 self._commit(draft)

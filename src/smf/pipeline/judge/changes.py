@@ -208,7 +208,9 @@ def _chooses_again(new: Statement, old: Statement, fresh: Gist, known: Gist) -> 
     if not (chooses and (are_names or fresh.purpose & known.purpose)):
         return None
     is_said = switches or (fresh.changed and bool(fresh.purpose & known.purpose))
-    return _judged("replaces", sure, shown=are_names and (is_said or _fills_a_post(known)))
+    return _judged(
+        "replaces", sure, shown=are_names and (is_said or _fills_a_post(known) or _does_a_job(known))
+    )
 
 
 def _lead_to(gist: Gist, words: Words) -> str | None:
@@ -229,6 +231,14 @@ def _fills_a_post(gist: Gist) -> bool:
     if post is None or post[2] not in listed("change.roles"):
         return False
     return post[1] == "as" or post[2] in grouped("change.rivals")
+
+
+def _does_a_job(gist: Gist) -> bool:
+    """In "use Acme for catering", a purpose with no article is a job, which one choice does."""
+    job = re.search(r"\buse .+ for ((?:\w+ )?\w+)(?=$|[.,;]| because )", gist.lower)
+    words = job[1].split() if job else []
+    is_named = not gist.names.isdisjoint(map(stem, words))
+    return bool(words) and not (is_named or gist.values) and listed("change.no_jobs").isdisjoint(words)
 
 
 def _differs_slightly(new: Statement, old: Statement, fresh: Gist, known: Gist) -> Judgement | None:
