@@ -26,7 +26,7 @@ _UNSAFE_IN_TEXT = re.compile(rf"[{_CONTROL}]|&(?=#\d{{1,5}};)")
 _ESCAPE = re.compile(r"&#(\d{1,5});")
 _NEEDED_ESCAPE = re.compile(rf"[{_CONTROL}&]")
 _UNSAFE_IN_FIELD = re.compile(rf"[{_CONTROL}\t\n|%]|\A\s|\s\Z|\A-\Z")
-_LONGEST_REMEMBERED = 4_000
+_LONGEST_REMEMBERED, _LONG_PART = 4_000, 100_000
 _HEADER = re.compile(r"## ([^|]+) \| ([^|]+) \| #([^|\s#]+)((?: \| [^|]*)*|\s*)")
 _MOST_UNMARKED_LINES = 3
 # Editors and commit hooks trim plain spaces, and leave these alone.
@@ -70,18 +70,28 @@ def parse(texts: Iterable[str]) -> list[Passage]:
     wordings: dict[str, dict[str, str]] = {}
     previous = ""
     for text in texts:
-        for header, lines in _blocks(text):
-            body = "\n".join(lines)
-            if header:
-                passage = (_turn if len(body) > _LONGEST_REMEMBERED else _known_turn)(header.groups(), body)
-            else:
-                passage = Passage(f"{MADE_UP}after-{previous}" if previous else f"{MADE_UP}top", body.strip())
-            if passage.text.strip():
-                previous = _add(passages, wordings, passage)
+        for passage in (_long_part if len(text) > _LONG_PART else _part)(text):
+            if not passage.id:
+                passage = replace(passage, id=f"{MADE_UP}after-{previous}" if previous else f"{MADE_UP}top")
+            previous = _add(passages, wordings, passage)
     for replaced in {passage.replaces for passage in passages.values()}:
         if replaced in passages:
             passages[replaced] = replace(passages[replaced], superseded=True)
     return list(passages.values())
+
+
+def _part(text: str) -> list[Passage]:
+    """What was typed between the turns has no id yet."""
+    found = []
+    for header, lines in _blocks(text):
+        body = "\n".join(lines)
+        read = _turn if len(body) > _LONGEST_REMEMBERED else _known_turn
+        found.append(read(header.groups(), body) if header else Passage("", body.strip()))
+    return [passage for passage in found if passage.text.strip()]
+
+
+# A write changes one part of a long transcript, which is then read again with all its other parts.
+_long_part = lru_cache(maxsize=12)(_part)
 
 
 def split(text: str) -> list[str]:

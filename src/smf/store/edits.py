@@ -67,8 +67,18 @@ class Edits:
             self.batch.append(f"{home}/{part}", "".join(blocks))
         self._last_part[entity.address] = (name, number, size)
 
-    def set_turns(self, entity: Entity, node: Node, passages: Iterable[Passage]) -> None:
-        home = self._touch(entity)
+    def set_turns(self, entity: Entity, node: Node, passages: Sequence[Passage]) -> None:
+        """`passages` are some of the node's, in their order. Only the parts that differ are written."""
+        home, kept = self._touch(entity), {passage.id: passage for passage in passages}
+        texts = ((files.read_bytes(f"{self.root}/{home}/{part}") or b"") for part in node.parts)
+        before = [transcript.parse([text.decode(errors="replace")]) for text in texts]
+        after = [[kept[passage.id] for passage in held if passage.id in kept] for held in before]
+        # After a merge or a hand edit, a part may not read alone as it does among the others.
+        if all(after) and [p.id for held in before for p in held] == [p.id for p in node.passages]:
+            for part, held, now in zip(node.parts, before, after, strict=True):
+                if now != held:
+                    self.batch.write(f"{home}/{part}", "".join(map(transcript.render, now)))
+            return
         for part in node.parts:
             self.batch.remove(f"{home}/{part}")
         self._last_part[entity.address] = (CONTENT, 1, 0)

@@ -259,3 +259,17 @@ def test_the_command_shows_what_will_go_and_asks(memory, smf):
     assert "Verified" in smf("forget", ref, input="y\n").stdout
     with pytest.raises(NotFound):
         memory.forget(ref)
+
+
+def test_forgetting_a_turn_of_a_long_chat_rewrites_only_its_part(memory, chat, snapshot, monkeypatch):
+    monkeypatch.setattr("smf.store.edits.PART_BYTES", 200)
+    (ref,) = memory.ingest(chat("sync.jsonl", *TALK, *(("Ada", f"Shelf {n} is full") for n in range(9)))).refs
+    before = snapshot(memory.root / ref)
+    assert memory.forget("sync#t2").verified
+    after = snapshot(memory.root / ref)
+    texts = [name for name in before if name.startswith(("parts/", "content"))]
+    assert len(texts) > 3 and [name for name in texts if before[name] != after[name]] == ["content.md"]
+    for number in (1, *range(3, 7)):
+        memory.forget(f"sync#t{number}")
+    assert [quote.turn for quote in memory.show(ref).passages] == [f"t{number}" for number in range(7, 13)]
+    assert_gone(memory, "7719zq")
