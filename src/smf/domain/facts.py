@@ -20,6 +20,8 @@ STANDS = "stands"
 """A person says that a statement, which is both `new` and `old`, holds although its source has ended it."""
 SUPERSEDING = (REVISES, REPLACES, CORRECTS)
 CLOSING = (COMPLETES, CANCELS)
+ENDING = (*SUPERSEDING, *CLOSING)
+"""These take the older statement out of force."""
 VERDICTS = (ENRICHES, REVISES, REPLACES, DUPLICATES, CONTRADICTS, COMPLETES, CANCELS, UNRELATED)
 """Those that a judge may give."""
 

@@ -9,7 +9,8 @@ from smf.domain.passages import Passage, digest
 
 MAIL = "email"
 _COPY = re.compile(r" ?\(\d{1,2}\)(?=$|/|\.\w+(?:$|/))")
-_OPENING_TURNS = 2
+OPENING_TURNS = 2
+"""So many turns tell one undated chat from another, in its marks and in its id."""
 _MOST_LANDMARKS = 400
 
 
@@ -32,7 +33,7 @@ def of_conversation(
 ) -> list[str]:
     """The most telling first."""
     marks = [digest("place", place, key or title)] if place else []
-    for length in range(min(len(turns), _OPENING_TURNS), 0, -1):
+    for length in range(min(len(turns), OPENING_TURNS), 0, -1):
         marks.append(digest("opening", key or "", *(turn.checksum for turn in turns[:length])))
     if not key:
         return marks + _days(turns)

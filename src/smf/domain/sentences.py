@@ -15,7 +15,8 @@ STAND_IN = re.compile(r"\[(?:masked|redacted) [^\[\]\n]{1,40}\]")
 """What smf leaves where it has masked or moved some text."""
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+# Its wide classes take milliseconds to compile, which a command that only reads need not pay.
+_WORD = rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+"
 _RUN = re.compile(r"[^\W_]+")
 _BULLET = re.compile(r"[ \t>]*+(?:(?:[-*+•◦]|o(?=\t)|\d{1,3}[.)])[ \t]++(?:\[[ xX]\][ \t]++)?)?")
 _WHOLE_LINE = ("#", "|", "```", "~~~", "<!--")
@@ -67,7 +68,7 @@ def is_heading(sentence: str) -> bool:
 
 def words(text: str) -> Words:
     """In lower case. In a script without spaces, each character counts as a word."""
-    return tuple(_WORD.findall(text.casefold()))
+    return tuple(re.findall(_WORD, text.casefold()))
 
 
 def likeness(one: Sequence[str], other: Sequence[str]) -> float:

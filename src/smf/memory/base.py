@@ -76,3 +76,10 @@ class MemoryBase:
 
 def iso(when: When | None) -> str | None:
     return None if when is None else normalise(when)
+
+
+def regenerate(workspace: Workspace) -> None:
+    """Take what has been erased or protected out of compiled pages. Only that loads the wiki's code."""
+    from smf.wiki.compiling import refresh
+
+    refresh(workspace)

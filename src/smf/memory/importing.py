@@ -9,13 +9,12 @@ from threading import Event
 from typing import TYPE_CHECKING, Any
 
 from smf.domain.levels import DEFAULT_LEVEL, rank
-from smf.domain.safeguards import Undone
 from smf.domain.times import DateOrder
-from smf.memory.base import MemoryBase, StrPath, When, iso
-from smf.pipeline.workspace import Workspace
+from smf.memory.base import MemoryBase, StrPath, When, iso, regenerate
 
 # Every command loads Memory, and few of them import anything.
 if TYPE_CHECKING:
+    from smf.domain.safeguards import Undone
     from smf.pipeline.ingest.intake import Intake
     from smf.pipeline.ingest.report import Ingested
 
@@ -63,7 +62,7 @@ class Importing(MemoryBase):
                 embed=embed,
                 on_progress=on_progress,
                 workers=workers,
-                regenerate=_regenerate,
+                regenerate=regenerate,
             )
         return refuse_if_fruitless(report)
 
@@ -96,7 +95,7 @@ class Importing(MemoryBase):
                 options = ReadOptions(format, date_order, exclude, changed)
                 found = read_on(workers, filter(os.path.exists, given), options)
                 yield ingest(
-                    self._workspace, found, intake, (), embed=embed, workers=workers, regenerate=_regenerate
+                    self._workspace, found, intake, (), embed=embed, workers=workers, regenerate=regenerate
                 )
 
     def ingest_messages(
@@ -116,14 +115,14 @@ class Importing(MemoryBase):
 
         found, intake = read_messages(messages, name), self._intake(level, scope, me, at, False)
         return refuse_if_fruitless(
-            ingest(self._workspace, found, intake, (), embed=embed, regenerate=_regenerate)
+            ingest(self._workspace, found, intake, (), embed=embed, regenerate=regenerate)
         )
 
     def undo(self, import_id: str, *, dry_run: bool = False) -> Undone:
         """Remove what came from one import alone. What another import or a person added stays."""
         from smf.pipeline.undo import undo
 
-        return undo(self._workspace, import_id, _regenerate, dry_run=dry_run)
+        return undo(self._workspace, import_id, regenerate, dry_run=dry_run)
 
     def _intake(
         self, level: str, scope: str | None, me: str | None, at: When | None, dry_run: bool
@@ -137,9 +136,3 @@ class Importing(MemoryBase):
 
 def _listed(paths: StrPath | Iterable[StrPath]) -> list[StrPath]:
     return [os.path.expanduser(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-
-
-def _regenerate(workspace: Workspace) -> None:
-    from smf.wiki.compiling import refresh
-
-    refresh(workspace)

@@ -11,7 +11,7 @@ from smf.domain.errors import BadInput
 from smf.domain.readers import ALL_SCOPES
 from smf.index.references import resolve
 from smf.index.view import View
-from smf.memory.base import MemoryBase, StrPath
+from smf.memory.base import MemoryBase, StrPath, regenerate
 
 if TYPE_CHECKING:
     from smf.domain.safeguards import Access, Audited, BackedUp, Forgotten, Scope, Visibility
@@ -27,9 +27,8 @@ class Safeguarding(MemoryBase):
         of a dry run, it refuses to take anything but what that run showed.
         """
         from smf.pipeline.forget.run import forget
-        from smf.wiki.compiling import refresh
 
-        return forget(self._workspace, ref, refresh, everywhere=everywhere, dry_run=dry_run, plan=plan)
+        return forget(self._workspace, ref, regenerate, everywhere=everywhere, dry_run=dry_run, plan=plan)
 
     def access(self) -> Access:
         """The listed people, and the mode and group of each audience's folder."""
@@ -54,12 +53,11 @@ class Safeguarding(MemoryBase):
         """Give an entity, and what was drawn from it, another level, named readers or another scope."""
         from smf.browse import access
         from smf.pipeline.reclassify import set_access
-        from smf.wiki.compiling import refresh
 
         named = (readers,) if isinstance(readers, str) else tuple(readers)
         done = set_access(self._workspace, ref, level, named, scope)
         with self._workspace.afterwards():
-            refresh(self._workspace)
+            regenerate(self._workspace)
         seen = self._workspace.read(lambda view: access.visibility(view, done.entity), ALL_SCOPES)
         return replace(seen, changed=done.changed, notes=done.notes)
 

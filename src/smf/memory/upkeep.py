@@ -6,10 +6,9 @@ from smf.domain.readers import ALL_SCOPES
 from smf.domain.results import Checked, Status, Synced
 from smf.index import missing_links
 from smf.index.view import View
-from smf.memory.base import MemoryBase
+from smf.memory.base import MemoryBase, regenerate
 from smf.memory.sessions import save_captures
 from smf.pipeline.captures import status_notes
-from smf.pipeline.workspace import Workspace
 
 _LATEST_IMPORTS = 10
 _MOST_NAMED = 20
@@ -36,7 +35,7 @@ class Upkeep(MemoryBase):
         workspace = self._workspace
         with workspace.in_steps(_PARTLY_DONE), watching(workspace) as retirements:
             save_captures(workspace)
-            report = sync(workspace, _regenerate, rebuild=rebuild)
+            report = sync(workspace, regenerate, rebuild=rebuild)
             stages.follow_up(workspace, None, embed=embed)
             retirements.add_untold()
             retirements.add_stated()
@@ -47,7 +46,7 @@ class Upkeep(MemoryBase):
         from smf.pipeline.check import check
 
         with self._workspace.in_steps(_PARTLY_DONE):
-            return check(self._workspace, _regenerate, repair=repair)
+            return check(self._workspace, regenerate, repair=repair)
 
     def _status(self, view: View) -> Status:
         from smf.pipeline import stages
@@ -78,9 +77,3 @@ class Upkeep(MemoryBase):
         if self._workspace.index.is_stand_in:
             notes.append("The index cannot be written here, so each run builds its own. Set SMF_INDEX_DIR.")
         return notes
-
-
-def _regenerate(workspace: Workspace) -> None:
-    from smf.wiki.compiling import refresh
-
-    refresh(workspace)

@@ -18,9 +18,9 @@ from smf.index.view import View
 from smf.pipeline import damage, enforce, sync, unread
 from smf.pipeline.draft import Draft
 from smf.pipeline.mend import mend
-from smf.pipeline.protect import RUN_SYNC, Regenerate, protect, unsettled
+from smf.pipeline.protect import RUN_SYNC, protect, unsettled
 from smf.pipeline.remerge import remerge, repairs
-from smf.pipeline.workspace import Workspace
+from smf.pipeline.workspace import Regenerate, Workspace
 from smf.store import audiences
 
 _REPAIR = "Run `smf check --repair`."

@@ -26,12 +26,20 @@ def source_of(draft: Draft, ref: str) -> Entity | None:
     return next(iter(draft.view.named(evidence[0].partition("#")[0])), None) if evidence else entity
 
 
+def twins_of(draft: Draft, entity: Entity) -> list[Entity]:
+    """What bears the same reference in other audiences."""
+    return [
+        twin
+        for twin in draft.view.named(entity.ref)
+        if twin.ref == entity.ref and twin.address != entity.address
+    ]
+
+
 def parts_of(draft: Draft, entity: Entity) -> list[Entity]:
     """Where a source's marked text is kept: a document's sections, or a conversation's marked turns."""
     node = draft.node(entity)
     if not node.meta.transcript:
-        twins = (twin for twin in draft.view.named(entity.ref) if twin.ref == entity.ref and twin != entity)
-        return [twin for twin in twins if is_section(draft.node(twin))]
+        return [twin for twin in twins_of(draft, entity) if is_section(draft.node(twin))]
     files, found = {(record.file, record.place) for record in node.records if record.file}, []
     for level in LEVELS[1:] if files else ():
         key = node.meta.key and section_key(node.meta.key, level)

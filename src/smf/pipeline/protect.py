@@ -1,6 +1,6 @@
 """Moving into `protected/` whatever says of itself that it belongs there, and naming what cannot be."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from smf.domain.entities import Address, Entity, Problem
 from smf.domain.errors import SmfError
@@ -9,10 +9,7 @@ from smf.domain.readers import ALL_SCOPES
 from smf.index.inheritance import UNSETTLED
 from smf.index.view import View
 from smf.pipeline import unread
-from smf.pipeline.workspace import Workspace
-
-Regenerate = Callable[[Workspace], object]
-"""Rewrites the generated pages that may quote or name what is now protected."""
+from smf.pipeline.workspace import Regenerate, Workspace
 
 RUN_SYNC = "Run `smf sync`."
 UNMOVED_SECTION = "has a marked section that is not yet protected"

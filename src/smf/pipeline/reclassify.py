@@ -10,6 +10,7 @@ from smf.browse.standing import Standings
 from smf.domain import sections
 from smf.domain.entities import Address, Entity, Meta, Node
 from smf.domain.errors import BadInput, NotFound
+from smf.domain.facts import ENDING
 from smf.domain.header import split_header
 from smf.domain.levels import LEVELS, audience_for, audience_of, rank, readers_of
 from smf.domain.names import one_line
@@ -21,12 +22,11 @@ from smf.pipeline.draft import Draft
 from smf.pipeline.enforce import enforce
 from smf.pipeline.forget import copies, erasure
 from smf.pipeline.forget.selection import Selection
-from smf.pipeline.knowledge.erasure import ENDING
 from smf.pipeline.knowledge.stage import distil
-from smf.pipeline.origins import is_section
+from smf.pipeline.origins import is_section, twins_of
 from smf.pipeline.relocation import Move, drawn_from, relocate
 from smf.pipeline.rights import require_right
-from smf.pipeline.sections import move_out, twins_of
+from smf.pipeline.sections import move_out
 from smf.pipeline.workspace import Workspace
 from smf.policy.people import known_names
 from smf.store import git
@@ -65,27 +65,24 @@ def set_access(
 
     enforce(workspace)
     sync.reindex(workspace)
-    return _change(workspace, choose)
+    return _change(workspace, *workspace.write(choose, dry_run=True))
 
 
 def raise_level(workspace: Workspace, address: Address, level: str) -> Reclassified:
     """For an entity whose own text, or whose next import, asks for more protection than it has."""
 
-    def choose(draft: Draft) -> tuple[Entity, Wanted]:
-        if (entity := draft.view.at(address)) is None:
-            raise NotFound(f"{address.ref} is no longer there.", "Run it again.")
-        return entity, Wanted(level, audience_of(level), entity.scope)
-
-    return _change(workspace, choose)
+    entity = workspace.write(lambda draft: draft.view.at(address), dry_run=True)
+    if entity is None:
+        raise NotFound(f"{address.ref} is no longer there.", "Run it again.")
+    return _change(workspace, entity, Wanted(level, audience_of(level), entity.scope))
 
 
-def _change(workspace: Workspace, choose: Callable[[Draft], tuple[Entity, Wanted]]) -> Reclassified:
-    def plan(draft: Draft) -> tuple[Entity, Wanted, set[str]]:
-        entity, wanted = choose(draft)
+def _change(workspace: Workspace, entity: Entity, wanted: Wanted) -> Reclassified:
+    def plan(draft: Draft) -> tuple[set[str], list[tuple[Entity, Wanted]]]:
         _check(draft, entity, wanted)
         node = draft.node(entity)
         marked = [] if node.meta.transcript else sections.split(node.content, wanted.level)[1]
-        return entity, wanted, {section.level for section in marked}
+        return {section.level for section in marked}, _marked_turns(draft, entity, wanted)
 
     def step(action: Callable[[Draft], T], *, dry_run: bool = False) -> T:
         def as_written(draft: Draft) -> T:
@@ -95,9 +92,9 @@ def _change(workspace: Workspace, choose: Callable[[Draft], tuple[Entity, Wanted
 
         return workspace.write(as_written, dry_run=dry_run)
 
-    entity, wanted, marked = step(plan, dry_run=True)
-    for part in step(partial(_marked_turns, entity=entity, wanted=wanted), dry_run=True):
-        _change(workspace, partial(_chosen, part))
+    marked, parts = step(plan, dry_run=True)
+    for part, theirs in parts:
+        _change(workspace, part, theirs)
     # Each step leaves everything at least as protected as it was, wherever a crash stops them.
     with workspace.in_steps("It is at least as protected as it was; run the command again."):
         if entity.address.audience in marked:
@@ -122,10 +119,6 @@ def _marked_turns(draft: Draft, entity: Entity, wanted: Wanted) -> list[tuple[En
         else (part, Wanted(part.level, part.address.audience, wanted.scope))
         for part in parts
     ]
-
-
-def _chosen(choice: tuple[Entity, Wanted], draft: Draft) -> tuple[Entity, Wanted]:
-    return choice
 
 
 def _check(draft: Draft, entity: Entity, wanted: Wanted) -> None:

@@ -14,7 +14,7 @@ from smf.pipeline import removal
 from smf.pipeline.draft import Draft
 from smf.pipeline.forget import copies, erasure, withdrawal
 from smf.pipeline.forget.selection import Selection
-from smf.pipeline.origins import PROTECT
+from smf.pipeline.origins import PROTECT, twins_of
 
 ACTION = PROTECT
 
@@ -83,14 +83,6 @@ def _is_hidden(statement: str, shown: str, hidden: str) -> bool:
     matches = (" ".join(sentences.stating(text, statement)) for text in (hidden, shown))
     in_hidden, in_shown = (len(wanted.intersection(sentences.words(match))) for match in matches)
     return in_hidden > in_shown
-
-
-def twins_of(draft: Draft, entity: Entity) -> list[Entity]:
-    return [
-        twin
-        for twin in draft.view.named(entity.ref)
-        if twin.ref == entity.ref and twin.address != entity.address
-    ]
 
 
 def _put(draft: Draft, entity: Entity, level: str, text: str) -> int:

@@ -13,8 +13,8 @@ from smf.index.view import View
 from smf.pipeline import abstracts
 from smf.pipeline.draft import Draft
 from smf.pipeline.mend import mend
-from smf.pipeline.protect import Regenerate, protect, unsettled
-from smf.pipeline.workspace import Workspace
+from smf.pipeline.protect import protect, unsettled
+from smf.pipeline.workspace import Regenerate, Workspace
 
 _BATCH = 200
 

@@ -15,12 +15,11 @@ from smf.domain.statements import PASSAGE
 from smf.pipeline import removal
 from smf.pipeline.draft import PARTICIPANT, Draft
 from smf.pipeline.forget import copies, erasing, erasure
-from smf.pipeline.forget.erasing import Regenerate
 from smf.pipeline.forget.erasure import Losses
 from smf.pipeline.forget.selection import Selection
 from smf.pipeline.ingest.intake import ACTION
 from smf.pipeline.rights import require_own
-from smf.pipeline.workspace import Workspace
+from smf.pipeline.workspace import Regenerate, Workspace
 from smf.store import audit, git
 
 

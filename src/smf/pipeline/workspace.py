@@ -25,6 +25,8 @@ from smf.store.tree import Store
 
 T = TypeVar("T")
 Clock = Callable[[], datetime]
+Regenerate = Callable[["Workspace"], object]
+"""Rewrites the generated pages that may quote or name what has been erased or protected."""
 
 _ATTEMPTS = 5
 _HUBS_AT_ONCE = 50

@@ -26,11 +26,10 @@ from smf.pipeline.enrich.grounding import adds_particulars
 from smf.pipeline.enrich.jobs import Outcome, Remit
 from smf.pipeline.enrich.quiz import Labelled, Labels, Quiz, within_one
 from smf.pipeline.knowledge.nearest import Nearest
-from smf.pipeline.knowledge.verdicts import record_verdict
+from smf.pipeline.knowledge.verdicts import UNSETTLING, record_verdict
 
 MOST_PAIRS = 30
 _RECEIPT_TOKENS = 60
-_UNSETTLING = (*facts.SUPERSEDING, facts.CONTRADICTS)
 _EVOLVE = Quiz(
     "evolve",
     "strong",
@@ -140,7 +139,7 @@ def _record(draft: Draft, pair: Pair, given: Labelled[Any], by: str) -> bool:
     if _needs_a_person(draft.view, new, old, verdict):
         confidence = min(confidence, DOUBTFUL)
     earlier = _givers(draft.view, pair)
-    needed = DOUBTFUL if verdict in _UNSETTLING and not earlier else CONFIDENT
+    needed = DOUBTFUL if verdict in UNSETTLING and not earlier else CONFIDENT
     if confidence < needed or earlier - {RULES} or (verdict == UNRELATED and not earlier):
         return False
     record_verdict(draft, new, old, verdict, by, confidence, arrived=pair.arrived)
@@ -151,7 +150,7 @@ def _needs_a_person(view: View, new: Statement, old: Statement, verdict: str) ->
     """A duplicate is shown as its original from then on, so it must hold nothing of its own."""
     if verdict == facts.DUPLICATES:
         return _are_about_others(new, old) or _says_more(new, old) or bool(_rulings_on(view, new))
-    if verdict in (*_UNSETTLING, *facts.CLOSING):
+    if verdict in (*UNSETTLING, *facts.CLOSING):
         # Only what was said after a person's ruling can overturn it.
         is_ruled_on = any(
             not ruling.at or instant(ruling.at) >= new.moment for ruling in _rulings_on(view, old)

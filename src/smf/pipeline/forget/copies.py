@@ -6,13 +6,12 @@ from copy import deepcopy
 from itertools import islice
 
 from smf.domain import facts, sentences
-from smf.domain.entities import Address, Entity, Node
+from smf.domain.entities import Entity, Node
 from smf.domain.provenance import STATED
 from smf.domain.sentences import Words
 from smf.index import statements
 from smf.index.terms import grammar_words, terms_of
 from smf.index.view import Located, View
-from smf.pipeline import origins
 from smf.pipeline.draft import Draft
 from smf.pipeline.forget import verification
 from smf.pipeline.forget.selection import Selection, alike
@@ -34,7 +33,7 @@ def add_corrections(draft: Draft, selection: Selection) -> None:
     size = -1
     while size != selection.size():
         size = selection.size()
-        for node, entity in _holders(draft, selection):
+        for entity, node in selection.nodes(draft).items():
             cuts = selection.cuts.get(node.address, {})
             texts = {p.id: p.text for p in node.passages if p.id in cuts}
             going = dict(_refs(draft, entity, [*_going(selection, node), *cuts]))
@@ -48,11 +47,7 @@ def add_corrections(draft: Draft, selection: Selection) -> None:
 
 def is_ruled_on(draft: Draft, selection: Selection) -> bool:
     """Whether a person has corrected, closed or otherwise ruled on anything that is chosen."""
-    refs = (
-        ref
-        for node, entity in _holders(draft, selection)
-        for ref, _ in _refs(draft, entity, _going(selection, node))
-    )
+    refs = _chosen_refs(draft, selection)
     return any(verdict.origin == STATED for _, verdict in statements.verdicts_naming(draft.view, refs))
 
 
@@ -76,13 +71,9 @@ def add_closing_notes(draft: Draft, selection: Selection) -> None:
 def closing_notes(draft: Draft, selection: Selection) -> dict[Located, str]:
     """The notes in which smf repeated a commitment's words when it was closed, each worded without them."""
     found = {}
-    wanted = {
-        ref
-        for node, entity in _holders(draft, selection)
-        for ref, _ in _refs(draft, entity, _going(selection, node))
-    }
+    wanted = _chosen_refs(draft, selection)
     for _, verdict in statements.verdicts_naming(draft.view, wanted):
-        is_closing = verdict.verdict in (facts.COMPLETES, facts.CANCELS) and verdict.origin == STATED
+        is_closing = verdict.verdict in facts.CLOSING and verdict.origin == STATED
         note = draft.view.cited(verdict.new) if is_closing and verdict.old in wanted else None
         promise = note and statements.find(draft.view, verdict.old)
         said = _CLOSING_NOTE.fullmatch(note.passage.text) if note else None
@@ -99,7 +90,7 @@ def elsewhere(draft: Draft, selection: Selection) -> tuple[list[Copy], int]:
     view = draft.callers_view
     lost = [
         passage.text
-        for node, entity in _holders(draft, selection)
+        for entity, node in selection.nodes(draft).items()
         if not node.is_derived and view.at(entity.address)
         for passage in selection.lost_of(node)
     ]
@@ -128,10 +119,12 @@ def namesakes(draft: Draft, selection: Selection) -> list[Copy]:
     return list(found.items())
 
 
-def _holders(draft: Draft, selection: Selection) -> list[tuple[Node, Entity]]:
-    addresses: set[Address] = {*selection.passages, *selection.entities}
-    found = (origins.entity_at(draft, address) for address in sorted(addresses))
-    return [(draft.node(entity), entity) for entity in found if entity]
+def _chosen_refs(draft: Draft, selection: Selection) -> set[str]:
+    return {
+        ref
+        for entity, node in selection.nodes(draft).items()
+        for ref, _ in _refs(draft, entity, _going(selection, node))
+    }
 
 
 def _going(selection: Selection, node: Node) -> list[str]:

@@ -1,6 +1,5 @@
 """One erasure from its plan to its end, whether a person asked for it or added protection calls for it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from smf.domain.entities import Address, Entity
@@ -14,11 +13,8 @@ from smf.pipeline.forget.selection import Selection
 from smf.pipeline.knowledge.stage import distil
 from smf.pipeline.relocation import Move, relocate
 from smf.pipeline.rights import require_right
-from smf.pipeline.workspace import Workspace
+from smf.pipeline.workspace import Regenerate, Workspace
 from smf.store import audit, git
-
-Regenerate = Callable[[Workspace], object]
-"""Rewrites the generated pages that may quote what is erased."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,8 +111,8 @@ def named_in(draft: Draft, erased: Erased) -> tuple[Listed, ...]:
         for one in draft.removed.values()
         if sees(one.address)
     ]
-    for entity, node in erased.nodes.items():
-        held = node.ledger.facts if entity.address in draft.removed else erased.unlearning.facts[entity]
+    for entity in erased.nodes:
+        held = erased.facts_of(draft, entity)
         plain = (fact for fact in held.values() if not fact.entity and fact.kind != COMPLETION)
         if held and sees(entity.address):
             found += [

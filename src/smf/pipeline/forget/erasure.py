@@ -12,7 +12,7 @@ from smf.domain.passages import Passage
 from smf.domain.provenance import STATED, Claim, Record
 from smf.domain.tombstones import UNNAMED, unnamed_key
 from smf.index.graph import neighbours, target_of
-from smf.pipeline import notes, origins, removal
+from smf.pipeline import notes, removal
 from smf.pipeline.draft import ABOUT, Draft
 from smf.pipeline.forget.persons import Person
 from smf.pipeline.forget.selection import Selection
@@ -32,6 +32,11 @@ class Erased:
     unread: list[str]
     """The references of the sources whose remaining text must be read for statements again."""
 
+    def facts_of(self, draft: Draft, entity: Entity) -> Mapping[str, Fact]:
+        """By id, the facts that go from one of the entities."""
+        is_whole = entity.address in draft.removed
+        return self.nodes[entity].ledger.facts if is_whole else self.unlearning.facts[entity]
+
 
 def erase(
     draft: Draft, selection: Selection, take_back: Mapping[Entity, Callable[[Losses], None]] | None = None
@@ -40,10 +45,7 @@ def erase(
 
     An undo gives `take_back` to rewrite each of its sources that stays, and spares what people have edited.
     """
-    found = (
-        origins.entity_at(draft, address) for address in sorted({*selection.passages, *selection.entities})
-    )
-    nodes = {entity: draft.node(entity) for entity in filter(None, found)}
+    nodes = selection.nodes(draft)
     sources = draft.schema.find_folder("source")
     whole = [entity for entity, node in nodes.items() if selection.is_whole(node, sources)]
     going: dict[Entity, set[str] | None] = {

@@ -8,6 +8,7 @@ import re
 from dataclasses import replace
 
 from smf.domain.entities import Entity, Node
+from smf.domain.marks import OPENING_TURNS
 from smf.domain.names import name_key, slug_stem
 from smf.domain.passages import digest
 from smf.domain.tombstones import UNTITLED
@@ -18,7 +19,6 @@ from smf.pipeline.notes import NOTE
 from smf.pipeline.relocation import Move, drawn_from
 
 _TELLING_WORD = re.compile(r"\w{4,}|\w*\d\w*|[^\x00-\x7f]{2,}")
-_OPENING_TURNS = 2
 
 
 def plan(draft: Draft, selection: Selection) -> dict[Entity, Move]:
@@ -63,7 +63,7 @@ def _went_into_id(node: Node, selection: Selection) -> bool:
     return (
         not selection.left_of(node)
         .keys()
-        .isdisjoint(first[:_OPENING_TURNS] if node.meta.transcript else first)
+        .isdisjoint(first[:OPENING_TURNS] if node.meta.transcript else first)
     )
 
 

@@ -1,6 +1,5 @@
 """One forgetting, from a reference to its report."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -13,13 +12,12 @@ from smf.index.graph import mentions
 from smf.pipeline import sync
 from smf.pipeline.draft import Draft
 from smf.pipeline.forget import copies, erasing, verification
-from smf.pipeline.forget.erasing import Regenerate
 from smf.pipeline.forget.erasure import Erased
 from smf.pipeline.forget.selection import Selection, select
 from smf.pipeline.forget.verification import Sought
 from smf.pipeline.origins import parts_of
 from smf.pipeline.removal import references_of
-from smf.pipeline.workspace import Workspace
+from smf.pipeline.workspace import Regenerate, Workspace
 from smf.policy.people import listed_people
 from smf.store.layout import SETTINGS
 
@@ -76,7 +74,9 @@ def _plan(draft: Draft, ref: str, everywhere: bool) -> tuple[Selection, Forgotte
         for located, said in others.items() if everywhere else ():
             selection.cut_everywhere(draft.node(located.entity), located.passage, said)
     planned = erasing.plan(draft, selection, ACTION)
-    removed = [entity for entity in draft.removed.values() if draft.callers_view.at(entity.address)]
+    sees = draft.callers_view.at
+    removed = [entity for entity in draft.removed.values() if sees(entity.address)]
+    renamed = (one for one in planned.moves if one.address in selection.passages and sees(one.address))
     slugs = (
         (one, ref.partition("/")[2])
         for one in (*removed, *planned.moves)
@@ -94,16 +94,10 @@ def _plan(draft: Draft, ref: str, everywhere: bool) -> tuple[Selection, Forgotte
         ref=selection.ref,
         passages=planned.passages,
         entities=tuple(sorted({entity.ref for entity in removed})),
-        facts=sum(_facts(draft, planned.erased)),
-        renamed=tuple(
-            sorted(
-                {
-                    m.address.ref
-                    for one, m in planned.moves.items()
-                    if one.address in selection.passages and draft.callers_view.at(one.address)
-                }
-            )
+        facts=sum(
+            len(planned.erased.facts_of(draft, one)) for one in planned.erased.nodes if sees(one.address)
         ),
+        renamed=tuple(sorted({planned.moves[one].address.ref for one in renamed})),
         elsewhere=() if everywhere else tuple(staying),
         in_git_history=bool(planned.in_git),
         dry_run=True,
@@ -121,14 +115,6 @@ def _plan(draft: Draft, ref: str, everywhere: bool) -> tuple[Selection, Forgotte
     )
     sought = Sought(texts, (*(selection.person.names if selection.person else ()), *names))
     return selection, report, sought, bool(staying_notes or (restated and not everywhere))
-
-
-def _facts(draft: Draft, erased: Erased) -> Iterator[int]:
-    for entity, node in erased.nodes.items():
-        if draft.callers_view.at(entity.address):
-            yield len(
-                node.ledger.facts if entity.address in draft.removed else erased.unlearning.facts[entity]
-            )
 
 
 def _hidden_parts(draft: Draft, selection: Selection) -> list[str]:

@@ -15,7 +15,7 @@ from smf.index import statements
 from smf.index.references import resolve_passage
 from smf.pipeline.draft import Draft
 from smf.pipeline.forget import persons
-from smf.pipeline.origins import parts_of
+from smf.pipeline.origins import entity_at, parts_of
 
 _MOST_IN_PLACE = 50
 _RELATED = 0.3
@@ -99,6 +99,11 @@ class Selection:
             source, passage = draft.node(located.entity), located.passage
             going = sentences.stating(passage.text, node.content) or sentences.of(passage.text)
             self.cut_everywhere(source, passage, going)
+
+    def nodes(self, draft: Draft) -> dict[Entity, Node]:
+        """Every entity that loses anything, in order of address."""
+        found = (entity_at(draft, address) for address in sorted({*self.passages, *self.entities}))
+        return {entity: draft.node(entity) for entity in filter(None, found)}
 
     def facts_going(self, node: Node) -> set[str]:
         """The ids of those that are chosen, or that a sentence which goes has stated."""

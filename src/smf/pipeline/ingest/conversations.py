@@ -124,7 +124,11 @@ def _create(draft: Draft, conversation: Conversation, turns: Sequence[Passage], 
     time = next((turn.time for turn in turns if turn.time), None) or conversation.time or options.at
     telling = [first.time or "", first.turn or "", first.speaker or ""]
     # Without a time, only its words tell one "chat" from another.
-    words = "" if conversation.key_is_unique or first.time else digest(*(t.checksum for t in turns[:2]))
+    words = (
+        ""
+        if conversation.key_is_unique or first.time
+        else digest(*(t.checksum for t in turns[: marks.OPENING_TURNS]))
+    )
     first_id = digest(conversation.key or title, readers.scope or "", words, *telling)
     type_name = draft.schema.folder("source")
     slug, entity_id = naming.dated_slug(draft, type_name, title, time, readers.holder, first_id)

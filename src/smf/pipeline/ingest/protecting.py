@@ -8,12 +8,11 @@ from smf.domain.errors import Refused
 from smf.domain.sources import Note, Skipped
 from smf.pipeline import reclassify
 from smf.pipeline.forget import erasing
-from smf.pipeline.forget.erasing import Regenerate
 from smf.pipeline.ingest.batches import Parsed
 from smf.pipeline.ingest.exposure import Need
 from smf.pipeline.ingest.intake import Outcome
 from smf.pipeline.origins import PROTECT
-from smf.pipeline.workspace import Workspace
+from smf.pipeline.workspace import Regenerate, Workspace
 
 
 def protect(

@@ -12,7 +12,6 @@ from smf.domain.readers import ALL_SCOPES
 from smf.domain.sources import Conversation, Document, Origin, Skipped
 from smf.pipeline import stages, sync
 from smf.pipeline.draft import Draft
-from smf.pipeline.forget.erasing import Regenerate
 from smf.pipeline.ingest import conversations, documents
 from smf.pipeline.ingest.batches import Parsed, admitted, batches
 from smf.pipeline.ingest.exposure import Need, NeedsProtection
@@ -20,7 +19,7 @@ from smf.pipeline.ingest.intake import Intake, Outcome
 from smf.pipeline.ingest.preview import Preview
 from smf.pipeline.ingest.report import Ingested, Tally
 from smf.pipeline.spread.workers import ALONE, Workers
-from smf.pipeline.workspace import Workspace
+from smf.pipeline.workspace import Regenerate, Workspace
 from smf.sources import FORMATS, UNKNOWN_FORMAT, Found
 from smf.store import files
 

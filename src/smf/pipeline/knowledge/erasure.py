@@ -15,13 +15,6 @@ from smf.index.graph import neighbours
 from smf.pipeline.draft import Draft
 from smf.pipeline.knowledge.verdicts import record_verdict
 
-ENDING = (*facts.SUPERSEDING, facts.COMPLETES, facts.CANCELS)
-
-
-def erase_knowledge(draft: Draft, going: Mapping[Entity, Collection[str] | None]) -> list[Entity]:
-    """Returns the further entities that the caller must remove."""
-    return Unlearning(draft, going).further
-
 
 class Unlearning:
     """`going` gives the ids of each entity's passages and facts that go, or None if it goes whole.
@@ -48,7 +41,7 @@ class Unlearning:
         naming = statements.verdicts_naming(self._view, self._refs)
         for holder, verdict in naming:
             self._verdicts[holder].add(verdict)
-        self._ended = [v.old for _, v in naming if v.verdict in ENDING and v.old not in self._refs]
+        self._ended = [v.old for _, v in naming if v.verdict in facts.ENDING and v.old not in self._refs]
         self._bridges = _joined([verdict for _, verdict in naming], self._refs)
         self._write()
         self.further = [entity for entity in self._entities if going.get(entity, ()) is not None]

@@ -48,4 +48,4 @@ def _ends(relation: Relation) -> bool:
     """A promise is also closed by a later telling of it with its box ticked."""
     if relation.verdict == DUPLICATES:
         return relation.other.kind == facts.COMMITMENT and bool(relation.other.status)
-    return relation.other_is_new and relation.verdict in (*facts.SUPERSEDING, *facts.CLOSING)
+    return relation.other_is_new and relation.verdict in facts.ENDING

@@ -21,7 +21,7 @@ from smf.pipeline import removal
 from smf.pipeline.draft import Draft
 from smf.pipeline.knowledge import merging
 from smf.pipeline.knowledge.deliberate import named_statement
-from smf.pipeline.knowledge.erasure import erase_knowledge
+from smf.pipeline.knowledge.erasure import Unlearning
 from smf.pipeline.knowledge.learning import Learning
 from smf.pipeline.knowledge.lookalikes import lookalikes
 from smf.pipeline.knowledge.verdicts import record_verdict
@@ -64,7 +64,7 @@ def reject_extracted(draft: Draft, ref: str) -> Reviewed:
         raise NotFound(
             f"{ref} is not in review, and was not extracted.", "`smf forget` removes anything else."
         )
-    further = erase_knowledge(draft, {statement.entity: None})
+    further = Unlearning(draft, {statement.entity: None}).further
     removal.remove_entities(draft, [statement.entity, *further])
     return Reviewed(REJECTED, statement.ref)
 
