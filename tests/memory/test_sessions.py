@@ -155,3 +155,21 @@ def test_a_capture_follows_its_project_into_worktrees_and_clones_but_not_namesak
     for folder, is_same in (("a/shop", True), ("moved", True), ("b/shop", False)):
         monkeypatch.chdir(tmp_path / folder)
         assert bool(memory.session().remind("Does the kiln have a thermostat?")) == is_same
+
+
+def test_a_capture_that_hides_a_stored_turn_takes_it_out_of_compiled_pages(memory, tmp_path):
+    said = "We decided to buy the Varga orchard."
+    (page := memory.root / "AGENTS.md").write_text(
+        "<!-- smf:begin decisions -->\n<!-- smf:end decisions -->\n"
+    )
+
+    def capture(text):
+        turn = {"conversation": "land", "id": "t1", "speaker": "Ada", "time": "2026-03-02T10:00:00Z"}
+        (path := tmp_path / "talk.jsonl").write_text(json.dumps({**turn, "text": text}) + "\n")
+        memory.session("land").capture(path)
+
+    capture(said)
+    memory.compile()
+    assert "Varga" in page.read_text()
+    capture(f"<private>{said}</private>")
+    assert "Varga" not in page.read_text()

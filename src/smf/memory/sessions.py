@@ -11,7 +11,7 @@ from smf.domain.statements import PASSAGE
 from smf.domain.times import instant
 from smf.index import statements
 from smf.index.view import Located, View
-from smf.memory.base import StrPath
+from smf.memory.base import StrPath, regenerate
 from smf.pipeline.captures import CaptureQueue, Job
 from smf.pipeline.workspace import Workspace
 from smf.policy.scope import current_scope
@@ -124,7 +124,9 @@ def _save(workspace: Workspace, job: Job) -> list[str]:
     )
     # Nobody reads this import's report, so what it retires is left for the next session or `sync` to tell.
     with watching(workspace):
-        refs = refuse_if_fruitless(ingest(workspace, found, intake, (), embed=False)).refs
+        refs = refuse_if_fruitless(
+            ingest(workspace, found, intake, (), embed=False, regenerate=regenerate)
+        ).refs
     return workspace.read(lambda view: [entity.id for ref in refs for entity in view.named(ref)], job.scope)
 
 

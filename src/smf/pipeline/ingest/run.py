@@ -33,9 +33,9 @@ def ingest(
     names: Sequence[str],
     *,
     embed: bool,
+    regenerate: Regenerate,
     on_progress: Callable[[int, int], None] | None = None,
     workers: Workers = ALONE,
-    regenerate: Regenerate = lambda workspace: None,
 ) -> Ingested:
     """`names` says what is being imported, so that running it again after an interruption keeps its id."""
     bookmark = _Bookmark(workspace, options, names)
