@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, Literal
 
 from smf.domain.entities import Entity, Node
-from smf.domain.facts import CLOSING, REJECTED, SUPERSEDING, Fact
+from smf.domain.facts import ENDING, REJECTED, Fact
 from smf.domain.findings import Finding
 from smf.domain.passages import ASSISTANT, Passage
 from smf.domain.provenance import STATED
@@ -26,7 +26,6 @@ from smf.pipeline.knowledge.learning import Learning
 MOST_PASSAGES = 60
 """In one call. Given more, a model skims."""
 RECEIPT_TOKENS = 15
-_RETIRING = (*SUPERSEDING, *CLOSING)
 _LEAD_IN = 2
 _LONGEST_CONTEXT = 500
 _LETTERS_IN_A_TOKEN = 4
@@ -151,7 +150,7 @@ def _ruled_on(view: View, source: Entity, node: Node) -> list[Fact]:
     """The facts that a person has rejected, or has taken out of force."""
     refs = {fact.id: fact.entity or f"{source.ref}#{fact.id}" for fact in node.ledger.facts.values()}
     verdicts = (verdict for _, verdict in statements.verdicts_naming(view, refs.values()))
-    retired = {each.old for each in verdicts if each.origin == STATED and each.verdict in _RETIRING}
+    retired = {each.old for each in verdicts if each.origin == STATED and each.verdict in ENDING}
     outcomes = node.ledger.outcomes()
     return [
         fact

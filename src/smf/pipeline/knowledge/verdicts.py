@@ -41,7 +41,7 @@ def record_verdict(
 
     Returns None, and records nothing, where a person has ruled otherwise.
     """
-    retires = verdict in (*facts.SUPERSEDING, *facts.CLOSING)
+    retires = verdict in facts.ENDING
     if (
         not stated
         and (retires or verdict == facts.CONTRADICTS or new.status)
