@@ -18,7 +18,7 @@ from benchmarks.memories import WITHOUT_MODEL, environment, work_folder
 from benchmarks.organisation import Organisation
 from smf import Memory
 from smf.models.installed import find_models
-from smf.pipeline.sync import reindex
+from smf.workspace.derived import reindex
 
 _COLD_RUNS = 7
 

@@ -12,9 +12,9 @@ from smf import Memory
 from smf.index.limits import Limits
 from smf.index.nearest import nearest
 from smf.index.view import View
+from smf.ingest.embed import embed_pending
 from smf.models.installed import Models
 from smf.models.protocols import Embedder, Reading
-from smf.pipeline.embed import embed_pending
 
 _WORD = re.compile(r"[a-z]{4,}")
 _DEPTH, _BEST, _LOT = 100, 10, 20_000

@@ -17,13 +17,13 @@ import numpy as np
 from benchmarks.ami import LABELS, SLACK, Meeting, held_out_teams, read_meetings, score
 from smf.domain.findings import CONFIDENT, Finding, Material
 from smf.domain.passages import Passage
-from smf.pipeline.extract.reading import read_findings
-from smf.pipeline.extract.scene import Scene, read_scene
-from smf.pipeline.extract.speech.context import Column, Exchange
-from smf.pipeline.extract.speech.features import turn_features
-from smf.pipeline.extract.speech.model import BIAS, WEIGHTS, Model, logistic
-from smf.pipeline.extract.speech.selection import with_spoken_findings
-from smf.pipeline.extract.voice import drop_insincere
+from smf.extract.reading import read_findings
+from smf.extract.scene import Scene, read_scene
+from smf.extract.speech.context import Column, Exchange
+from smf.extract.speech.features import turn_features
+from smf.extract.speech.model import BIAS, WEIGHTS, Model, logistic
+from smf.extract.speech.selection import with_spoken_findings
+from smf.extract.voice import drop_insincere
 
 CREDIT = (
     "Trained on the AMI Meeting Corpus (Carletta et al. 2005), labelled by the AMI consortium, CC BY 4.0."

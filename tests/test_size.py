@@ -65,7 +65,7 @@ def test_an_everyday_call_does_no_more_work_in_a_larger_memory(name, roots, monk
 
 
 def test_an_import_of_many_batches_leaves_its_hubs_indexed_and_described(memory, root, chat, monkeypatch):
-    monkeypatch.setattr("smf.pipeline.ingest.batches._BATCH_SOURCES", 1)
+    monkeypatch.setattr("smf.ingest.batches._BATCH_SOURCES", 1)
     memory.ingest([chat(f"talk-{name}.jsonl", ("Ada", f"Hello from {name}")) for name in ("kiln", "moor")])
     abstract = (root / "actors/ada/abstract.md").read_text()
     assert "kiln" in abstract and "moor" in abstract
@@ -101,7 +101,7 @@ def test_the_running_totals_follow_every_kind_of_change(memory, root, chat):
 
 
 def test_a_busy_day_goes_on_in_another_note_and_still_stores_nothing_twice(memory, monkeypatch):
-    monkeypatch.setattr("smf.pipeline.notes.MOST_PER_NOTE", 2)
+    monkeypatch.setattr("smf.workspace.notes.MOST_PER_NOTE", 2)
     texts = [f"Entry  {word}" for word in ("kiln", "moor", "weir", "fen", "tor")]
     refs = [memory.remember(text).ref for text in texts]
     assert [len(memory.show(note.ref).passages) for note in memory.list("interactions")].count(2) == 2

@@ -9,8 +9,8 @@ from smf.domain.findings import Material
 from smf.domain.markdown import find_links, split_pieces
 from smf.domain.passages import Passage
 from smf.domain.sources import Conversation, Document
-from smf.pipeline.admission import admit
-from smf.pipeline.extract import extract
+from smf.extract import extract
+from smf.ingest.admission import admit
 
 SIZE, MOST_CPU_SECONDS = 200_000, 8
 MAIL = "From: a@x\nSubject: Re: s\n"

@@ -12,10 +12,10 @@ from smf.domain.errors import StorageError
 from smf.domain.levels import rank
 from smf.domain.results import Hit
 from smf.index.view import View
+from smf.ingest.enrich.calling import calling, chains_of, require_extra
+from smf.ingest.enrich.clearance import level_of
 from smf.models.llm.chains import HOW_TO_ADD
 from smf.models.llm.faults import NoReply, Unavailable
-from smf.pipeline.enrich.calling import calling, chains_of, require_extra
-from smf.pipeline.enrich.clearance import level_of
 
 if TYPE_CHECKING:
     from smf.models.llm.router import Router

@@ -4,11 +4,11 @@ from smf.answer.evidence import Evidence
 from smf.answer.replies import MOST_CLAIMS, Check, Draft, Drafted
 from smf.answer.results import Claim
 from smf.domain.names import name_key, one_line
+from smf.ingest.enrich.grounding import is_quoted_from, share_found, strangers
+from smf.ingest.enrich.together import together
 from smf.models.llm.faults import NoReply
 from smf.models.llm.prompts import Request, prompt_beside
 from smf.models.llm.router import Router
-from smf.pipeline.enrich.grounding import is_quoted_from, share_found, strangers
-from smf.pipeline.enrich.together import together
 
 _LONGEST_CLAIM = 500
 _LONGEST_REPLY = 200

@@ -11,8 +11,8 @@ from smf.domain.names import one_line
 from smf.domain.results import CURRENT, Quote
 from smf.domain.times import day_of
 from smf.index.view import View
+from smf.ingest.enrich.clearance import level_of
 from smf.models.llm.prompts import tokens_in
-from smf.pipeline.enrich.clearance import level_of
 from smf.recall.packing import excerpt
 
 _PASSAGE_TOKENS = 450

@@ -13,11 +13,11 @@ from smf.domain.errors import BadInput, NotFound
 from smf.domain.names import one_line
 from smf.index.terms import terms_of
 from smf.index.view import View
+from smf.ingest.enrich.clearance import capped
 from smf.models.llm.faults import NoReply, Unusable
 from smf.models.llm.prompts import Request, prompt_beside
 from smf.models.llm.router import Router
 from smf.models.llm.shapes import S
-from smf.pipeline.enrich.clearance import capped
 
 MOST_ROUNDS = 5
 CONFIDENT_ENOUGH = 0.75

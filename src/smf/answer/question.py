@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import date
 
 from smf.models.installed import Models
-from smf.pipeline.workspace import Workspace
 from smf.recall.results import Recalled
+from smf.workspace.workspace import Workspace
 
 _HARD_MODES = ("counting", "multi-session", "summarisation", "contradiction")
 

@@ -7,8 +7,8 @@ from smf.cli.knowledge import print_retired
 from smf.cli.output import counted, say, styled
 
 if TYPE_CHECKING:
+    from smf.ingest.enrich.results import Enriched
     from smf.models.llm.usage import Usage
-    from smf.pipeline.enrich.results import Enriched
 
 
 def print_enriched(report: "Enriched") -> None:

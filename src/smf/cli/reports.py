@@ -6,7 +6,7 @@ from typing import Any
 from smf.cli.output import counted, indented, notice, print_each, say, styled, table
 from smf.cli.quotes import day, print_quote
 from smf.domain.names import one_line
-from smf.lifecycle.results import Audited, Community, Report, Strength
+from smf.upkeep.results import Audited, Community, Report, Strength
 
 _SHOWN_OF_EACH = 3
 _EMPTY = {

@@ -22,24 +22,24 @@ class Admitting(MemoryBase):
         self, identity: str, *, label: str | None = None, read_only: bool = False, days: int | None = None
     ) -> Issued:
         """Its secret is in the result and nowhere else."""
-        from smf.pipeline.tokens import issue
+        from smf.edits.tokens import issue
 
         return issue(self._workspace, identity, label, read_only, days)
 
     def tokens(self) -> list[Token]:
         """Oldest first, expired ones included."""
-        from smf.pipeline.tokens import every
+        from smf.edits.tokens import every
 
         return every(self._workspace)
 
     def revoke_token(self, which: str) -> list[Token]:
         """By its id or its secret; or, by their name, all of one person's."""
-        from smf.pipeline.tokens import revoke
+        from smf.edits.tokens import revoke
 
         return revoke(self._workspace, which)
 
     def token_for(self, secret: str) -> Token | None:
         """None if it is unknown, revoked or expired."""
-        from smf.pipeline.tokens import recognise
+        from smf.edits.tokens import recognise
 
         return recognise(self._workspace, secret)

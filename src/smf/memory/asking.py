@@ -19,8 +19,8 @@ class Asking(Recalling):
         from smf.answer.asking import ask
         from smf.answer.question import Question
         from smf.domain.errors import BadInput
-        from smf.lifecycle import feedback
         from smf.models.installed import find_models
+        from smf.upkeep import feedback
 
         if len(question) > _LONGEST_QUESTION:
             raise BadInput(f"The question is over {_LONGEST_QUESTION:,} characters long.", "Shorten it.")

@@ -9,10 +9,10 @@ from typing import Self
 
 from smf.domain.errors import BadInput, NotFound
 from smf.domain.times import normalise
-from smf.pipeline.workspace import Clock, Workspace, local_clock
 from smf.store import root as roots
 from smf.store.files import storage_errors
 from smf.store.settings import DEFAULT_SCHEMA
+from smf.workspace.workspace import Clock, Workspace, local_clock
 
 StrPath = str | os.PathLike[str]
 When = str | date

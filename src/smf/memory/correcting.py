@@ -21,14 +21,14 @@ class Correcting(Remembering):
         It keeps its reason, its due date, who said or owes it, and when, unless they are given anew.
         What someone has corrected already is refused, with their wording in the message.
         """
-        from smf.pipeline.correction import correct
-        from smf.pipeline.notes import Note
+        from smf.knowledge.correction import correct
+        from smf.workspace.notes import Note
 
         note = Note(text, at=iso(at), why=why, owner=owner, due=due if isinstance(due, str) else iso(due))
         return self._save(lambda draft: correct(draft, ref, note), links="[[" in text)
 
     def reinstate(self, ref: str) -> Remembered:
         """Say that a replaced or corrected statement is still in force, or reopen a closed commitment."""
-        from smf.pipeline.knowledge.reinstating import reinstate
+        from smf.knowledge.reinstating import reinstate
 
         return self._save(lambda draft: reinstate(draft, ref), compares=False)

@@ -10,8 +10,8 @@ from smf.index.references import resolve
 from smf.memory.base import MemoryBase
 
 if TYPE_CHECKING:
-    from smf.pipeline.enrich.choosing import ModelCheck
-    from smf.pipeline.enrich.results import Enriched, Estimate
+    from smf.ingest.enrich.choosing import ModelCheck
+    from smf.ingest.enrich.results import Enriched, Estimate
 
 
 class Enriching(MemoryBase):
@@ -26,7 +26,7 @@ class Enriching(MemoryBase):
         on_progress: Callable[[int, int], None] | None = None,
     ) -> Enriched:
         """Run the model stages on these sources, or on all that is pending. `again` rereads what is done."""
-        from smf.pipeline.enrich.stage import enrich
+        from smf.ingest.enrich.stage import enrich
 
         named = None if sources is None else [sources] if isinstance(sources, str) else list(sources)
         refs = named and self._workspace.read(
@@ -50,7 +50,7 @@ class Enriching(MemoryBase):
         max_level: str | None = None,
     ) -> None:
         """Write a chain of `provider:model` to smf.toml, for one tier or both. With none, use no model."""
-        from smf.pipeline.enrich.choosing import choose
+        from smf.ingest.enrich.choosing import choose
 
         own = {"base_url": base_url, "max_level": max_level}
         choose(
@@ -59,12 +59,12 @@ class Enriching(MemoryBase):
 
     def approve_models(self) -> None:
         """Agree, as this Unix user, to the addresses and levels of the providers that smf.toml names."""
-        from smf.pipeline.enrich.choosing import approve_all
+        from smf.ingest.enrich.choosing import approve_all
 
         approve_all(self._workspace)
 
     def check_models(self) -> list[ModelCheck]:
         """Put a few invented questions to each configured model, and say what went wrong."""
-        from smf.pipeline.enrich.choosing import check_all
+        from smf.ingest.enrich.choosing import check_all
 
         return check_all(self._workspace)

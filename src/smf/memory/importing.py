@@ -15,8 +15,8 @@ from smf.memory.base import MemoryBase, StrPath, When, iso, regenerate
 # Every command loads Memory, and few of them import anything.
 if TYPE_CHECKING:
     from smf.domain.safeguards import Undone
-    from smf.pipeline.ingest.intake import Intake
-    from smf.pipeline.ingest.report import Ingested
+    from smf.ingest.intake import Intake
+    from smf.ingest.report import Ingested
 
 
 class Importing(MemoryBase):
@@ -43,9 +43,9 @@ class Importing(MemoryBase):
         `jobs` spreads the work over so many processes, and `cluster` over the Dask scheduler at that address.
         `uploaded` says that the paths are temporary copies, so that a file is known again by its name.
         """
-        from smf.pipeline.ingest.run import ingest, refuse_if_fruitless
-        from smf.pipeline.spread.hiring import hired
-        from smf.pipeline.spread.parsing import read_on
+        from smf.cluster.hiring import hired
+        from smf.cluster.parsing import read_on
+        from smf.ingest.run import ingest, refuse_if_fruitless
         from smf.sources import ReadOptions
 
         given = [*_listed(paths), *more_paths]
@@ -82,9 +82,9 @@ class Importing(MemoryBase):
         stop: Event | None = None,
     ) -> Iterator[Ingested]:
         """Import now, and again whenever files are added or changed, until `stop` is set."""
-        from smf.pipeline.ingest.run import ingest
-        from smf.pipeline.spread.hiring import hired
-        from smf.pipeline.spread.parsing import read_on
+        from smf.cluster.hiring import hired
+        from smf.cluster.parsing import read_on
+        from smf.ingest.run import ingest
         from smf.sources import ReadOptions
         from smf.sources.changes import changes
 
@@ -110,7 +110,7 @@ class Importing(MemoryBase):
         embed: bool = True,
     ) -> Ingested:
         """Import turns that are in memory, shaped as native lines or as `role` and `content`."""
-        from smf.pipeline.ingest.run import ingest, refuse_if_fruitless
+        from smf.ingest.run import ingest, refuse_if_fruitless
         from smf.sources import read_messages
 
         found, intake = read_messages(messages, name), self._intake(level, scope, me, at, False)
@@ -120,14 +120,14 @@ class Importing(MemoryBase):
 
     def undo(self, import_id: str, *, dry_run: bool = False) -> Undone:
         """Remove what came from one import alone. What another import or a person added stays."""
-        from smf.pipeline.undo import undo
+        from smf.edits.undo import undo
 
         return undo(self._workspace, import_id, regenerate, dry_run=dry_run)
 
     def _intake(
         self, level: str, scope: str | None, me: str | None, at: When | None, dry_run: bool
     ) -> Intake:
-        from smf.pipeline.ingest.intake import Intake
+        from smf.ingest.intake import Intake
 
         rank(level)
         me = self._workspace.gate.mask(me.strip()) if me else None

@@ -9,7 +9,7 @@ from smf.domain.errors import NotFound
 from smf.domain.readers import ALL_SCOPES
 from smf.index.references import resolve
 from smf.memory.base import MemoryBase, When, iso
-from smf.pipeline.draft import Draft
+from smf.workspace.draft import Draft
 
 if TYPE_CHECKING:
     from smf.domain.knowledge import Closed, Commitment, Decision, History, Listing, Reviewed, ReviewItem
@@ -63,7 +63,7 @@ class Knowing(MemoryBase):
         """Mark a commitment done or cancelled, in a note that becomes the receipt. `reinstate` reopens it."""
         from smf.browse import decisions
         from smf.domain.knowledge import CANCELLED, DONE, Closed
-        from smf.pipeline.remember import close
+        from smf.knowledge.remember import close
 
         workspace = self._workspace
 
@@ -91,16 +91,16 @@ class Knowing(MemoryBase):
 
     def review(self) -> list[ReviewItem]:
         """What was too doubtful to act on, the likeliest first."""
+        from smf.knowledge.review import queue
         from smf.models.installed import find_models
-        from smf.pipeline.knowledge.review import queue
 
         embedder = find_models().embedder
         return self._workspace.read(lambda view: queue(view, embedder), ALL_SCOPES)
 
     def accept(self, item: str) -> Reviewed:
         """Act on an item of the review, by its id."""
-        from smf.pipeline.knowledge.retirements import watching
-        from smf.pipeline.knowledge.review import settle
+        from smf.knowledge.retirements import watching
+        from smf.knowledge.review import settle
 
         if (found := self._in_review(item)) is None:
             raise NotFound(f"Nothing in review has the id {item!r}.", "`smf review --list` shows what waits.")
@@ -110,7 +110,7 @@ class Knowing(MemoryBase):
 
     def reject(self, item: str) -> Reviewed:
         """Dismiss an item of the review, or by its reference something that was wrongly extracted."""
-        from smf.pipeline.knowledge.review import reject_extracted, settle
+        from smf.knowledge.review import reject_extracted, settle
 
         if found := self._in_review(item):
             return self._workspace.write(lambda draft: settle(draft, found, accepted=False))
@@ -118,8 +118,8 @@ class Knowing(MemoryBase):
 
     def merge(self, ref: str, into: str) -> Reviewed:
         """Make two people or topics one."""
-        from smf.pipeline.knowledge.merging import merge
-        from smf.pipeline.rights import require_right
+        from smf.knowledge.merging import merge
+        from smf.workspace.rights import require_right
 
         def merge_own(draft: Draft) -> Reviewed:
             require_right(draft, "merge", resolve(draft.callers_view, ref))
@@ -129,7 +129,7 @@ class Knowing(MemoryBase):
 
     def split(self, name: str) -> Reviewed:
         """Take back the merge of a name or reference."""
-        from smf.pipeline.knowledge.merging import split
+        from smf.knowledge.merging import split
 
         return self._workspace.write(lambda draft: split(draft, name))
 

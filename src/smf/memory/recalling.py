@@ -92,8 +92,8 @@ class Recalling(MemoryBase):
         if query is None and as_of is not None:
             raise BadInput("Context without a query is always about now.", "Give a query, or no date.")
         if query is None:
-            from smf.lifecycle.zones import Zones
             from smf.recall.working_memory import working_memory
+            from smf.upkeep.zones import Zones
 
             return workspace.read(
                 lambda view: working_memory(view, tokens, workspace.clock(), Zones(workspace, view).is_cold),
@@ -115,15 +115,15 @@ class Recalling(MemoryBase):
 
     def embed(self, on_progress: Callable[[int, int], None] | None = None) -> int:
         """Embed whatever waits for the model, and say how many texts that was. `sync` does this too."""
+        from smf.ingest.embed import embed_pending
         from smf.models.installed import find_models
-        from smf.pipeline.embed import embed_pending
 
         return embed_pending(self._workspace, find_models(), on_progress)
 
     def _recall(self, request: Request, scope: str | None, finish: Callable[[View, Recalled], T]) -> T:
-        from smf.lifecycle.experience import Experience
+        from smf.ingest import embed
         from smf.models.installed import find_models
-        from smf.pipeline import embed
+        from smf.upkeep.experience import Experience
 
         workspace, models = self._workspace, find_models()
         experience = Experience(workspace, request)

@@ -8,7 +8,7 @@ from smf.domain.levels import DEFAULT_LEVEL
 from smf.domain.readers import ALL_SCOPES
 from smf.domain.results import Remembered
 from smf.memory.base import MemoryBase, When, iso
-from smf.pipeline.draft import Draft
+from smf.workspace.draft import Draft
 
 
 class Remembering(MemoryBase):
@@ -32,8 +32,8 @@ class Remembering(MemoryBase):
 
         One that `replaces`, `closes` or `cancels` another is kept at least as closely as that one.
         """
-        from smf.pipeline.notes import Note
-        from smf.pipeline.remember import remember
+        from smf.knowledge.remember import remember
+        from smf.workspace.notes import Note
 
         workspace = self._workspace
         subjects = (about,) if isinstance(about, str) else tuple(about or ())
@@ -63,9 +63,9 @@ class Remembering(MemoryBase):
         compares: bool = True,
     ) -> Remembered:
         """Write, and then say where the statement stands, what it retired and what is like it."""
-        from smf.pipeline import sync
-        from smf.pipeline.knowledge.retirements import watching
+        from smf.knowledge.retirements import watching
         from smf.recall.similar import placed, similar
+        from smf.upkeep import sync
 
         workspace = self._workspace
         with watching(workspace) as retirements:

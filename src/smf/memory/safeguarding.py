@@ -26,7 +26,7 @@ class Safeguarding(MemoryBase):
         `everywhere` also takes the sentences that the report would list under `elsewhere`. With the `plan`
         of a dry run, it refuses to take anything but what that run showed.
         """
-        from smf.pipeline.forget.run import forget
+        from smf.edits.forget.run import forget
 
         return forget(self._workspace, ref, regenerate, everywhere=everywhere, dry_run=dry_run, plan=plan)
 
@@ -52,7 +52,7 @@ class Safeguarding(MemoryBase):
     ) -> Visibility:
         """Give an entity, and what was drawn from it, another level, named readers or another scope."""
         from smf.browse import access
-        from smf.pipeline.reclassify import set_access
+        from smf.edits.reclassify import set_access
 
         named = (readers,) if isinstance(readers, str) else tuple(readers)
         done = set_access(self._workspace, ref, level, named, scope)
@@ -73,14 +73,14 @@ class Safeguarding(MemoryBase):
 
         A `steward` may forget, undo, rename and reclassify what others wrote, as far as they can read it.
         """
-        from smf.pipeline.administration import set_person
+        from smf.workspace.administration import set_person
 
         set_person(self._workspace, name, clearance, None if groups is None else list(groups), steward)
         return self.access()
 
     def set_unix_group(self, audience: str, group: str) -> Access:
         """Open an audience's folder to one Unix group, and close it to everyone else."""
-        from smf.pipeline.administration import set_unix_group
+        from smf.workspace.administration import set_unix_group
 
         set_unix_group(self._workspace, audience, group)
         return self.access()
@@ -93,12 +93,12 @@ class Safeguarding(MemoryBase):
 
     def retire_scope(self, scope: str) -> str:
         """Keep a scope out of every search that does not name it. Returns its stored name."""
-        from smf.pipeline.administration import set_retired
+        from smf.workspace.administration import set_retired
 
         return set_retired(self._workspace, scope, retired=True)
 
     def restore_scope(self, scope: str) -> str:
-        from smf.pipeline.administration import set_retired
+        from smf.workspace.administration import set_retired
 
         return set_retired(self._workspace, scope, retired=False)
 
@@ -116,8 +116,8 @@ class Safeguarding(MemoryBase):
 
     def backup(self, file: StrPath) -> BackedUp:
         """Write a tar archive of the memory as it is at one instant, with what is protected."""
-        from smf.pipeline.administration import require_owner
         from smf.store.backup import write_archive
+        from smf.workspace.administration import require_owner
 
         require_owner(self._workspace, "make a backup, which holds everything")
         return write_archive(self._workspace.store, file)

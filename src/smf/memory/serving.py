@@ -6,9 +6,9 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from smf.domain.schema import Schema
+from smf.ingest.captures import CaptureQueue, Captures
 from smf.memory.base import MemoryBase
 from smf.memory.sessions import Session, save_captures
-from smf.pipeline.captures import CaptureQueue, Captures
 
 
 class Serving(MemoryBase):
@@ -45,14 +45,14 @@ class Serving(MemoryBase):
 
     def catch_up(self) -> None:
         """Save the queued captures, and finish the index."""
-        from smf.pipeline.keeper import finish_indexing
+        from smf.upkeep.keeper import finish_indexing
 
         save_captures(self._workspace)
         finish_indexing(self._workspace)
 
     def kept_fresh(self, *, chores: bool = True) -> AbstractContextManager[None]:
         """For a process that stays open: threads follow hand edits and do the regular chores."""
-        from smf.pipeline.keeper import kept_fresh
+        from smf.upkeep.keeper import kept_fresh
 
         return kept_fresh(self._workspace, self._chores() if chores else ())
 
@@ -61,15 +61,15 @@ class Serving(MemoryBase):
         return [self._garden_if_due, self._embed_what_waits]
 
     def _garden_if_due(self) -> None:
-        from smf.lifecycle.schedule import claim_if_due
+        from smf.upkeep.schedule import claim_if_due
 
         if claim_if_due(self._workspace):
-            from smf.lifecycle.garden.run import garden
+            from smf.upkeep.garden.run import garden
 
             garden(self._workspace, dry_run=False)
 
     def _embed_what_waits(self) -> None:
+        from smf.ingest import embed
         from smf.models.installed import find_models
-        from smf.pipeline import embed
 
         embed.embed_pending(self._workspace, find_models())

@@ -11,12 +11,12 @@ from smf.domain.statements import PASSAGE
 from smf.domain.times import instant
 from smf.index import statements
 from smf.index.view import Located, View
+from smf.ingest.captures import CaptureQueue, Job
 from smf.memory.base import StrPath, regenerate
-from smf.pipeline.captures import CaptureQueue, Job
-from smf.pipeline.workspace import Workspace
 from smf.policy.scope import current_scope
 from smf.store.files import storage_errors
 from smf.store.notebook import Notebook
+from smf.workspace.workspace import Workspace
 
 _MOST_TRACKED = 2_000
 _MOST_TOLD = 10
@@ -33,8 +33,8 @@ class Session:
 
     def start(self, tokens: int = 1_000, *, resumed: bool = False) -> str:
         """Working memory. Unless the agent still has its earlier context, reminders may come again."""
-        from smf.lifecycle.zones import Zones
         from smf.recall.working_memory import working_memory
+        from smf.upkeep.zones import Zones
 
         def read(view: View) -> tuple[str, list[str]]:
             block = working_memory(
@@ -52,7 +52,7 @@ class Session:
 
     def news(self) -> str:
         """For the user: what was replaced or closed with nobody looking, as by a capture. It is said once."""
-        from smf.pipeline.knowledge.retirements import in_words, untold
+        from smf.knowledge.retirements import in_words, untold
 
         retired = untold(self._workspace, _MOST_TOLD)
         if len(retired) > _MOST_TOLD:
@@ -61,8 +61,8 @@ class Session:
 
     def remind(self, prompt: str, tokens: int = 400) -> str:
         """What plainly bears on a prompt and has not been shown yet, if anything. It loads no model."""
-        from smf.lifecycle.zones import Zones
         from smf.recall.reminders import reminders
+        from smf.upkeep.zones import Zones
 
         state = self._notebook.read(self._key)
         shown, own, since = (
@@ -113,9 +113,9 @@ def save_captures(workspace: Workspace, only: str | None = None) -> None:
 
 
 def _save(workspace: Workspace, job: Job) -> list[str]:
-    from smf.pipeline.ingest.intake import Intake
-    from smf.pipeline.ingest.run import ingest, refuse_if_fruitless
-    from smf.pipeline.knowledge.retirements import watching
+    from smf.ingest.intake import Intake
+    from smf.ingest.run import ingest, refuse_if_fruitless
+    from smf.knowledge.retirements import watching
     from smf.sources import ReadOptions, read_paths
 
     found, intake = (

@@ -7,25 +7,25 @@ from typing import TYPE_CHECKING
 from smf.memory.base import MemoryBase
 
 if TYPE_CHECKING:
-    from smf.lifecycle.results import Gardened, Report, Strength
+    from smf.upkeep.results import Gardened, Report, Strength
 
 
 class Tending(MemoryBase):
     def feedback(self, ref: str, kind: str = "useful") -> Strength:
         """Say what an entity or passage is to you: useful, unhelpful, read, cited, pin or unpin."""
-        from smf.lifecycle import feedback
+        from smf.upkeep import feedback
 
         return feedback.give(self._workspace, ref, kind)
 
     def mark_read(self, ref: str) -> None:
         """As `feedback(ref, "read")`, for a program that shows things to someone: it only logs a failure."""
-        from smf.lifecycle import feedback
+        from smf.upkeep import feedback
 
         feedback.notice(self._workspace, [ref], feedback.READ)
 
     def garden(self, *, dry_run: bool = False) -> Gardened:
         """Repair, merge, prune, learn shortcuts, and renew summaries, importance and communities."""
-        from smf.lifecycle.garden.run import garden
+        from smf.upkeep.garden.run import garden
 
         with self._workspace.in_steps("What it had done until then is kept."):
             return garden(self._workspace, dry_run=dry_run)
@@ -34,14 +34,14 @@ class Tending(MemoryBase):
         self, report: str, subject: str | None = None, *, limit: int = 20, zone: str | None = None
     ) -> Report:
         """One of the reports that `smf inspect --help` lists."""
-        from smf.lifecycle.reports import inspect
+        from smf.upkeep.reports import inspect
 
         return inspect(self._workspace, report, subject, limit, zone)
 
     def reset_stages(self) -> None:
         """Make the stage learner start again, for this identity."""
-        from smf.lifecycle import stages
-        from smf.lifecycle.traces import Traces
+        from smf.upkeep import stages
+        from smf.upkeep.traces import Traces
 
         with self._workspace.alone():
             stages.reset(Traces(self._workspace))

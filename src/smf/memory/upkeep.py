@@ -6,9 +6,9 @@ from smf.domain.readers import ALL_SCOPES
 from smf.domain.results import Checked, Status, Synced
 from smf.index import missing_links
 from smf.index.view import View
+from smf.ingest.captures import status_notes
 from smf.memory.base import MemoryBase, regenerate
 from smf.memory.sessions import save_captures
-from smf.pipeline.captures import status_notes
 
 _LATEST_IMPORTS = 10
 _MOST_NAMED = 20
@@ -18,7 +18,7 @@ _PARTLY_DONE = "What was repaired until then is kept."
 class Upkeep(MemoryBase):
     def status(self) -> Status:
         """Where the memory is, what it holds and what is pending."""
-        from smf.pipeline.knowledge.retirements import in_words, untold
+        from smf.knowledge.retirements import in_words, untold
 
         status = self._workspace.read(self._status, ALL_SCOPES)
         if not (retired := untold(self._workspace, most=0)):
@@ -28,9 +28,9 @@ class Upkeep(MemoryBase):
 
     def sync(self, *, rebuild: bool = False, embed: bool = True) -> Synced:
         """Pick up every hand edit, protect what asks for it, repair links and finish pending work."""
-        from smf.pipeline import stages
-        from smf.pipeline.knowledge.retirements import watching
-        from smf.pipeline.sync import sync
+        from smf.ingest import stages
+        from smf.knowledge.retirements import watching
+        from smf.upkeep.sync import sync
 
         workspace = self._workspace
         with workspace.in_steps(_PARTLY_DONE), watching(workspace) as retirements:
@@ -43,13 +43,13 @@ class Upkeep(MemoryBase):
 
     def check(self, *, repair: bool = False) -> Checked:
         """Read every file and link, and report what is wrong."""
-        from smf.pipeline.check import check
+        from smf.upkeep.check import check
 
         with self._workspace.in_steps(_PARTLY_DONE):
             return check(self._workspace, regenerate, repair=repair)
 
     def _status(self, view: View) -> Status:
-        from smf.pipeline import stages
+        from smf.ingest import stages
 
         workspace = self._workspace
         types, passages = view.counts()
@@ -67,8 +67,8 @@ class Upkeep(MemoryBase):
         )
 
     def _notes(self, view: View) -> list[str]:
-        from smf.pipeline import stages
-        from smf.pipeline.protect import unsettled
+        from smf.edits.protect import unsettled
+        from smf.ingest import stages
 
         notes = [f"{each.path} {each.problem}. {each.fix}" for _, each in unsettled(view, _MOST_NAMED)]
         if missing_links.are_lost(view.db):

@@ -5,8 +5,8 @@ import threading
 from dataclasses import dataclass
 from functools import partial
 
+from smf.edits.tokens import new_secret
 from smf.memory import Memory
-from smf.pipeline.tokens import new_secret
 from smf.web.errors import Rejected
 from smf.web.options import Options
 from smf.web.rates import RateLimit

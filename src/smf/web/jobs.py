@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from smf.domain.errors import NotFound, SmfError
-from smf.pipeline.ingest.report import Ingested
+from smf.ingest.report import Ingested
 from smf.web.callers import Caller
 from smf.web.errors import UNEXPECTED, Failure, Rejected, explained, status_of
 

@@ -13,8 +13,6 @@ from smf.domain.names import well_formed
 from smf.domain.passages import digest
 from smf.domain.readers import ALL_SCOPES, Reader
 from smf.index.view import View
-from smf.pipeline.draft import Draft
-from smf.pipeline.workspace import Workspace
 from smf.policy import scope as scopes
 from smf.store import files
 from smf.store.notebook import Notebook
@@ -26,6 +24,8 @@ from smf.wiki.pages import Page, Text, read_pages
 from smf.wiki.results import WARNING, Compiled, Drift, Fault
 from smf.wiki.sections import Sections
 from smf.wiki.targets import marker_faults, read_target, target_faults
+from smf.workspace.draft import Draft
+from smf.workspace.workspace import Workspace
 
 _OPENING_CHARACTERS = 5_000
 

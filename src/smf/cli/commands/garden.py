@@ -9,7 +9,7 @@ from smf.cli.app import App, json_option
 from smf.cli.output import counted, notice, print_json, safe, say, styled
 
 if TYPE_CHECKING:
-    from smf.lifecycle.results import Gardened
+    from smf.upkeep.results import Gardened
 
 _MOST_LISTED = 10
 _HEADINGS = {

@@ -12,8 +12,8 @@ from smf.cli.output import counted, notice, print_json, progress, safe, say
 from smf.sources import FORMATS
 
 if TYPE_CHECKING:
+    from smf.ingest.report import Ingested
     from smf.memory import Memory
-    from smf.pipeline.ingest.report import Ingested
 
 _MOST_LINES = 20
 _MOST_HARMLESS_LINES = 5

@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from smf.domain.results import Edge, Linked, Remembered, Renamed
 from smf.domain.safeguards import Forgotten
-from smf.lifecycle.results import Strength
+from smf.upkeep.results import Strength
 from smf.web.api.arguments import Body, Level, Ref, Words, Writing
 from smf.web.replies import reply
 

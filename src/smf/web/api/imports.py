@@ -16,7 +16,7 @@ from starlette.responses import Response
 from smf.domain.errors import BadInput
 from smf.domain.safeguards import Undone
 from smf.domain.times import DateOrder
-from smf.pipeline.ingest.report import Ingested
+from smf.ingest.report import Ingested
 from smf.store.files import storage_errors
 from smf.web.api.arguments import Asking, Body, Level, SlowWriting, Words, Writing
 from smf.web.jobs import Job, Jobs

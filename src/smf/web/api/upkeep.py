@@ -8,7 +8,7 @@ from starlette.responses import Response
 
 from smf.domain.errors import Refused
 from smf.domain.results import Import, Retired
-from smf.lifecycle.results import Gardened, Report
+from smf.upkeep.results import Gardened, Report
 from smf.web.api.arguments import Asking, Body, Limit, Reading, Ref, SlowReading, SlowWriting
 from smf.web.replies import reply
 

@@ -14,12 +14,12 @@ from smf.domain.errors import BadInput
 from smf.domain.levels import DEFAULT_LEVEL, rank
 from smf.domain.readers import ALL_SCOPES
 from smf.index.view import View
-from smf.pipeline.workspace import Workspace
 from smf.store import files
 from smf.store.layout import STATE
 from smf.wiki.export import graphml, jsonl, topics, vault
 from smf.wiki.export.extract import Extract
 from smf.wiki.results import Written
+from smf.workspace.workspace import Workspace
 
 Writer = Callable[[Extract], Iterator[tuple[str, str]]]
 """Yields each file's path and text; a path that comes again is added to."""

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator
 
 from smf.domain.entities import PROTECTED, Address
+from smf.edits import unread
+from smf.edits.protect import unsettled
 from smf.index.view import View
-from smf.pipeline import unread
-from smf.pipeline.protect import unsettled
 from smf.wiki.results import ERROR, WARNING, Fault
 
 _RULE = "unprotected"

@@ -7,7 +7,6 @@ from functools import partial
 from smf.domain.readers import ALL_SCOPES
 from smf.index.references import resolve
 from smf.index.view import View
-from smf.pipeline.workspace import Workspace
 from smf.wiki.config import load_config
 from smf.wiki.links import Links
 from smf.wiki.lint import dangling, headers, levels, names, supersession
@@ -16,6 +15,7 @@ from smf.wiki.lint.frozen import Frozen
 from smf.wiki.pages import read_pages
 from smf.wiki.results import WARNING, Fault, Linted
 from smf.wiki.targets import marker_faults, read_target, target_faults
+from smf.workspace.workspace import Workspace
 
 
 def lint(workspace: Workspace, *, staged: bool, base: str | None, accept: Sequence[str]) -> Linted:

@@ -7,9 +7,9 @@ from contextlib import closing, contextmanager
 from tempfile import TemporaryDirectory
 
 from smf.domain.errors import BadInput, StorageError
-from smf.pipeline.workspace import Workspace
 from smf.store.layout import OWN_SCHEMA, SETTINGS
 from smf.store.repository import Repository
+from smf.workspace.workspace import Workspace
 
 
 @contextmanager

@@ -1,0 +1,121 @@
+"""Workers of a Dask cluster. They need smf and its model, and no access to the files or the memory."""
+
+import pickle
+import time
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from functools import partial
+from typing import Any
+
+import distributed
+
+from smf.cluster import remote
+from smf.cluster.workers import R, Spread, T, Unfit
+from smf.domain.errors import StorageError
+
+CONNECT_SECONDS = 10.0
+PATIENCE_SECONDS = 30.0
+"""How long a cluster may be without a worker, as when its only one is being restarted."""
+_POLL_SECONDS = 1.0
+
+
+class Cluster(Spread):
+    def __init__(self, address: str, model: str | None) -> None:
+        """`model` is the embedder that workers must have, if any."""
+        super().__init__()
+        self._address = address
+        self._is_lost = False
+        self._client = _connect(address)
+        try:
+            self._check_workers(model)
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def size(self) -> int:
+        return self._threads
+
+    def start(self, function: Callable[[T], R], items: list[T]) -> Callable[[], list[R]]:
+        self._check_connection()
+        # As bytes, since Dask would search a list for its own objects, and unpickle it on the scheduler.
+        lot = pickle.dumps((function, items))
+        return partial(self._wait, self._client.submit(remote.run, remote.build(), lot, pure=False))
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _wait(self, future: Any) -> Any:
+        try:
+            return self._result(future)
+        except CancelledError:
+            # Dask cancels every job when it loses the scheduler, which is the cause worth naming.
+            self._check_connection()
+            raise
+
+    def _result(self, future: Any) -> Any:
+        """The scheduler gives a dead worker's lots to the others, but waits for ever if there are none."""
+        last_worker_seen = time.monotonic()
+        while not future.done():
+            self._check_connection()
+            try:
+                future.exception(_POLL_SECONDS)
+            except TimeoutError:
+                if threads := self._count_threads():
+                    self._threads, last_worker_seen = threads, time.monotonic()
+                self._is_lost = time.monotonic() - last_worker_seen > PATIENCE_SECONDS
+        try:
+            return pickle.loads(future.result(PATIENCE_SECONDS))
+        except TimeoutError:
+            # The result died with the worker that held it.
+            self._is_lost = not self._count_threads()
+            raise
+
+    def _count_threads(self) -> int:
+        try:
+            return sum(self._client.nthreads(callback_timeout=CONNECT_SECONDS).values())
+        except OSError:
+            return 0
+
+    def _check_connection(self) -> None:
+        if self._client.status != "running":
+            raise Unfit(f"the scheduler at {self._address} no longer answers")
+        if self._is_lost:
+            raise Unfit(f"the cluster at {self._address} has no worker left")
+
+    def _check_workers(self, model: str | None) -> None:
+        try:
+            self._client.wait_for_workers(1, CONNECT_SECONDS)
+        except TimeoutError:
+            raise StorageError(
+                f"The cluster at {self._address} has no workers.",
+                f"Start one with `dask worker {self._address}`. Nothing was stored.",
+            ) from None
+        # A worker that died a moment ago answers with an OSError, and is left to the scheduler.
+        for worker, found in sorted(self._client.run(remote.describe, on_error="return").items()):
+            if not isinstance(found, OSError):
+                _check_worker(worker, found, model)
+        self._threads = max(self._count_threads(), 1)
+
+
+def _connect(address: str) -> Any:
+    try:
+        return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, RuntimeError, TypeError, ValueError) as error:
+        raise StorageError(
+            f"No Dask scheduler answers at {address}: {str(error).rstrip('.')}.",
+            "Give the address that it prints as `Scheduler at`, or leave out --cluster. Nothing was stored.",
+        ) from error
+
+
+def _check_worker(worker: str, found: tuple[str, str | None] | Exception, model: str | None) -> None:
+    if isinstance(found, Exception) or found[0] != remote.build():
+        raise StorageError(
+            f"The worker at {worker} does not run the same build of smf as this machine.",
+            "Install the same one there and restart it. Nothing was stored.",
+        )
+    if model and found[1] != model:
+        raise StorageError(
+            f"The worker at {worker} has {found[1] or 'no embedding model'}, and this machine has {model}.",
+            "Run `smf setup embeddings` there with the same model, or use --no-embed. Nothing was stored.",
+        )

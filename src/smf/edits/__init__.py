@@ -1,0 +1,1 @@
+"""Changes to what is already stored: forgetting, undoing and changing who may read."""

@@ -1,0 +1,109 @@
+"""Giving a source that stays another title, or another id, when the old one gives away what is erased.
+
+The id of a document or an undated chat is a digest of its first text, and the ids of its decisions are
+digests of that id. Whoever has the rest of the text could confirm a guess at the missing part by them.
+"""
+
+import re
+from dataclasses import replace
+
+from smf.domain.entities import Entity, Node
+from smf.domain.marks import OPENING_TURNS
+from smf.domain.names import name_key, slug_stem
+from smf.domain.passages import digest
+from smf.domain.tombstones import UNTITLED
+from smf.edits.forget.selection import Selection
+from smf.workspace import naming
+from smf.workspace.draft import Draft
+from smf.workspace.notes import NOTE
+from smf.workspace.relocation import Move, drawn_from
+
+_TELLING_WORD = re.compile(r"\w{4,}|\w*\d\w*|[^\x00-\x7f]{2,}")
+
+
+def plan(draft: Draft, selection: Selection) -> dict[Entity, Move]:
+    moves: dict[Entity, Move] = {}
+    sources = draft.schema.find_folder("source")
+    for entity in filter(None, map(draft.view.at, selection.passages)):
+        node = draft.node(entity)
+        if entity.address.type != sources or selection.is_whole(node, sources) or entity in moves:
+            continue
+        is_retitled = title_gives_away(node, selection)
+        if is_retitled or (has_words_in_id(node) and _went_into_id(node, selection)):
+            moves |= _moves(draft, entity, UNTITLED if is_retitled else None)
+    return moves
+
+
+def has_words_in_id(node: Node) -> bool:
+    """False for a note, for a chat that began at a known time, and for a source that got a new id here."""
+    imported = [record for record in node.records if record.import_id]
+    is_timed = node.meta.transcript and all(passage.time for passage in node.passages[:1])
+    return bool(imported) and not is_timed and node.meta.id != _wordless_id(node)
+
+
+def title_gives_away(node: Node, selection: Selection) -> bool:
+    meta = node.meta
+    if node.address in selection.titles:
+        return True
+    if selection.person and selection.person.is_in_record(f"{meta.title} {node.address.slug}"):
+        return True
+    if meta.title == UNTITLED or (meta.subtype == NOTE and not any(record.file for record in node.records)):
+        return False
+    said = name_key(" ".join(passage.text for passage in selection.lost_of(node)))
+    if not (telling := [word for word in _TELLING_WORD.findall(name_key(meta.title)) if word in said]):
+        return False
+    left = selection.left_of(node)
+    staying = () if node.address in selection.entities else (left.get(p.id, p.text) for p in node.passages)
+    known = name_key(" ".join([meta.key or "", *(record.file or "" for record in node.records), *staying]))
+    return any(word not in known for word in telling)
+
+
+def _went_into_id(node: Node, selection: Selection) -> bool:
+    first = list(next((record.passages for record in node.records if record.passages), {}))
+    return (
+        not selection.left_of(node)
+        .keys()
+        .isdisjoint(first[:OPENING_TURNS] if node.meta.transcript else first)
+    )
+
+
+def _moves(draft: Draft, source: Entity, title: str | None) -> dict[Entity, Move]:
+    """For the source, its protected sections, and what was drawn from any of them."""
+    moves = {}
+    new_id = _wordless_id(draft.node(source))
+    slug = _slug(source, new_id)
+    if title:
+        slug, new_id = naming.dated_slug(draft, source.address.type, title, source.time, source.level, new_id)
+    for twin in (twin for twin in draft.view.named(source.ref) if twin.ref == source.ref):
+        twin_id = new_id if twin == source else digest(new_id, twin.level)
+        moves[twin] = _move(draft, twin, slug, twin_id)
+        if title:
+            meta = replace(moves[twin].meta, title=title, aliases=(), formerly=())
+            moves[twin] = moves[twin]._replace(meta=meta)
+        for drawn in drawn_from(draft, twin):
+            drawn_id = digest(twin_id, _wordless_id(draft.node(drawn)))
+            moves[drawn] = _move(draft, drawn, _slug(drawn, drawn_id), drawn_id)
+    return moves
+
+
+def _move(draft: Draft, entity: Entity, slug: str, new_id: str) -> Move:
+    """Without its suffix, an earlier reference says nothing of the id, and still finds the entity."""
+    meta = draft.node(entity).meta
+    stems = {slug_stem(ref) for ref in (entity.ref, *meta.formerly)}
+    own = sorted(stem for stem in stems if not _is_shared(draft, entity, stem))
+    return Move(entity.address._replace(slug=slug), replace(meta, id=new_id, formerly=tuple(own)))
+
+
+def _is_shared(draft: Draft, entity: Entity, stem: str) -> bool:
+    type_name, _, start = stem.partition("/")
+    others = draft.view.select("e.type = ? AND e.slug BETWEEN ? AND ?", type_name, f"{start}0", f"{start}g")
+    return any(other.ref != entity.ref and slug_stem(other.ref) == stem for other in others)
+
+
+def _slug(entity: Entity, new_id: str) -> str:
+    return slug_stem(entity.address.slug) + new_id[: naming.SUFFIX]
+
+
+def _wordless_id(node: Node) -> str:
+    """A provenance line's id is random, and the same in every clone."""
+    return digest("id", *(record.id for record in node.records[:1]))

@@ -1,0 +1,261 @@
+"""What is to be erased, and working that out from a reference."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from smf.domain import sentences
+from smf.domain.entities import Address, Entity, Node
+from smf.domain.errors import NotFound
+from smf.domain.facts import Fact
+from smf.domain.passages import Passage
+from smf.domain.provenance import STATED
+from smf.edits.forget import persons
+from smf.index import statements
+from smf.index.references import resolve_passage
+from smf.workspace.draft import Draft
+from smf.workspace.origins import entity_at, parts_of
+
+_MOST_IN_PLACE = 50
+_RELATED = 0.3
+"""Where several sentences gave way to fewer, one must be this much like its successor to be its wording."""
+
+
+@dataclass
+class Selection:
+    ref: str = ""
+    passages: dict[Address, set[str]] = field(default_factory=dict)
+    """The ids of those that go whole. Every entity that loses anything is a key."""
+    cuts: dict[Address, dict[str, set[str]]] = field(default_factory=dict)
+    """By id, the sentences that go from passages which stay."""
+    facts: dict[Address, set[str]] = field(default_factory=dict)
+    """Those that go, whatever becomes of their sentences."""
+    entities: set[Address] = field(default_factory=set)
+    rewordings: dict[tuple[Address, str], str] = field(default_factory=dict)
+    """What stands in a passage in place of all of its sentences."""
+    titles: set[Address] = field(default_factory=set)
+    """The sources that lose their title, whatever else they lose."""
+    person: persons.Person | None = None
+
+    def add(self, node: Node, ids: Iterable[str]) -> None:
+        """A passage takes its earlier wordings along, or they would pass for current again."""
+        chosen = self.passages.setdefault(node.address, set())
+        chosen |= with_earlier(node, ids)
+        for name in chosen & self.cuts.get(node.address, {}).keys():
+            del self.cuts[node.address][name]
+
+    def cut(self, node: Node, passage: Passage, going: Iterable[str]) -> None:
+        """Take sentences out of one wording of a passage; all of it, if only headings would stay."""
+        whole, cuts = self.passages.setdefault(node.address, set()), self.cuts.setdefault(node.address, {})
+        gone = {*cuts.pop(passage.id, ()), *going}
+        if passage.id in whole or not gone:
+            return
+        if all(one in gone or sentences.is_heading(one) for one in sentences.of(passage.text)):
+            whole.add(passage.id)
+        else:
+            cuts[passage.id] = gone
+
+    def reword(self, node: Node, passage: Passage, text: str) -> None:
+        self.passages.setdefault(node.address, set())
+        self.cuts.setdefault(node.address, {})[passage.id] = set(sentences.of(passage.text))
+        self.rewordings[node.address, passage.id] = text
+
+    def cut_everywhere(self, node: Node, passage: Passage, going: Iterable[str]) -> None:
+        """Take sentences out of a passage, and out of its earlier and later wordings."""
+        going = list(going)
+        self.cut(node, passage, going)
+        others = _other_wordings(node, passage) if going else []
+        family = with_earlier(node, [passage.id]) if others else set()
+        for other in others:
+            is_its_own = other.id in family or _version(other.id)[0] == _version(passage.id)[0]
+            source = passage.text if is_its_own else f"{passage.text}\n\n{node.content}"
+            self.cut(node, other, alike(other.text, going, source, in_place=is_its_own))
+        if passage.id in self.passages[node.address] and not passage.superseded:
+            self.add(node, [passage.id])
+
+    def add_fact(self, node: Node, fact: Fact) -> None:
+        """With the sentences that state it and its reason. A note or a decision record is one statement."""
+        self.facts.setdefault(node.address, set()).add(fact.id)
+        cited = [p for p in node.passages if p.id in fact.passages or p.id == fact.why_passage]
+        stating = {p.id: sentences.stating(p.text, fact.text) for p in cited if p.id in fact.passages}
+        if fact.origin == STATED or fact.subtype == "adr" or not any(stating.values()):
+            self.add(node, [fact.passage])
+        for passage in cited:
+            is_reason = fact.why and passage.id == (fact.why_passage or fact.passage)
+            reason = sentences.stating(passage.text, fact.why or "") if is_reason else []
+            self.cut_everywhere(node, passage, [*stating.get(passage.id, ()), *reason])
+
+    def add_entity(self, draft: Draft, entity: Entity) -> None:
+        """One that was drawn from a source takes its sentences along, or it would be drawn again."""
+        self.entities.add(entity.address)
+        node = draft.node(entity)
+        refs = statements.spellings(draft.view, entity) if node.meta.evidence else []
+        tellings = [one for ref in refs for one in statements.select(draft.view, "s.became = ?", ref)]
+        for telling in tellings:
+            source = draft.node(telling.entity)
+            self.add_fact(source, source.ledger.facts[telling.id])
+        for located in filter(None, map(draft.view.cited, () if tellings else node.meta.evidence[:1])):
+            source, passage = draft.node(located.entity), located.passage
+            going = sentences.stating(passage.text, node.content) or sentences.of(passage.text)
+            self.cut_everywhere(source, passage, going)
+
+    def nodes(self, draft: Draft) -> dict[Entity, Node]:
+        """Every entity that loses anything, in order of address."""
+        found = (entity_at(draft, address) for address in sorted({*self.passages, *self.entities}))
+        return {entity: draft.node(entity) for entity in filter(None, found)}
+
+    def facts_going(self, node: Node) -> set[str]:
+        """The ids of those that are chosen, or that a sentence which goes has stated."""
+        whole, cuts = self.passages.get(node.address, set()), self.cuts.get(node.address, {})
+        texts = {passage.id: passage.text for passage in node.passages if passage.id in cuts}
+        going = set(self.facts.get(node.address, ()))
+        for fact in node.ledger.facts.values():
+            cut = (name for name in fact.passages if name in texts)
+            if not whole.isdisjoint(fact.passages) or any(
+                not cuts[name].isdisjoint(sentences.stating(texts[name], fact.text)) for name in cut
+            ):
+                going.add(fact.id)
+        return set(node.ledger.facts) if node.address in self.entities else going
+
+    def left_of(self, node: Node) -> dict[str, str]:
+        """By id, the text that stays of each passage that loses anything."""
+        cuts = self.cuts.get(node.address, {})
+        return dict.fromkeys(self.passages.get(node.address, ()), "") | {
+            p.id: self.rewordings.get((node.address, p.id)) or sentences.without(p.text, cuts[p.id])
+            for p in node.passages
+            if p.id in cuts
+        }
+
+    def lost_of(self, node: Node) -> list[Passage]:
+        """The passages that lose anything, each with only the text that goes."""
+        whole, cuts = self.passages.get(node.address, ()), self.cuts.get(node.address, {})
+        return [
+            replace(p, text="\n".join(one for one in sentences.of(p.text) if one in cuts[p.id]))
+            if p.id in cuts and node.address not in self.entities
+            else p
+            for p in node.passages
+            if p.id in whole or p.id in cuts or node.address in self.entities
+        ]
+
+    def is_whole(self, node: Node, sources: str | None) -> bool:
+        """A source is nothing without its passages; a person or a topic is still a name."""
+        chosen = self.passages.get(node.address, ())
+        emptied = bool(chosen) and len(chosen) == len(node.passages)
+        return node.address in self.entities or (
+            emptied and (node.address.type == sources or node.is_derived or bool(node.meta.evidence))
+        )
+
+    def __bool__(self) -> bool:
+        return bool(self.titles) or bool(self.size())
+
+    def size(self) -> int:
+        """It grows with whatever is added."""
+        cut = sum(len(going) for cuts in self.cuts.values() for going in cuts.values())
+        whole = len(self.entities) + sum(map(len, (*self.passages.values(), *self.facts.values())))
+        return (whole << 32) + cut
+
+    def moved(self, now: Mapping[Address, Address]) -> "Selection":
+        """The same, after some entities have got other addresses."""
+        return replace(
+            self,
+            passages={now.get(old, old): ids for old, ids in self.passages.items()},
+            cuts={now.get(old, old): cuts for old, cuts in self.cuts.items()},
+            facts={now.get(old, old): ids for old, ids in self.facts.items()},
+            entities={now.get(old, old) for old in self.entities},
+        )
+
+
+def select(draft: Draft, ref: str) -> Selection:
+    view = draft.callers_view
+    entity, inner = resolve_passage(view, ref)
+    twins = [twin for twin in view.named(entity.ref) if twin.ref == entity.ref]
+    if inner is not None:
+        return _passage(draft, twins, inner)
+    selection = Selection(entity.ref)
+    for twin in (*twins, *(part for part in parts_of(draft, entity) if view.at(part.address))):
+        selection.add_entity(draft, twin)
+    if entity.address.type == draft.schema.find_folder("who"):
+        selection.person = persons.Person.of(draft, twins)
+        for found, ids in persons.passages_of(draft, selection.person):
+            selection.add(found, ids)
+    return selection
+
+
+def alike(text: str, going: Collection[str], source: str, *, in_place: bool) -> list[str]:
+    """The sentences of another wording that are those going from `source`, before or after an edit.
+
+    One that is nearer to a sentence which stays is that one. `in_place` says that the two texts are wordings
+    of one passage, so that a sentence which stands in the same place counts whatever its words.
+    """
+    old, new = sentences.of(text), sentences.of(source)
+    found, stays = [one for one in old if one in going], set(new)
+    words = {one: sentences.words(one) for one in (*old, *new)}
+    wanted, pool = {words[one] for one in going if one in words}, sentences.Pool(words[one] for one in new)
+    for gone, come in sentences.changes(old, new) if in_place else [(range(len(old)), range(0))]:
+        standing = [words[new[place]] for place in come[:_MOST_IN_PLACE]]
+        for one in (old[place] for place in gone if old[place] not in stays):
+            nearness = partial(sentences.likeness, words[one])
+            reworded = (other for other in pool.near(words[one]) if nearness(other) >= sentences.REWORDED)
+            nearest = max(reworded, key=nearness, default=None) or max(standing, key=nearness, default=None)
+            is_related = nearest and (len(gone) <= len(come) or nearness(nearest) >= _RELATED)
+            if is_related and nearest in wanted:
+                found.append(one)
+    return found
+
+
+def _passage(draft: Draft, twins: list[Entity], inner: str) -> Selection:
+    for node in map(draft.node, twins):
+        selection = Selection(f"{node.address.ref}#{inner}")
+        ids = [passage.id for passage in node.passages if passage.id == inner]
+        if fact := node.ledger.facts.get(inner):
+            selection.add_fact(node, fact)
+        elif ids := ids or [passage.id for passage in node.passages if passage.turn == inner]:
+            selection.add(node, ids)
+        if fact or ids:
+            return selection
+    ref = twins[0].ref
+    raise NotFound(f"{ref} has no passage or fact {inner!r}.", f"`smf show {ref}` prints the ones it has.")
+
+
+def with_earlier(node: Node, ids: Iterable[str]) -> set[str]:
+    """These passages, and all their earlier wordings."""
+    replaced = {passage.id: passage.replaces for passage in node.passages}
+    chosen: set[str] = set()
+    for name in ids:
+        earlier: str | None = name
+        while earlier and earlier not in chosen:
+            chosen.add(earlier)
+            earlier = replaced.get(earlier)
+    if not node.meta.transcript:
+        latest = dict(sorted(map(_version, chosen)))
+        chosen |= {
+            p.id
+            for p in node.passages
+            if p.superseded and _version(p.id)[1] < latest.get(_version(p.id)[0], 0)
+        }
+    return chosen & replaced.keys()
+
+
+def _other_wordings(node: Node, passage: Passage) -> list[Passage]:
+    """An edit of a document may move a sentence into another piece, so any earlier piece may hold it."""
+    if not any(other.superseded for other in node.passages):
+        return []
+    first = _version(passage.id)[0]
+    earlier = with_earlier(node, [passage.id])
+    return [
+        other
+        for other in node.passages
+        if other.id != passage.id
+        and (
+            other.id in earlier
+            or _version(other.id)[0] == first
+            or (other.superseded and not node.meta.transcript)
+        )
+    ]
+
+
+def _version(passage_id: str) -> tuple[str, int]:
+    """`p3~2` is the second wording of `p3`."""
+    found = re.fullmatch(r"(.*)~(\d+)", passage_id)
+    return (found[1], int(found[2])) if found else (passage_id, 1)

@@ -1,0 +1,281 @@
+"""Changing who may read an entity, together with everything that was drawn from it."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeVar
+
+from smf.browse.standing import Standings
+from smf.domain import sections
+from smf.domain.entities import Address, Entity, Meta, Node
+from smf.domain.errors import BadInput, NotFound
+from smf.domain.facts import ENDING
+from smf.domain.header import split_header
+from smf.domain.levels import LEVELS, audience_for, audience_of, rank, readers_of
+from smf.domain.names import one_line
+from smf.edits.enforce import enforce
+from smf.edits.forget import copies, erasure
+from smf.edits.forget.selection import Selection
+from smf.edits.sections import move_out
+from smf.index import statements
+from smf.index.graph import mentions
+from smf.index.references import resolve
+from smf.knowledge.stage import distil
+from smf.policy.people import known_names
+from smf.store import git
+from smf.store.layout import SUPERSEDED
+from smf.workspace import derived, origins, removal
+from smf.workspace.draft import Draft
+from smf.workspace.origins import is_section, twins_of
+from smf.workspace.relocation import Move, drawn_from, relocate
+from smf.workspace.rights import require_right
+from smf.workspace.workspace import Workspace
+
+T = TypeVar("T")
+
+ACTION = "access"
+_LEVEL_LINE = re.compile(r"""(?im)^(["']?level["']?[ \t]*:[ \t]*["']?)\w+""")
+_ASIDE = "moving"
+"""Where a document waits, for its owner alone, while its sections take its place."""
+
+
+@dataclass(frozen=True, slots=True)
+class Wanted:
+    level: str
+    audience: str
+    scope: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Reclassified:
+    entity: Entity
+    changed: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def set_access(
+    workspace: Workspace, ref: str, level: str | None, readers: Sequence[str], scope: str | None
+) -> Reclassified:
+    stored_scope = None if scope is None else workspace.scope_for_writing(scope)
+
+    def choose(draft: Draft) -> tuple[Entity, Wanted]:
+        entity = resolve(draft.callers_view, ref)
+        return entity, _wanted(draft, entity, level, readers, entity.scope if scope is None else stored_scope)
+
+    enforce(workspace)
+    derived.reindex(workspace)
+    return _change(workspace, *workspace.write(choose, dry_run=True))
+
+
+def raise_level(workspace: Workspace, address: Address, level: str) -> Reclassified:
+    """For an entity whose own text, or whose next import, asks for more protection than it has."""
+
+    entity = workspace.write(lambda draft: draft.view.at(address), dry_run=True)
+    if entity is None:
+        raise NotFound(f"{address.ref} is no longer there.", "Run it again.")
+    return _change(workspace, entity, Wanted(level, audience_of(level), entity.scope))
+
+
+def _change(workspace: Workspace, entity: Entity, wanted: Wanted) -> Reclassified:
+    def plan(draft: Draft) -> tuple[set[str], list[tuple[Entity, Wanted]]]:
+        _check(draft, entity, wanted)
+        node = draft.node(entity)
+        marked = [] if node.meta.transcript else sections.split(node.content, wanted.level)[1]
+        return {section.level for section in marked}, _marked_turns(draft, entity, wanted)
+
+    def step(action: Callable[[Draft], T], *, dry_run: bool = False) -> T:
+        def as_written(draft: Draft) -> T:
+            draft.edits.batch.action = ACTION
+            with draft.store.as_written():
+                return action(draft)
+
+        return workspace.write(as_written, dry_run=dry_run)
+
+    marked, parts = step(plan, dry_run=True)
+    for part, theirs in parts:
+        _change(workspace, part, theirs)
+    # Each step leaves everything at least as protected as it was, wherever a crash stops them.
+    with workspace.in_steps("It is at least as protected as it was; run the command again."):
+        if entity.address.audience in marked:
+            aside = Wanted(LEVELS[-1], _ASIDE, entity.scope)
+            entity = step(partial(_reclassify, entity=entity, wanted=aside)).entity
+        if marked:
+            step(partial(move_out, entity=entity, above=wanted.level))
+        step(partial(_erase_copies, entity=entity, wanted=wanted))
+        done = step(partial(_reclassify, entity=entity, wanted=wanted))
+    if done.changed and entity.address.type == workspace.store.schema.find_folder("source"):
+        with workspace.afterwards():
+            distil(workspace, [entity.ref])
+    return done
+
+
+def _marked_turns(draft: Draft, entity: Entity, wanted: Wanted) -> list[tuple[Entity, Wanted]]:
+    """A conversation's marked turns are never more open than the rest of it."""
+    parts = origins.parts_of(draft, entity) if draft.node(entity).meta.transcript else []
+    return [
+        (part, wanted)
+        if rank(wanted.level) > rank(part.level) or readers_of(wanted.audience)
+        else (part, Wanted(part.level, part.address.audience, wanted.scope))
+        for part in parts
+    ]
+
+
+def _check(draft: Draft, entity: Entity, wanted: Wanted) -> None:
+    node = draft.node(entity)
+    if _is_so(node, wanted):
+        return
+    require_right(draft, "reclassify", entity)
+    if node.meta.evidence and (source := origins.source_of(draft, entity.ref)):
+        raise BadInput(
+            f"{entity.ref} is drawn from {source.ref}, and has its readers.",
+            "Change that source, or forget this and remember it again with --level.",
+        )
+    if node.meta.transcript:
+        is_marked = bool(sections.split_turns([passage.text for passage in node.passages], wanted.level)[1])
+    else:
+        is_marked = rank(split_header(_with_level(node.content, wanted))[0].level or LEVELS[0]) > rank(
+            wanted.level
+        )
+    if is_marked:
+        raise BadInput(
+            f"The text of {entity.address.path} asks for more protection than {wanted.level}.",
+            "Correct its header or remove its markers first. Nothing was changed.",
+        )
+
+
+def _is_so(node: Node, wanted: Wanted) -> bool:
+    return Wanted(node.meta.level, node.address.audience, node.meta.scope) == wanted
+
+
+def _with_level(content: str, wanted: Wanted) -> str:
+    """A header that went on stating a higher level would have the next `sync` raise it again."""
+    header, body = split_header(content)
+    if header.doubt or rank(header.level or LEVELS[0]) <= rank(wanted.level):
+        return content
+    return _LEVEL_LINE.sub(rf"\g<1>{wanted.level}", content.removesuffix(body)) + body
+
+
+def _erase_copies(draft: Draft, entity: Entity, wanted: Wanted) -> None:
+    """Sections that go back into the text are read again there, and closing notes lose the text's words."""
+    if _is_so(draft.node(entity), wanted):
+        return
+    selection = Selection()
+    for twin in twins_of(draft, entity) if wanted.audience != entity.address.audience else ():
+        if _is_overtaken(node := draft.node(twin), wanted):
+            selection.passages[twin.address], selection.facts[twin.address] = set(), set(node.ledger.facts)
+    family = _family(draft, entity)
+    for note, reworded in copies.closing_notes(
+        draft, Selection(entities={one.address for one in family})
+    ).items():
+        is_as_closed = rank(note.entity.level) >= rank(wanted.level) and not readers_of(wanted.audience)
+        if note.entity not in family and not (is_as_closed and wanted.scope in (None, note.entity.scope)):
+            selection.reword(draft.node(note.entity), note.passage, reworded)
+    if selection:
+        erasure.erase(draft, selection)
+
+
+def _family(draft: Draft, entity: Entity) -> list[Entity]:
+    """The entity, the corrections that repeat its words, and all that was drawn from either."""
+    notes = copies.corrections(draft, Selection(entities={entity.address}))
+    own = (note for note in notes if note.address.audience == entity.address.audience and note != entity)
+    return [one for holder in (entity, *own) for one in (holder, *drawn_from(draft, holder))]
+
+
+def _wanted(
+    draft: Draft, entity: Entity, level: str | None, readers: Sequence[str], scope: str | None
+) -> Wanted:
+    if readers and level not in (None, LEVELS[-1]):
+        raise BadInput("Named readers take the place of a level.", "Give one or the other.")
+    if readers:
+        return Wanted(LEVELS[-1], audience_for(known_names(draft.store.settings, readers)), scope)
+    if level is None:
+        return Wanted(entity.level, entity.address.audience, scope)
+    return Wanted(level, audience_of(level), scope)
+
+
+def _reclassify(draft: Draft, entity: Entity, wanted: Wanted) -> Reclassified:
+    node = draft.node(entity)
+    if _is_so(node, wanted):
+        return Reclassified(entity)
+    family = _family(draft, entity)
+    metas = {one: replace(draft.node(one).meta, level=wanted.level, scope=wanted.scope) for one in family}
+    if wanted.audience == entity.address.audience:
+        notes = _relabel(draft, entity, metas, wanted)
+    else:
+        notes = _move(draft, entity, metas, wanted)
+    notes += _uncovered(draft, family, wanted)
+    draft.edits.erases = True
+    now = Entity.described(
+        entity.address._replace(audience=wanted.audience), metas[entity], entity.single_file
+    )
+    return Reclassified(now, tuple(one.ref for one in family), tuple(notes))
+
+
+def _uncovered(draft: Draft, family: list[Entity], wanted: Wanted) -> Iterator[str]:
+    """Nothing open may tell of what is protected, not even that something has replaced or closed it."""
+    standings = Standings(draft.view)
+    held = (one for entity in family for one in statements.select(draft.view, "s.entity = ?", entity.number))
+    ended = (
+        relation.other
+        for statement in held
+        for relation in standings.relations(statement)
+        if relation.verdict in ENDING and not relation.other_is_new and relation.other.entity not in family
+    )
+    for old in {one.ref: one for one in ended}.values():
+        is_more_open = rank(old.entity.level) < rank(wanted.level) or old.entity.scope != wanted.scope
+        if is_more_open and draft.callers_view.at(old.entity.address):
+            yield f'For those who may not read it, "{one_line(old.text)}" ({old.ref}) is in force again.'
+
+
+def _relabel(draft: Draft, entity: Entity, metas: dict[Entity, Meta], wanted: Wanted) -> list[str]:
+    """Nothing moves. A name goes to the new level if only this knows it, or if this now shows it anyway."""
+    for near in {near.entity for one in metas for near in mentions(draft.view, one)} - metas.keys():
+        node = draft.node(near)
+        draft.edits.drop_abstract(near)
+        if removal.is_only_a_name(node) and near.address.audience == wanted.audience:
+            is_ours = all(other.entity in metas for other in mentions(draft.view, near))
+            if is_ours and near.level != wanted.level:
+                draft.edits.set_meta(near.address, replace(node.meta, level=wanted.level))
+    for twin in twins_of(draft, entity):
+        if twin.scope != wanted.scope:
+            draft.edits.set_meta(twin.address, replace(draft.node(twin).meta, scope=wanted.scope))
+    if (content := _with_level(draft.node(entity).content, wanted)) != draft.node(entity).content:
+        draft.edits.set_content(entity, content)
+    for one, meta in metas.items():
+        draft.edits.set_meta(one.address, meta)
+        draft.record(one, ACTION)
+    return []
+
+
+def _move(draft: Draft, entity: Entity, metas: dict[Entity, Meta], wanted: Wanted) -> list[str]:
+    moves = {one: Move(one.address._replace(audience=wanted.audience), meta) for one, meta in metas.items()}
+    content = _with_level(draft.node(entity).content, wanted)
+    overtaken = [twin for twin in twins_of(draft, entity) if _is_overtaken(draft.node(twin), wanted)]
+    for one, move in moves.items():
+        if not draft.is_free(move.address) and all(twin.address != move.address for twin in overtaken):
+            raise BadInput(
+                f"{one.ref} cannot move: something of that name is kept for those readers already.",
+                "Rename one of them. Nothing was changed.",
+            )
+    dropped = relocate(draft, moves, ACTION)
+    moved = Entity.described(*moves[entity], entity.single_file)
+    for twin in overtaken:
+        held = sections.parse(draft.node(twin).content)
+        content = sections.restore(
+            content, {number: sections.marked(twin.level, held[number]) for number in held}
+        )
+        if twin.address != moved.address:
+            draft.remove(twin)
+        elif f"{twin.address.path}/{SUPERSEDED}" not in draft.edits.batch.writes:
+            draft.edits.set_superseded(twin, ())
+    if content != draft.node(entity).content:
+        draft.edits.set_content(moved, content)
+    notes = [f"Dropped {dropped} link(s) or verdict(s) to what these readers may not see."] if dropped else []
+    paths = [] if entity.address.audience else [one.address.path for one in metas]
+    return notes + git.notes_on(git.history_holds(draft.store.root, paths))
+
+
+def _is_overtaken(twin: Node, wanted: Wanted) -> bool:
+    """Sections that are no better protected than the whole will be go back into its text."""
+    return wanted.audience != _ASIDE and is_section(twin) and rank(twin.meta.level) <= rank(wanted.level)

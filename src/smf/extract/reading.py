@@ -1,0 +1,92 @@
+"""Reading a scene from top to bottom, giving each sentence to the first rule that wants it."""
+
+from collections.abc import Iterator
+
+from smf.domain.findings import CONFIDENT, DOUBTFUL, Finding
+from smf.extract.completions import bare_completion, completion
+from smf.extract.cues import cue
+from smf.extract.decisions import stated_decision
+from smf.extract.facts import noted_fact, stated_facts
+from smf.extract.promises import promises, terse_promise
+from smf.extract.proposals import accepted_proposal
+from smf.extract.requests import accepted_request
+from smf.extract.scene import Scene, Sentence
+from smf.extract.tasks import listed_task
+from smf.extract.words import stems
+
+
+def read_findings(scene: Scene) -> list[Finding]:
+    found: list[Finding] = []
+    promised: list[tuple[int, Finding]] = []
+    for place, remark in enumerate(scene.remarks):
+        if remark.sentences and (done := bare_completion(scene, place, promised[-8:])):
+            found.append(done)
+        for finding in _read_remark(scene, place):
+            if finding.confidence < DOUBTFUL or not finding.text:
+                continue
+            if finding.kind == "decision" and found and _restates(finding, found[-1]):
+                continue
+            if finding.kind == "commitment":
+                if any(_repeats(finding, earlier) for _, earlier in promised[-4:]):
+                    continue
+                promised.append((place, finding))
+            found.append(finding)
+    return found
+
+
+def _read_remark(scene: Scene, place: int) -> Iterator[Finding]:
+    remark = scene.remarks[place]
+    taken = None
+    for sentence in remark.sentences:
+        if (
+            not sentence.lower
+            or sentence.line is taken
+            or (sentence.line.role == "aside" and not remark.speaker)
+        ):
+            continue
+        if remark.by_assistant:
+            # An assistant repeats what it was told and narrates its work; only its accepted advice is news.
+            yield from filter(None, [accepted_proposal(scene, place, sentence)])
+        elif sentence.first and (task := listed_task(scene, remark, sentence.line)):
+            taken = sentence.line
+            yield task
+        else:
+            yield from _read_sentence(scene, place, sentence)
+
+
+def _read_sentence(scene: Scene, place: int, sentence: Sentence) -> list[Finding]:
+    remark = scene.remarks[place]
+    decision = stated_decision(scene, place, sentence) or accepted_proposal(scene, place, sentence)
+    request = None if decision else accepted_request(scene, place, sentence)
+    pledged = [request] if request else list(promises(scene, place, sentence))
+    pledged = pledged or list(filter(None, [terse_promise(scene, remark, sentence)]))
+    if decision and decision.confidence >= CONFIDENT:
+        pledged = [one for one in pledged if not _is_the_decision(one.text.lower(), decision)]
+    found = [*filter(None, [decision]), *pledged]
+    if any(one.confidence >= CONFIDENT for one in found):
+        return found
+    facts = list(stated_facts(scene, remark, sentence))
+    if not facts and scene.material.deliberate:
+        facts += filter(None, [noted_fact(remark, sentence)])
+    return [*found, *filter(None, [completion(scene, remark, sentence)]), *facts]
+
+
+def _is_the_decision(promise: str, decision: Finding) -> bool:
+    return promise.startswith(("we", decision.text.lower())) or bool(
+        cue("commitments.resolving").match(promise)
+    )
+
+
+def _restates(decision: Finding, earlier: Finding) -> bool:
+    """Whether a decision is only the reply that accepted a proposal, as in "Agreed, drop it"."""
+    if earlier.kind != "decision" or decision.passages[0] not in earlier.passages[1:]:
+        return False
+    return len(stems(decision.text.lower()) - stems(earlier.text.lower())) <= 1
+
+
+def _repeats(promise: Finding, request: Finding) -> bool:
+    """Whether a promise is the reply that an accepted request already stands for."""
+    if len(request.passages) < 2 or promise.passages[0] != request.passages[0] or len(promise.passages) > 1:
+        return False
+    own = stems(promise.text.lower())
+    return promise.confidence < CONFIDENT or 2 * len(own & stems(request.text.lower())) >= len(own)

@@ -1,0 +1,145 @@
+"""What an import may store of a source: masked, divided by level, and without what was forgotten."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import NamedTuple
+
+from smf.domain import excisions, sections
+from smf.domain.levels import rank, stricter
+from smf.domain.markers import PRIVATE, Tag, stretches, tags_in
+from smf.domain.marks import MAIL
+from smf.domain.passages import ASSISTANT
+from smf.domain.sections import Section
+from smf.domain.sources import Conversation, Document, Source
+from smf.domain.tombstones import UNTITLED
+from smf.edits.forget.returning import without_forgotten
+from smf.workspace.workspace import Workspace
+
+_MOST_NAMES = 300
+_TELLING_WORD = re.compile(r"\w{4,}")
+
+
+class Admitted(NamedTuple):
+    sources: Sequence[Source]
+    """The source itself, then a conversation for each higher level that is marked in its turns."""
+    forgotten: int
+    """How many of its passages were left out."""
+    masked: Counter[str]
+    """How many secrets and private spans, by kind."""
+    remarks: Sequence[str]
+    """What the user should know about its markers."""
+
+
+def admit(workspace: Workspace, found: Source, level: str) -> Admitted:
+    # A process that stays open must follow the policy as it is now.
+    with workspace.alone():
+        return _admit(workspace, found, stricter(level, found.level or level))
+
+
+def _admit(workspace: Workspace, found: Source, level: str) -> Admitted:
+    masked: Counter[str] = Counter()
+    remarks = list(_stray_private(found))
+    # Each name of a document that hides something is looked for in all of its text.
+    if (
+        isinstance(found, Document)
+        and max(len(found.links), len(found.aliases)) > _MOST_NAMES
+        and (tags_in(found.text) or workspace.gate.cover(found.text) != found.text)
+    ):
+        found = replace(found, links=found.links[:_MOST_NAMES], aliases=found.aliases[:_MOST_NAMES])
+        remarks.append(f"Only its first {_MOST_NAMES} aliases and named relations were taken.")
+    source = workspace.gate.admit_source(found, masked)
+    source = replace(source, title=sections.split_turns([source.title], level)[0][0] or UNTITLED)
+    parts: Sequence[Source]
+    if isinstance(source, Document):
+        text, marked = sections.split(source.text, level)
+        parts = [_with_sections(source, text, marked)]
+    else:
+        texts, marked = sections.split_turns([turn.text for turn in source.turns], level)
+        parts = list(_by_level(source, texts, marked))
+        if marked or masked[PRIVATE]:
+            parts[0] = replace(parts[0], title=_open_title(found, texts, source.title))
+    kept = [without_forgotten(workspace, part) for part in parts]
+    remarks += _protected(marked)
+    return Admitted([part for part, _ in kept], sum(count for _, count in kept), masked, remarks)
+
+
+def _by_level(whole: Conversation, texts: list[str], marked: list[Section]) -> Iterator[Conversation]:
+    """Marked words keep their speaker and time, as turns of a second conversation at their own level."""
+    turns = (
+        turn if turn.text is text else replace(turn, text=text)
+        for turn, text in zip(whole.turns, texts, strict=True)
+    )
+    yield replace(
+        whole, turns=tuple(turns), marked=max((each.level for each in marked), key=rank, default=None)
+    )
+    for level in dict.fromkeys(section.level for section in marked):
+        by_turn = groupby((each for each in marked if each.level == level), lambda each: each.number)
+        said = [replace(whole.turns[at], text="\n\n".join(each.text for each in own)) for at, own in by_turn]
+        if whole.subtype == MAIL:
+            # A mail's id leads to its thread, and these must not lead to the open one.
+            said = [
+                replace(
+                    turn, id=turn.id and f"{turn.id}.{level}", thread=turn.thread and f"{turn.thread}.{level}"
+                )
+                for turn in said
+            ]
+        key = whole.key and sections.section_key(whole.key, level)
+        yield replace(whole, title=f"{whole.title} ({level})", turns=tuple(said), key=key, level=level)
+
+
+def _open_title(found: Source, kept: list[str], title: str) -> str:
+    """An assistant's app words a title after the conversation, and so may give away what was marked."""
+    if not isinstance(found, Conversation) or all(turn.speaker != ASSISTANT for turn in found.turns):
+        return title
+    said, shown = (
+        set(_TELLING_WORD.findall(" ".join(texts).lower()))
+        for texts in ((turn.text for turn in found.turns), (*kept, found.origin.name))
+    )
+    return title if (said - shown).isdisjoint(_TELLING_WORD.findall(title.lower())) else UNTITLED
+
+
+def _stray_private(found: Source) -> Iterator[str]:
+    texts = [found.text] if isinstance(found, Document) else [turn.text for turn in found.turns]
+    strays = [pair for pair in stretches(texts, private=True) if None in pair]
+    if tag := next((opening for opening, _ in strays if opening), None):
+        whole = "the file" if isinstance(found, Document) else "that turn"
+        yield (
+            f"The <private> {_where(found, tag)} is never closed, so the rest of {whole} was masked "
+            f"({len(texts[tag.text]) - tag.end:,} characters). "
+            "Close it, or put it in backticks, and import it again."
+        )
+    if tag := next((closing for _, closing in strays if closing), None):
+        yield (
+            f"No <private> opens the </private> {_where(found, tag)}, so the text before it was masked. "
+            "Add the tag, or put this one in backticks, and import it again."
+        )
+
+
+def _where(found: Source, tag: Tag) -> str:
+    if isinstance(found, Document):
+        line = found.text.count("\n", 0, tag.start) + 1
+        return f"on line {line} of its text"
+    time = found.turns[tag.text].time
+    return f"in the turn of {time}" if time else f"in turn {tag.text + 1}"
+
+
+def _protected(marked: list[Section]) -> Iterator[str]:
+    for level, doubt in dict.fromkeys((section.level, section.doubt) for section in marked):
+        yield f"Marked text is kept as {level}{f', because {doubt}' if doubt else ''}."
+
+
+def _with_sections(document: Document, text: str, marked: list[Section]) -> Document:
+    if not marked:
+        return document
+    parts = []
+    for higher in dict.fromkeys(section.level for section in marked):
+        held = "".join(sections.render(section) for section in marked if section.level == higher)
+        parts.append(
+            Document(
+                document.origin, UNTITLED, held, sections.section_key(document.key, higher), level=higher
+            )
+        )
+    return excisions.with_text(replace(document, protected=tuple(parts)), text)

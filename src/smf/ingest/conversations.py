@@ -1,0 +1,214 @@
+"""Storing a conversation: as a new transcript, or as the new turns of one that is there."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+
+from smf.domain import marks
+from smf.domain.entities import Entity, Meta, Node
+from smf.domain.names import one_line
+from smf.domain.passages import USER, Passage, digest, next_version
+from smf.domain.sources import DELETED, Conversation, Skipped
+from smf.domain.transcript import MADE_UP, is_usable_id
+from smf.ingest import exposure, identity, intake
+from smf.ingest.intake import ACTION, Intake, Outcome
+from smf.ingest.overlap import Overlap, overlap
+from smf.workspace import naming
+from smf.workspace.draft import PARTICIPANT, Draft
+
+_FEWEST_TIMED = 2
+"""So many turns with the same speaker, time and words make two exports windows on one chat."""
+
+
+def store(
+    draft: Draft, conversation: Conversation, turns: Sequence[Passage], options: Intake
+) -> Outcome | Skipped:
+    time = conversation.time or options.at
+    for entity, node in identity.candidates(draft, conversation, turns, options.scope):
+        is_thread = node.meta.subtype == conversation.subtype == marks.MAIL
+        if node.meta.key != conversation.key and not is_thread:
+            continue
+        found = overlap(conversation, turns, node, is_edit=False)
+        # Comparing the texts is only worth its cost if either side has turns that the other lacks.
+        differs = len(found.shared) < min(len(turns), len(node.passages)) or found.outdated
+        if is_edit := bool(differs) and (is_thread or _is_edit(draft, conversation, turns, node)):
+            found = overlap(conversation, turns, node, is_edit=True)
+        if _is_same(conversation, turns, node, found, time, is_edit=is_edit):
+            trusted = found if is_thread or is_edit else _trusted(found, turns, node)
+            notes = exposure.check(draft, entity, conversation, _edits(node, turns, trusted), options)
+            turns, trusted = _with_deletions(conversation, turns, node, trusted)
+            outcome = replace(_extend(draft, entity, conversation, turns, trusted, options), notes=notes)
+            return intake.noting_missed_date(outcome, node, conversation.origin, time)
+    if not turns:
+        return Skipped(conversation.origin.name, "It holds only deleted messages.", harmless=True)
+    return _create(draft, conversation, turns, options)
+
+
+def _with_deletions(
+    conversation: Conversation, turns: Sequence[Passage], node: Node, found: Overlap
+) -> tuple[Sequence[Passage], Overlap]:
+    """A stored message that has since been deleted is superseded, as if it had been edited to say so."""
+    gone = [
+        p for p in node.passages if p.turn in conversation.deleted and not p.superseded and p.text != DELETED
+    ]
+    stand_ins = (Passage("", DELETED, p.speaker, p.time, p.turn, p.thread) for p in gone)
+    changed = {position: passage.id for position, passage in enumerate(gone, len(turns))}
+    return [*turns, *stand_ins], replace(found, changed=found.changed | changed)
+
+
+def _is_edit(draft: Draft, conversation: Conversation, turns: Sequence[Passage], node: Node) -> bool:
+    """An app's own ids say what is an edit. Otherwise a conversation that began on another day is another."""
+    days = {(each[0].time or "")[:10] for each in (turns, node.passages) if each}
+    return (
+        not conversation.key_is_unique
+        and len(days) == 1
+        and identity.is_edit(draft, conversation, turns, node)
+    )
+
+
+def _is_same(
+    conversation: Conversation,
+    turns: Sequence[Passage],
+    node: Node,
+    found: Overlap,
+    time: str | None,
+    *,
+    is_edit: bool,
+) -> bool:
+    if conversation.key and conversation.key_is_unique:
+        return True
+    if not conversation.key and _is_another_day(turns, node, found, time):
+        return False
+    if is_edit:
+        return True
+    reworded = len(found.changed) - found.renamed - found.masked
+    to_the_minute = found.renamed + sum("T" in (turns[at].time or "") for at in found.shared)
+    if reworded and not (found.only_grew and _mostly_shared(turns, node, found, reworded)):
+        is_own_file = bool(identity.own_records(node, conversation.origin))
+        return is_own_file and to_the_minute >= reworded
+    is_window = to_the_minute >= _FEWEST_TIMED
+    return bool(conversation.key) or is_window or _mostly_shared(turns, node, found, len(found.changed))
+
+
+def _edits(node: Node, turns: Sequence[Passage], found: Overlap) -> exposure.Edits:
+    stored = {passage.id: [passage] for passage in node.passages}
+    return [
+        (stored.get(found.changed.get(position, ""), []), turn.text)
+        for position, turn in enumerate(turns)
+        if position not in found.shared
+    ]
+
+
+def _is_another_day(turns: Sequence[Passage], node: Node, found: Overlap, time: str | None) -> bool:
+    """Daily meetings open alike. But the date may be an export's, so one that holds the other is the same."""
+    if not time or not node.meta.time or time[:10] == node.meta.time[:10] or any(turn.time for turn in turns):
+        return False
+    return len(found.shared) < min(len(turns), sum(not passage.superseded for passage in node.passages))
+
+
+def _mostly_shared(turns: Sequence[Passage], node: Node, found: Overlap, grown: int = 0) -> bool:
+    return bool(found.shared) and 2 * (len(found.shared) + grown) > min(len(turns), len(node.passages))
+
+
+def _trusted(found: Overlap, turns: Sequence[Passage], node: Node) -> Overlap:
+    """In a file that continues a conversation, a bare "ok" with no id or time is a new "ok"."""
+    if _mostly_shared(turns, node, found):
+        return found
+    certain = {at: held for at, held in found.shared.items() if turns[at].turn or turns[at].time}
+    return replace(found, shared=certain)
+
+
+def _create(draft: Draft, conversation: Conversation, turns: Sequence[Passage], options: Intake) -> Outcome:
+    first, title = turns[0], one_line(conversation.title)
+    readers = exposure.readers_for(draft, conversation, turns, options)
+    time = next((turn.time for turn in turns if turn.time), None) or conversation.time or options.at
+    telling = [first.time or "", first.turn or "", first.speaker or ""]
+    # Without a time, only its words tell one "chat" from another.
+    words = (
+        ""
+        if conversation.key_is_unique or first.time
+        else digest(*(t.checksum for t in turns[: marks.OPENING_TURNS]))
+    )
+    first_id = digest(conversation.key or title, readers.scope or "", words, *telling)
+    type_name = draft.schema.folder("source")
+    slug, entity_id = naming.dated_slug(draft, type_name, title, time, readers.holder, first_id)
+    meta = Meta(entity_id, title, conversation.subtype, time, readers.level, readers.scope)
+    entity = draft.create(
+        type_name,
+        slug,
+        replace(meta, transcript=True, key=conversation.key),
+        ACTION,
+        audience=readers.audience,
+    )
+    new = _identified(turns, Overlap(), set())
+    _append(draft, entity, (), new, options)
+    draft.record(entity, ACTION, **intake.receipt(conversation.origin, new))
+    return Outcome(entity, new, written=True, notes=readers.notes)
+
+
+def _extend(
+    draft: Draft,
+    entity: Entity,
+    conversation: Conversation,
+    turns: Sequence[Passage],
+    found: Overlap,
+    options: Intake,
+) -> Outcome:
+    node = draft.node(entity)
+    taken = {passage.id for passage in node.passages} | {passage_id for passage_id, _ in node.written()}
+    new = _dated(_identified(turns, found, taken), node, _day_of_news(draft, conversation, node, options))
+    vouched = list(new)
+    # Another file that holds the same turns keeps them alive when the first import is undone.
+    if not identity.is_known_file(node, conversation.origin):
+        stored = {passage.id: passage for passage in node.passages}
+        shared = found.shared.items()
+        vouched[:0] = [
+            stored[held] if at in found.quoted else replace(turns[at], id=held) for at, held in shared
+        ]
+    if new:
+        _append(draft, entity, node.parts, new, options)
+    if vouched:
+        draft.record(entity, ACTION, **intake.receipt(conversation.origin, vouched))
+    return Outcome(entity, new, len(found.shared), len(found.changed), written=bool(vouched))
+
+
+def _day_of_news(draft: Draft, conversation: Conversation, node: Node, options: Intake) -> str | None:
+    """The date of turns that are added without one; None where the source's own date is theirs too."""
+    was = node.meta.time
+    if conversation.time and (conversation.subtype == "meeting" or conversation.time != was):
+        now: str | None = conversation.time
+    else:
+        now = options.at or (was and max(draft.now[:10], was[:10]))
+    return None if not now or now[:10] == (was or "")[:10] else now
+
+
+def _dated(new: list[Passage], node: Node, day: str | None) -> list[Passage]:
+    """An edit keeps the date of the turn that it replaces."""
+    held = {passage.id: passage.time for passage in node.passages}
+    return [turn if turn.time else replace(turn, time=held.get(turn.replaces or "", day)) for turn in new]
+
+
+def _identified(turns: Sequence[Passage], found: Overlap, taken: set[str]) -> list[Passage]:
+    """The turns that are new, under the source's own ids wherever those can serve."""
+    made_up = (candidate for n in count(len(taken) + 1) if (candidate := f"{MADE_UP}{n}") not in taken)
+    new = []
+    for position, turn in enumerate(turns):
+        if position in found.shared:
+            continue
+        replaces = found.changed.get(position)
+        own = turn.turn if turn.turn and is_usable_id(turn.turn) else None
+        wanted = own or replaces or next(made_up)
+        passage_id = next_version(wanted, taken) if wanted in taken else wanted
+        taken.add(passage_id)
+        new.append(replace(turn, id=passage_id, replaces=replaces))
+    return new
+
+
+def _append(draft: Draft, entity: Entity, parts: Sequence[str], new: list[Passage], options: Intake) -> None:
+    draft.edits.append_turns(entity, parts, new)
+    me = options.me or draft.author
+    for name in dict.fromkeys(passage.speaker for passage in new if passage.speaker):
+        if name == USER:
+            draft.record(entity, ACTION, me=me)
+        if actor := naming.speaker(draft, name, entity, me):
+            draft.link(entity, PARTICIPANT, actor)

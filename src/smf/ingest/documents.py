@@ -1,0 +1,171 @@
+"""Storing a document word for word: as a new one, or as a later version of one that is there."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from smf.domain import documents, sentences
+from smf.domain.entities import Entity, Meta, Node
+from smf.domain.header import split_header
+from smf.domain.names import one_line
+from smf.domain.passages import Passage, digest
+from smf.domain.provenance import Record
+from smf.domain.sources import Document
+from smf.edits import sections
+from smf.ingest import exposure, identity, intake
+from smf.ingest.exposure import Readers
+from smf.ingest.intake import ACTION, Intake, Outcome
+from smf.ingest.versions import compare
+from smf.workspace import naming
+from smf.workspace.draft import Draft
+
+DOCUMENT = "document"
+ABOUT = "about"
+
+
+def has_header(document: Document) -> bool:
+    """A note may be nothing but properties, aliases and links."""
+    return any(split_header(document.text)[0].fields.values())
+
+
+def store(draft: Draft, document: Document, pieces: Sequence[Passage], options: Intake) -> Outcome:
+    outcome, document = _store_open_part(draft, document, pieces, options)
+    protected = sections.store(draft, outcome.entity, document.protected)
+    return replace(outcome, protected=protected, written=outcome.written or bool(protected))
+
+
+def _store_open_part(
+    draft: Draft, found: Document, pieces: Sequence[Passage], options: Intake
+) -> tuple[Outcome, Document]:
+    for entity, node in identity.candidates(draft, found, pieces, options.scope):
+        document = sections.within(found, entity.level)
+        own = pieces if document is found else identity.passages_of(document)
+        if _is_unchanged(document, own, node):
+            notes = exposure.check(draft, entity, document, (), options)
+            outcome = replace(_vouch(draft, entity, document, [piece.checksum for piece in own]), notes=notes)
+            return intake.noting_missed_date(outcome, node, found.origin, found.time or options.at), document
+        if identity.is_edit(draft, document, own, node):
+            edit = [p for p in node.passages if not p.superseded], split_header(document.text)[1]
+            notes = exposure.check(draft, entity, document, [edit], options)
+            return replace(_revise(draft, entity, document, own, options), notes=notes), document
+    readers = exposure.readers_for(draft, found, pieces, options)
+    document = sections.within(found, readers.level)
+    own = pieces if document is found else identity.passages_of(document)
+    return _create(draft, document, own, readers, options), document
+
+
+def _is_unchanged(document: Document, pieces: Sequence[Passage], node: Node) -> bool:
+    """True for the stored version, a copy of an earlier one, and a file untouched since its import."""
+    wording = [piece.checksum for piece in pieces]
+    versions = [record for record in node.records if record.passages or record.file]
+    # A template that is filled in alike on two days is two documents.
+    if not versions or (document.time and node.meta.time and document.time[:10] != node.meta.time[:10]):
+        return False
+    if wording == _wording(versions[-1]):
+        return not _has_new_header(document, node)
+    own = identity.own_records(node, document.origin)
+    # To upload an earlier version, or to change a file back to one, is to go back to it.
+    if own and (not document.origin.place or wording != _wording(own[-1])):
+        return False
+    return any(wording == _wording(version) for version in versions)
+
+
+def _wording(record: Record) -> list[str]:
+    return list(filter(None, record.passages.values()))
+
+
+def _has_new_header(document: Document, node: Node) -> bool:
+    written = node.written()
+    untouched = all((p.id, p.checksum) in written for p in node.passages if not p.superseded)
+    return untouched and split_header(document.text)[0] != split_header(node.content)[0]
+
+
+def _create(
+    draft: Draft, document: Document, pieces: Sequence[Passage], readers: Readers, options: Intake
+) -> Outcome:
+    title, time, level = one_line(document.title), document.time or options.at, readers.level
+    first_id = digest(document.key or title, readers.scope or "", *(piece.checksum for piece in pieces))
+    type_name = draft.schema.folder("source")
+    kind, subtype = draft.schema.find_type(document.kind) or (None, None)
+    is_source = kind is not None and kind.name == type_name
+    slug, entity_id = naming.dated_slug(draft, type_name, title, time, readers.holder, first_id)
+    meta = Meta(entity_id, title, (is_source and subtype) or DOCUMENT, time, level, readers.scope)
+    meta = replace(meta, aliases=document.aliases, key=document.key)
+    entity = draft.create(type_name, slug, meta, ACTION, document.text, audience=readers.audience)
+    new = documents.identify(pieces, {}, ())
+    draft.record(entity, ACTION, links=document.links, **intake.receipt(document.origin, new))
+    for role in ("who", "topic"):
+        if kind and kind.role == role and (subject := naming.mention(draft, role, title, entity, subtype)):
+            draft.link(entity, ABOUT, subject)
+    return Outcome(entity, new, written=True, described=True, notes=readers.notes)
+
+
+def _vouch(draft: Draft, entity: Entity, document: Document, wording: list[str]) -> Outcome:
+    """Another file that holds the same text keeps it alive when the first import is undone."""
+    node = draft.node(entity)
+    latest = next(record for record in reversed(node.records) if record.passages or record.file)
+    if identity.is_known_file(node, document.origin) or wording != _wording(latest):
+        return Outcome(entity, unchanged=len(wording))
+    # Two notes of one vault may say the same, and links to either name must lead somewhere.
+    if node.records[0].import_id == draft.import_id and document.title not in (
+        entity.title,
+        *node.meta.aliases,
+    ):
+        draft.edits.set_meta(entity.address, replace(node.meta, aliases=(*node.meta.aliases, document.title)))
+    receipt = intake.receipt(document.origin, ()) | {"passages": latest.passages}
+    draft.record(entity, ACTION, links=latest.links, **receipt)
+    return Outcome(entity, unchanged=len(wording), written=True)
+
+
+def _revise(
+    draft: Draft, entity: Entity, document: Document, pieces: Sequence[Passage], options: Intake
+) -> Outcome:
+    node = draft.node(entity)
+    current = [passage for passage in node.passages if not passage.superseded]
+    former = [passage for passage in node.passages if passage.superseded]
+    taken = {passage.id for passage in former} | {passage_id for passage_id, _ in node.written()}
+    revised = documents.revise(pieces, current, taken)
+    before, after = {passage.id for passage in current}, {passage.id for passage in revised}
+    retired = [
+        replace(passage, time=passage.time or entity.time) for passage in current if passage.id not in after
+    ]
+    draft.edits.set_content(entity, document.text)
+    draft.edits.set_superseded(entity, [*former, *retired])
+    meta = replace(
+        node.meta,
+        title=one_line(document.title),
+        time=document.time or node.meta.time or options.at,
+        aliases=document.aliases or node.meta.aliases,
+    )
+    if meta != node.meta:
+        draft.edits.set_meta(entity.address, meta)
+    dates = _dates(draft, node, document, revised, options.at)
+    draft.record(
+        entity, ACTION, links=document.links, dates=dates, **intake.receipt(document.origin, revised)
+    )
+    new = [passage for passage in revised if passage.id not in before]
+    entity = replace(entity, time=meta.time)
+    return Outcome(entity, new, len(revised) - len(new), len(retired), written=True, described=True)
+
+
+def _dates(
+    draft: Draft, node: Node, document: Document, revised: list[Passage], at: str | None
+) -> dict[str, str]:
+    """A piece keeps its date when it is only reworded. One that gains a sentence is of the day it does so."""
+    if not (was := node.meta.time):
+        return {}
+    stated = document.time or was
+    is_moved_on = stated[:10] != was[:10]
+    change = compare(node, document, revised, with_dates=not is_moved_on)
+    news = set(change.added)
+    if is_moved_on and not (change.added or change.reworded):
+        # Nothing but the date has changed, so the earlier one was a mistake.
+        return {}
+    today = stated if is_moved_on else at or max(draft.now[:10], was[:10])
+    held = {passage.id: passage.time or was for passage in node.passages}
+    dates = {}
+    for piece in revised:
+        is_new = piece.id not in held and (is_moved_on or not news.isdisjoint(sentences.of(piece.text)))
+        time = today if is_new else held.get(piece.id) or held.get(piece.replaces or "", was)
+        if time[:10] != stated[:10]:
+            dates[piece.id] = time
+    return dates

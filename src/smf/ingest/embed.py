@@ -1,0 +1,131 @@
+"""Embed what waits for the model, in lots. It can be stopped at any moment and resumed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from smf.domain.errors import SmfError
+from smf.index.terms import grammar_words
+from smf.index.vectors import Vectors, Waiting
+from smf.index.view import View
+from smf.models.installed import Models
+from smf.models.protocols import Embedder, Reading
+from smf.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from smf.index.database import Database
+
+T = TypeVar("T")
+Progress = Callable[[int, int], None]
+
+_LOT = 128
+_IN_PASSING = 12
+"""So few take about as long as loading the model does."""
+_MOST_WORDS = 96
+
+
+class Embedded(NamedTuple):
+    """What the index keeps of a reading."""
+
+    vector: NDArray[np.float32]
+    word_bits: bytes
+
+
+def embed_pending(workspace: Workspace, models: Models, on_progress: Progress | None = None) -> int:
+    """Returns how many texts were embedded. No lock is held while the model runs."""
+    if not (embedder := models.embedder):
+        return 0
+    total, done = _look(workspace, lambda vectors: vectors.pending(embedder.identity)), 0
+    while done < total and (count := _embed_lot(workspace, embedder, _LOT)):
+        done += count
+        if on_progress:
+            on_progress(min(done, total), total)
+    return done
+
+
+def few_are_waiting(view: View, models: Models) -> bool:
+    """As a note, a hook or a hand edit leaves them."""
+    if not models.embedder:
+        return False
+    return 0 < Vectors(view.db).pending(models.embedder.identity, _IN_PASSING + 1) <= _IN_PASSING
+
+
+def embed_in_passing(workspace: Workspace, models: Models) -> None:
+    """For just before a search, which reports a failing model and answers without these vectors."""
+    if models.embedder:
+        with suppress(SmfError):
+            _embed_lot(workspace, models.embedder, _IN_PASSING)
+
+
+def pending(view: View, models: Models) -> int:
+    """Of what this reader sees."""
+    return Vectors(view.db).pending(models.embedder.identity, circles=view.circles) if models.embedder else 0
+
+
+def notes(view: View, models: Models) -> list[str]:
+    """What `status` says about the models."""
+    return list(dict.fromkeys(filter(None, (models.missing, *models.problems, backlog_notice(view, models)))))
+
+
+def backlog_notice(view: View, models: Models) -> str | None:
+    if not models.embedder:
+        return None
+    vectors, model = Vectors(view.db), models.embedder.identity
+    if vectors.model not in (None, model):
+        return "The embedding model has changed, so recall matches words only. Run `smf sync`."
+    if vectors.pending(model, _IN_PASSING + 1, view.circles) > _IN_PASSING:
+        return "Some passages are not embedded yet, and are found by their words only. Run `smf sync`."
+    return None
+
+
+def adopt(workspace: Workspace, embedder: Embedder) -> None:
+    if _look(workspace, lambda vectors: vectors.model) != embedder.identity:
+        # A model that cannot run must not cost the vectors of the one before.
+        embedder.read_query("test")
+        _change(workspace, lambda db: Vectors(db).adopt(embedder.identity))
+
+
+def condensed(reading: Reading) -> Embedded:
+    import numpy as np
+
+    grammar = grammar_words()
+    kept = [row for word, row in reading.words.items() if word not in grammar][:_MOST_WORDS]
+    return Embedded(reading.vector, np.packbits(np.array(kept or [reading.vector]) > 0, axis=1).tobytes())
+
+
+def keep(workspace: Workspace, model: str, texts: Sequence[Waiting], made: Sequence[Embedded]) -> None:
+    import numpy as np
+
+    def put(db: Database) -> None:
+        if Vectors(db).model == model:
+            Vectors(db).put(texts, np.array([one.vector for one in made]), [one.word_bits for one in made])
+
+    _change(workspace, put)
+
+
+def _embed_lot(workspace: Workspace, embedder: Embedder, size: int) -> int:
+    adopt(workspace, embedder)
+    texts = _look(workspace, lambda vectors: vectors.waiting(size))
+    if texts:
+        readings = embedder.read_passages([text.text for text in texts])
+        keep(workspace, embedder.identity, texts, list(map(condensed, readings)))
+    return len(texts)
+
+
+def _look(workspace: Workspace, question: Callable[[Vectors], T]) -> T:
+    return workspace.read(lambda view: question(Vectors(view.db)))
+
+
+def _change(workspace: Workspace, change: Callable[[Database], None]) -> None:
+    def attempt() -> None:
+        index = workspace.index
+        index.refresh(seconds=workspace.indexing_seconds)
+        with index.lock.hold(), index.db.transaction():
+            change(index.db)
+
+    workspace.with_index(attempt)

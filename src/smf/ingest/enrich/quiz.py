@@ -1,0 +1,82 @@
+"""Asking a model to label items, and believing it only if it gets the control items among them right."""
+
+import os
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Generic, TypeVar
+
+from smf.domain.passages import digest
+from smf.ingest.enrich.jobs import credit
+from smf.models.llm.chains import Tier
+from smf.models.llm.prompts import Request, prompt_beside
+from smf.models.llm.router import Router
+from smf.models.llm.shapes import Shape
+
+_TOKENS_PER_LABEL = 40
+Label = TypeVar("Label", bound=str)
+
+
+class Labelled(Shape, Generic[Label]):
+    n: int
+    label: Label
+    confidence: float
+
+
+class Labels(Shape, Generic[Label]):
+    items: list[Labelled[Label]]
+
+
+@dataclass(frozen=True, slots=True)
+class Quiz:
+    name: str
+    """Of its prompt, and of its controls."""
+    tier: Tier
+    shape: type[Labels[Any]]
+
+    def request(self, items: Sequence[Mapping[str, Any]], level: str) -> Request[Labels[Any]]:
+        controls = _controls()[self.name]
+        numbers = _numbers(items, len(controls))
+        every = [*items, *(control["item"] for control in controls)]
+        expected = dict(zip(numbers[len(items) :], (control["labels"] for control in controls), strict=True))
+
+        def objection(reply: Labels[Any]) -> str | None:
+            given = {each.n: each.label for each in reply.items}
+            if any(given.get(number) not in labels for number, labels in expected.items()):
+                return "it got the control questions wrong, and may be too small for this stage"
+            return None if given.keys() >= set(numbers) else "it left some items out"
+
+        shown = sorted(
+            ({"n": n, **item} for n, item in zip(numbers, every, strict=True)), key=lambda item: item["n"]
+        )
+        prompt, longest = prompt_beside(__file__, self.name), _TOKENS_PER_LABEL * (len(every) + 1)
+        return Request(
+            self.tier, prompt, {"items": shown}, self.shape, level, longest, {"n": sorted(numbers)}, objection
+        )
+
+    def put(
+        self, router: Router, items: Sequence[Mapping[str, Any]], level: str
+    ) -> tuple[list[Labelled[Any]], str]:
+        """A label for each item, in order, and who gave them."""
+        reply = router.send(self.request(items, level))
+        given = {each.n: each for each in reply.value.items}
+        numbers = _numbers(items, len(_controls()[self.name]))
+        return [given[number] for number in numbers[: len(items)]], credit(reply)
+
+
+def within_one(confidence: float) -> float:
+    """A model that replies outside the scale has not understood it."""
+    return confidence if 0 <= confidence <= 1 else 0.0
+
+
+def _numbers(items: Sequence[Mapping[str, Any]], controls: int) -> list[int]:
+    """Shuffled by the items themselves: a habit cannot pass every time, and a repeat is still cached."""
+    seed = digest(repr(items))
+    return sorted(range(1, len(items) + controls + 1), key=lambda number: digest(seed, str(number)))
+
+
+@cache
+def _controls() -> dict[str, list[dict[str, Any]]]:
+    with open(os.path.join(os.path.dirname(__file__), "controls.toml"), "rb") as file:
+        return tomllib.load(file)

@@ -1,0 +1,182 @@
+"""What an import must close before it stores a source, and who may read one that is new.
+
+Protection reaches back to the stored version, and no edit of a file opens what that file had closed.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from smf.domain import sentences
+from smf.domain.entities import Entity
+from smf.domain.header import split_header
+from smf.domain.levels import DEFAULT_LEVEL, audience_of, rank, readers_of
+from smf.domain.passages import Passage
+from smf.domain.sources import Conversation, Document, Note, Source
+from smf.edits.forget import copies, withdrawal
+from smf.edits.forget.selection import Selection
+from smf.ingest import identity
+from smf.ingest.intake import Intake
+from smf.workspace.draft import Draft
+from smf.workspace.origins import parts_of
+
+Edits = Sequence[tuple[Sequence[Passage], str]]
+"""Stored passages, each with the text that replaces them."""
+
+_FEWEST_TELLING = 3
+_CARRIED_OVER = 0.6
+
+
+class Need(NamedTuple):
+    entity: Entity
+    level: str | None = None
+    """The level that it must be raised to."""
+    exposed: Selection | None = None
+    """What it holds of text that is now masked or marked."""
+
+    def described(self, *, is_done: bool) -> str:
+        if self.level:
+            verb = "is now" if is_done else "would become"
+            return f"{self.entity.ref} was stored as {self.entity.level}, and {verb} {self.level}."
+        verb = "was" if is_done else "would be"
+        return (
+            f"What it now hides {verb} erased from {self.entity.ref}, and from all that was drawn from that."
+        )
+
+
+class NeedsProtection(Exception):
+    """A stored version is more open than its source now asks for, which must be put right first."""
+
+    def __init__(self, need: Need) -> None:
+        self.need = need
+
+
+class Readers(NamedTuple):
+    """Whom a new source is for."""
+
+    level: str
+    scope: str | None
+    notes: tuple[Note, ...] = ()
+    like: Entity | None = None
+    """The earlier source from the same file whose protection it takes over."""
+
+    @property
+    def holder(self) -> Entity | str:
+        return self.like or self.level
+
+    @property
+    def audience(self) -> str:
+        return self.like.address.audience if self.like else audience_of(self.level)
+
+
+def check(draft: Draft, entity: Entity, source: Source, edits: Edits, options: Intake) -> tuple[Note, ...]:
+    """For a source that is a version of the entity. A dry run gets notes where a real one is stopped."""
+    levels = [options.level_of(source), _unmarked(draft, entity, edits)]
+    # A public source that comes again unchanged has not asked for the default level.
+    if not edits and levels[0] == DEFAULT_LEVEL:
+        levels = []
+    exposed = _exposed(draft, entity, source, edits)
+    # Erasing a statement would lose what people have said of it, so then the whole source moves instead.
+    if exposed and _marked(source) and copies.is_ruled_on(draft, exposed):
+        levels.append(_marked(source))
+    return _stop(source, _needs(entity, levels, exposed), options)
+
+
+def readers_for(draft: Draft, source: Source, passages: Sequence[Passage], options: Intake) -> Readers:
+    """For a new source. A file that was protected stays so, even when it now holds another meeting."""
+    level, text = options.level_of(source), "\n\n".join(passage.text for passage in passages)
+    if not (earlier := list(identity.predecessors(draft, source, passages, options.scope))):
+        return Readers(level, options.scope)
+    needs: list[Need] = []
+    for entity, change in earlier:
+        is_carried_over = change.share_of_old >= _CARRIED_OVER and level != DEFAULT_LEVEL
+        needs += _needs(entity, [level] if is_carried_over else [], _exposed(draft, entity, source, ()))
+    notes = _stop(source, needs, options)
+    unmarked = (_unmarked(draft, entity, [((), text)]) for entity, _ in earlier)
+    level = max([level, *filter(None, unmarked)], key=rank)
+    last = max((entity for entity, _ in earlier), key=_protection)
+    said = f"It is stored as a new source, beside {last.ref}, which this file held before."
+    like = last if rank(last.level) > rank(level) or readers_of(last.address.audience) else None
+    if like or level != options.level_of(source):
+        level = like.level if like else level
+        said += f" It stays {level}."
+    return Readers(level, last.scope, (*notes, Note(source.origin.name, said)), like)
+
+
+def _needs(entity: Entity, levels: Iterable[str | None], exposed: Selection) -> Iterator[Need]:
+    level = max(filter(None, levels), key=rank, default=entity.level)
+    if rank(level) > rank(entity.level):
+        yield Need(entity, level)
+    if exposed:
+        yield Need(entity, exposed=exposed)
+
+
+def _stop(source: Source, needs: Iterable[Need], options: Intake) -> tuple[Note, ...]:
+    if options.dry_run:
+        return tuple(Note(source.origin.name, need.described(is_done=False)) for need in needs)
+    for need in needs:
+        raise NeedsProtection(need)
+    return ()
+
+
+def _exposed(draft: Draft, entity: Entity, source: Source, edits: Edits) -> Selection:
+    """What the stored source and its sections hold, in any wording, of text that the source now hides."""
+    selection, node = Selection(entity.ref), draft.node(entity)
+    if isinstance(source, Conversation):
+        is_closed = source.marked and rank(source.marked) <= rank(entity.level)
+        hiding = [edit for edit in edits if not is_closed or "[masked " in edit[1]]
+        withdrawal.add_masked(selection, node, hiding)
+        return selection
+    withdrawal.add_masked(selection, node, edits)
+    if edits:
+        withdrawal.add_title(selection, node, source)
+    withdrawal.add_moved(selection, node, split_header(source.text)[1], _above(source, entity), node.passages)
+    for part in parts_of(draft, entity) if source.protected else ():
+        node = draft.node(part)
+        shown = "".join(each.text for each in source.protected if each.level == part.level)
+        withdrawal.add_moved(selection, node, shown, _above(source, part), node.passages)
+        withdrawal.add_masked(selection, node, [([p for p in node.passages if not p.superseded], shown)])
+    return selection
+
+
+def _unmarked(draft: Draft, entity: Entity, edits: Edits) -> str | None:
+    """The level of the stored source's marked text, if that now comes without its markers."""
+    parts = parts_of(draft, entity) if edits else []
+    if not parts:
+        return None
+    stored = {one for passage in draft.node(entity).passages for one in sentences.of(passage.text)}
+    fresh = (one for _, text in edits for one in sentences.of(text) if one not in stored)
+    new = [sentences.words(one) for one in fresh if not sentences.is_heading(one) and "[redacted " not in one]
+    is_replaced = any(_replaces_stand_in(before, after) for before, after in edits)
+    levels = []
+    for part in parts:
+        hidden = (one for passage in draft.node(part).passages for one in sentences.of(passage.text))
+        pool = sentences.Pool(map(sentences.words, hidden))
+        if is_replaced or any(len(words) >= _FEWEST_TELLING and pool.has_rewording(words) for words in new):
+            levels.append(part.level)
+    return max(levels, key=rank, default=None)
+
+
+def _replaces_stand_in(before: Sequence[Passage], after: str) -> bool:
+    old, new = [one for passage in before for one in sentences.of(passage.text)], sentences.of(after)
+    return any(
+        come
+        and any("[redacted " in old[at] for at in gone)
+        and not any(sentences.STAND_IN.search(new[at]) for at in come)
+        for gone, come in sentences.changes(old, new)
+    )
+
+
+def _marked(source: Source) -> str | None:
+    if isinstance(source, Conversation):
+        return source.marked
+    return max(filter(None, (part.level for part in source.protected)), key=rank, default=None)
+
+
+def _above(document: Document, holder: Entity) -> str:
+    return "\n".join(
+        part.text for part in document.protected if rank(part.level or holder.level) > rank(holder.level)
+    )
+
+
+def _protection(entity: Entity) -> tuple[bool, int, bool]:
+    return bool(readers_of(entity.address.audience)), rank(entity.level), bool(entity.scope)

@@ -1,0 +1,210 @@
+"""Which stored source an incoming one is, whether it comes as a file, as an upload or as messages.
+
+An edit retires what it changes, so it takes evidence: the same place or name, and text that carries on.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from smf.domain import documents, marks
+from smf.domain.entities import Entity, Node
+from smf.domain.header import split_header
+from smf.domain.names import one_line
+from smf.domain.passages import Passage, digest
+from smf.domain.provenance import Record
+from smf.domain.sources import Conversation, Origin, Source
+from smf.index.view import View
+from smf.ingest.versions import Change, compare, statements_outlive
+from smf.workspace.draft import Draft
+
+_MOST_CANDIDATES = 20
+_NAMELESS = ("messages", "stdin")
+_MEETING = re.compile(
+    r"\b(?:minutes|meeting|agenda|stand-?up|attendees|attendance|present:|apologies|retro(?:spective)?|sync"
+    r"|weekly|daily|1:1|protokoll|notulen|compte[ -]rendu|procès-verbal|acta|ata|verbale)",
+    re.I,
+)
+_OPENING = 200
+_MOSTLY = 0.8
+_FEWEST_SHARED = 2
+
+
+def passages_of(source: Source) -> list[Passage]:
+    """Not yet identified."""
+    if not isinstance(source, Conversation):
+        return documents.cut(split_header(source.text)[1])
+    return [
+        Passage("", turn.text, turn.speaker, turn.time, turn.id, turn.thread, turn.offset)
+        for turn in source.turns
+        if turn.text.strip()
+    ]
+
+
+def place_of(origin: Origin) -> str | None:
+    return digest(origin.place)[:12] if origin.place else None
+
+
+def came_from(node: Node, origin: Origin) -> bool:
+    place = place_of(origin)
+    return place is not None and any(record.place == place for record in node.records)
+
+
+def is_known_file(node: Node, origin: Origin) -> bool:
+    """True also in a clone, or after a move, where only the file's name is the same."""
+    return came_from(node, origin) or any(record.file == origin.name for record in node.records)
+
+
+def own_records(node: Node, origin: Origin) -> list[Record]:
+    """The imports of this very file. An upload has no place, so every file of its name is its own."""
+    if place := place_of(origin):
+        return [record for record in node.records if record.place == place]
+    if origin.name in _NAMELESS:
+        return []
+    return [record for record in node.records if record.file and _is_same_path(record.file, origin.name)]
+
+
+def content_marks(source: Source, passages: Sequence[Passage]) -> list[str]:
+    """Two sources that share one may be the same. The most telling comes first."""
+    place = place_of(source.origin)
+    if isinstance(source, Conversation):
+        return marks.of_conversation(source.key, one_line(source.title), source.subtype, place, passages)
+    return marks.of_document(source.key, place, source.text, passages)
+
+
+def marks_of(source: Source, passages: Sequence[Passage]) -> list[str]:
+    return [*content_marks(source, passages), *_name_marks(source)]
+
+
+def marked(view: View, wanted: Iterable[str]) -> list[Entity]:
+    return list(dict.fromkeys(one for mark in wanted for one in view.marked(mark, _MOST_CANDIDATES)))
+
+
+def candidates(
+    draft: Draft, source: Source, passages: Sequence[Passage], scope: str | None
+) -> Iterator[tuple[Entity, Node]]:
+    """The stored sources that it may be: those that share its content or its place, then its namesakes."""
+    seen = set()
+    for mark in marks_of(source, passages):
+        # One that this batch has changed already belongs to another of its sources.
+        found = [one for one in marked(draft.view, [mark]) if one.address not in draft.edits.touched]
+        nodes = [(one, draft.node(one)) for one in found if one not in seen]
+        seen.update(found)
+        for entity, node in sorted(nodes, key=lambda pair: _last_import(pair[1]), reverse=True):
+            # What `smf access` moved to a scope must not return to the shared one with its next import.
+            was_moved = scope is None and any(record.action == "access" for record in node.records)
+            is_of_kind = node.meta.transcript == isinstance(source, Conversation)
+            if is_of_kind and (entity.scope == scope or was_moved) and _may_change(draft, entity):
+                yield entity, node
+
+
+def predecessors(
+    draft: Draft, source: Source, passages: Sequence[Passage], scope: str | None
+) -> Iterator[tuple[Entity, Change]]:
+    """What this file held before it came to hold a new source, each with how the two differ."""
+    namesakes = marked(draft.view, _name_marks(source))
+    for entity, node in candidates(draft, source, (), scope) if namesakes else ():
+        own = [record for record in own_records(node, source.origin) if record.import_id != draft.import_id]
+        if own and entity in namesakes:
+            change = compare(node, source, passages)
+            if change.is_alike or any(record.by == draft.author or source.origin.place for record in own):
+                yield entity, change
+
+
+def is_edit(draft: Draft, source: Source, passages: Sequence[Passage], node: Node) -> bool:
+    """Whether the source is a later version of the stored one, and not another that has its name or place."""
+    origin, files = source.origin, [record for record in node.records if record.file]
+    own, name = own_records(node, origin), marks.plain_path(origin.name)[-1]
+    if node.meta.key != source.key or origin.name in _NAMELESS:
+        return False
+    if any(_is_beside(draft, record, origin) for record in files):
+        return False
+    if not own and all(marks.plain_path(record.file or "")[-1] != name for record in files):
+        return False
+    opening = "".join(passage.text[:_OPENING] for passage in passages[:2])[:_OPENING]
+    is_meeting = isinstance(source, Conversation) or bool(_MEETING.search(f"{name} {source.title} {opening}"))
+    is_dated = bool(source.time and node.meta.time)
+    is_another_day = is_dated and (source.time or "")[:10] != (node.meta.time or "")[:10]
+    change = compare(node, source, passages, with_dates=not is_another_day)
+    if change.hidden > 0 and _only_hides(change, is_own=bool(own), is_another_day=is_another_day):
+        return True
+    if is_another_day:
+        return _has_moved_on(
+            node, compare(node, source, passages) if is_meeting else change, is_meeting=is_meeting
+        )
+    if is_dated and came_from(node, origin):
+        return True
+    outlives = statements_outlive(node, change)
+    if is_meeting and change.added and not (outlives or is_dated):
+        return False
+    if came_from(node, origin):
+        is_one_line = len(change.dropped) == 1 and outlives and not is_meeting
+        return change.is_alike or not change.added or is_one_line
+    is_download = name != origin.name.rpartition("/")[2].casefold()
+    is_by_name = own or is_download or all(not record.place for record in files)
+    if is_by_name and any(record.by == draft.author for record in files):
+        return change.is_alike
+    # Another person's file, or one in another place, may merely have been made from the same template.
+    if (
+        is_by_name
+        and change.prose_kept
+        and len(change.reworded) + len(change.dropped) + len(change.added) <= 1
+    ):
+        return True
+    stored = {passage.checksum for passage in node.passages if not passage.superseded}
+    shared = len(stored.intersection(passage.checksum for passage in passages))
+    return shared >= _FEWEST_SHARED and 2 * shared > max(len(stored), len(passages))
+
+
+def _only_hides(change: Change, *, is_own: bool, is_another_day: bool) -> bool:
+    """What a stand-in hides cannot be compared, so the rest must carry on; under a new date, all of it."""
+    if is_another_day:
+        return (
+            is_own and not change.added and len(change.dropped) <= min(2 * change.hidden, change.prose_kept)
+        )
+    return (is_own or bool(change.prose_kept)) and (change.share_of_new >= 0.5 or not change.added)
+
+
+def _has_moved_on(node: Node, change: Change, *, is_meeting: bool) -> bool:
+    """A running file or a handbook gets new dates as it goes, but next week's minutes are another meeting."""
+    if is_meeting:
+        return bool(change.added) and not (change.dropped or change.reworded)
+    if change.dropped and change.added:
+        return min(change.share_of_old, change.share_of_new) >= _MOSTLY and statements_outlive(node, change)
+    return 2 * (len(change.reworded) + len(change.dropped)) <= len(change.kept)
+
+
+def _name_marks(source: Source) -> list[str]:
+    title = one_line(source.title) if isinstance(source, Conversation) else None
+    return marks.of_name(source.origin.name, source.key or title)
+
+
+def _is_same_path(one: str, other: str) -> bool:
+    """A file may be named alone, or with any of the folders above it."""
+    short, long = sorted(map(marks.plain_path, (one, other)), key=len)
+    return long[-len(short) :] == short
+
+
+def _is_beside(draft: Draft, record: Record, origin: Origin) -> bool:
+    """Whether the file of an earlier import is another one, which lies beside this one and still says so."""
+    if not record.file or marks.plain_path(record.file) == marks.plain_path(origin.name):
+        return record.import_id == draft.import_id and record.place != place_of(origin)
+    if record.import_id == draft.import_id:
+        return True
+    path = origin.place.removesuffix(origin.name) + record.file
+    return (
+        record.place != place_of(origin)
+        and record.place == place_of(Origin("", path))
+        and os.path.exists(path)
+    )
+
+
+def _last_import(node: Node) -> tuple[str, str]:
+    return max((record.at for record in node.records if record.file), default=""), node.meta.time or ""
+
+
+def _may_change(draft: Draft, entity: Entity) -> bool:
+    """Nobody adds to, or learns of, a source that is hidden from them, unless they imported it themselves."""
+    if draft.callers_view.reader.identity is None or draft.callers_view.at(entity.address):
+        return True
+    return {record.by for record in draft.node(entity).records if record.file} == {draft.author}

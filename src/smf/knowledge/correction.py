@@ -1,0 +1,267 @@
+"""Putting right what was wrongly worded. Who said it, when and why stay as they were, unless given anew."""
+
+import re
+from dataclasses import replace
+
+from smf.browse import receipts
+from smf.browse.decisions import people
+from smf.browse.standing import Standings
+from smf.domain import facts
+from smf.domain.errors import BadInput
+from smf.domain.facts import COMMITMENT, COMPLETION, CORRECTS, DECISION, EVENT, FACT, RULES, Fact
+from smf.domain.findings import Finding
+from smf.domain.names import one_line
+from smf.domain.passages import USER, Passage
+from smf.domain.provenance import STATED
+from smf.domain.results import Remembered
+from smf.domain.statements import PASSAGE, Statement
+from smf.extract.lines import read_lines
+from smf.extract.scene import split_sentences
+from smf.extract.wording import tidy
+from smf.index.graph import neighbours
+from smf.index.terms import terms_of
+from smf.index.view import Located
+from smf.ingest.documents import ABOUT
+from smf.knowledge import deliberate
+from smf.knowledge.admission import admitted
+from smf.knowledge.remember import admitted_note, due_date, place_of, worded
+from smf.knowledge.verdicts import record_verdict
+from smf.workspace import notes
+from smf.workspace.draft import Draft
+from smf.workspace.notes import Note
+
+_DETAIL = re.compile(r"\n(Why|Owner|Due): (.+)\Z")
+_KEPT = ("text", "by", "to", "due", "why", "valid_from")
+_MOST_OF_ITS_WORDS = 0.5
+
+
+def correct(draft: Draft, ref: str, note: Note) -> Remembered:
+    wrong = deliberate.named_statement(draft, ref, exactly=True)
+    note = admitted_note(
+        draft, replace(note, replaces=wrong.ref, level=wrong.entity.level, scope=wrong.entity.scope)
+    )
+    return replace(_correct(draft, wrong, note), masked=note.masked)
+
+
+def _correct(draft: Draft, wrong: Statement, note: Note) -> Remembered:
+    standings = Standings(draft.callers_view)
+    source = next(iter(receipts.located_evidence(draft.callers_view, wrong)), None)
+    if wrong.kind != PASSAGE or source is None:
+        return _correct_statement(draft, standings, wrong, source, note)
+    drawn = [each for each in standings.drawn_from(source) if each.kind != COMPLETION]
+    if len(drawn) == 1 and not standings.corrections(wrong) and _is_all_of(drawn[0], source):
+        return _correct_statement(draft, standings, drawn[0], source, _without_details(note))
+    if note.why or note.due:
+        if drawn:
+            raise BadInput(
+                f"{wrong.ref} says more than one thing, so it has no one reason or due date.",
+                f"Correct one of: {', '.join(each.ref for each in drawn)}.",
+            )
+        return _correct_statement(draft, standings, wrong, source, note)
+    return _correct_passage(draft, standings, replace(wrong, id=source.passage.id), source, drawn, note)
+
+
+def _correct_statement(
+    draft: Draft, standings: Standings, wrong: Statement, source: Located | None, note: Note
+) -> Remembered:
+    was = _as_fact(draft, wrong)
+    said = replace(_as_said(draft, source), text=wrong.text, time=wrong.time)
+    speaker = note.owner if note.owner and was.kind == FACT else said.speaker
+    now = replace(said, text=note.text, speaker=speaker, time=note.at or said.time)
+    fact = _reworded(was, said, now)
+    fact = replace(
+        fact,
+        kind=fact.kind if fact.kind != FACT else COMMITMENT if note.due else DECISION if note.why else FACT,
+        text=note.text,
+        why=note.why or fact.why,
+        due=due_date(note.due, now.time or draft.now) if note.due else fact.due,
+        by=(note.owner,) if note.owner and note.owner != ", ".join(was.by) else fact.by,
+    )
+    if repeated := _done_already(standings, wrong, note.text, is_same=_says_the_same(fact, was)):
+        return repeated
+    owner = ", ".join(fact.by) if fact.kind != FACT and fact.by != (speaker,) else None
+    text = worded(replace(note, why=fact.why, owner=owner), fact.due if note.due or was.due else None)
+    noted = notes.correction(draft, replace(now, text=text), place_of(draft, note))
+    (right,) = _store(draft, standings, noted, [(wrong, fact)], [])
+    for copy in standings.of(wrong).copies:
+        record_verdict(draft, right, copy, CORRECTS, draft.author, stated=True)
+    return Remembered(noted.ref if right.id else right.ref)
+
+
+def _correct_passage(
+    draft: Draft, standings: Standings, wrong: Statement, source: Located, drawn: list[Statement], note: Note
+) -> Remembered:
+    """Only a statement whose own sentence changed is made anew."""
+    said = _as_said(draft, source)
+    now = replace(said, text=note.text, speaker=note.owner or said.speaker, time=note.at or said.time)
+    is_same = (now.text.split(), now.speaker, now.time) == (said.text.split(), said.speaker, said.time)
+    if repeated := _done_already(standings, wrong, note.text, is_same=is_same):
+        return repeated
+    before, after = _sentences(said.text), _sentences(now.text)
+    became = _successors(before, after)
+    changes: list[tuple[Statement, Fact | None]] = []
+    for statement in drawn:
+        was = _as_fact(draft, statement)
+        home, reason = _home(statement.text, before), _home(statement.why or "", before)
+        sentence = became.get(home, home)
+        fact = None
+        if sentence is not None:
+            fact = _reworded(was, replace(said, text=home), replace(now, text=sentence))
+            if reason != home and reason in became:
+                fact = replace(fact, why=tidy(became[reason] or "") or None)
+        if fact is None or not _says_the_same(fact, was):
+            _done_already(standings, statement, "", is_same=False)
+            changes.append((statement, fact))
+    noted = notes.correction(draft, now, place_of(draft, note))
+    taken = {*before, *(became.get(_home(statement.text, before)) for statement, _ in changes)}
+    added = replace(noted.passage, text="\n".join(each for each in after if each not in taken))
+    findings = deliberate.findings_in(added, deliberate=source.entity.subtype == notes.NOTE)
+    fresh = list(admitted(draft, noted.note, {added.id: noted.passage}, findings, RULES, {}))
+    _store(draft, standings, noted, [(old, fact) for old, fact in changes if fact], fresh)
+    for gone in (wrong, *(old for old, fact in changes if fact is None)):
+        record_verdict(draft, noted.statement, gone, CORRECTS, draft.author, stated=True)
+    return Remembered(noted.ref)
+
+
+def _store(
+    draft: Draft,
+    standings: Standings,
+    noted: notes.Noted,
+    changes: list[tuple[Statement, Fact]],
+    fresh: list[Fact],
+) -> list[Statement]:
+    """A correction is not judged. It takes the wrong wording's place, also where that was out of force."""
+    lesson, made = deliberate.Lesson(draft, noted), []
+    for wrong, fact in changes:
+        fact = replace(fact, passages={noted.passage.id: noted.passage.checksum})
+        right = lesson.add(fact, None if wrong.id else wrong.entity.address.type, judged=False)
+        record_verdict(draft, right, wrong, CORRECTS, draft.author, stated=True)
+        standing = standings.of(wrong)
+        for later in standing.replaced_by:
+            record_verdict(draft, later, right, facts.REPLACES, draft.author, stated=True, is_news=False)
+        if closed := standing.closed:
+            record_verdict(
+                draft, closed.other, right, closed.verdict, draft.author, stated=True, is_news=False
+            )
+        for subject in () if wrong.id else neighbours(draft.callers_view, wrong.entity, relation=ABOUT):
+            draft.link(right.entity, ABOUT, subject.entity)
+        made.append(right)
+    for fact in fresh:
+        lesson.add(fact)
+    lesson.finish()
+    return made
+
+
+def _done_already(standings: Standings, wrong: Statement, text: str, *, is_same: bool) -> Remembered | None:
+    """Of two people who correct the same thing, the second is told, unless both wrote the same."""
+    if not (corrections := standings.corrections(wrong)):
+        return Remembered(_reference(wrong), unchanged=True) if is_same else None
+    latest = next((each for each in corrections if not standings.corrections(each)), corrections[-1])
+    if latest.text.split() == text.split():
+        return Remembered(_reference(latest), unchanged=True)
+    raise BadInput(
+        f"{standings.of(latest).corrected_by or 'Someone'} has corrected this already, "
+        f'to "{one_line(latest.text, 200)}". Nothing was stored.',
+        f"If that is wrong too, correct {_reference(latest)}.",
+    )
+
+
+def _reference(statement: Statement) -> str:
+    """A note that holds one plain fact goes by its passage, as `remember` names it."""
+    is_noted = statement.id and statement.entity.subtype == notes.NOTE and statement.evidence
+    return statement.evidence[0] if is_noted else statement.ref
+
+
+def _as_said(draft: Draft, source: Located | None) -> Passage:
+    if source is None:
+        return Passage("", "")
+    passage = source.passage
+    if passage.speaker == USER:
+        (passage,) = draft.node(source.entity).attributed([passage])
+    return Passage(passage.id, passage.text, passage.speaker, passage.time)
+
+
+def _as_fact(draft: Draft, statement: Statement) -> Fact:
+    return Fact(
+        id="",
+        kind=FACT if statement.kind == PASSAGE else statement.kind,
+        text=statement.text,
+        passages={},
+        origin=STATED,
+        extractor=draft.author,
+        stance=statement.stance,
+        subtype=None if statement.subtype == "adr" else statement.subtype,
+        subjects=statement.subjects,
+        by=people(draft.callers_view, statement),
+        to=statement.to,
+        due=statement.due,
+        valid_from=statement.time,
+        learned=draft.now,
+        happened=statement.time if statement.kind == EVENT else None,
+        why=statement.why,
+        status=statement.status,
+        topics=statement.topics,
+    )
+
+
+def _reworded(fact: Fact, said: Passage, now: Passage) -> Fact:
+    """Whatever the rules read differently in the new words is taken from them; all else is kept."""
+    before, after = (_reading(each, fact.kind) for each in (said, now))
+    names = ("text", "by", "to", "due", "why", "stance", "subjects", "topics")
+    changed = {name: getattr(after, name) for name in names if getattr(before, name) != getattr(after, name)}
+    if before.kind != after.kind:
+        changed = {name: value for name, value in changed.items() if value and name != "by"}
+    if now.time != said.time:
+        changed |= {"valid_from": now.time, "happened": fact.happened and now.time}
+    return replace(fact, **changed)
+
+
+def _reading(passage: Passage, kind: str) -> Finding:
+    """Out of its minutes, "Ada to call the bank" needs its label again to be read as a promise."""
+    labelled = replace(passage, text=f"Action: {passage.text}")
+    readings = (passage, labelled) if kind == COMMITMENT else (passage,)
+    findings = [found for each in readings for found in deliberate.findings_in(each)]
+    found = next((each for each in findings if each.kind == kind), None) or next(iter(findings), None)
+    return found or Finding("fact", tidy(passage.text), (), 0.0)
+
+
+def _says_the_same(one: Fact, other: Fact) -> bool:
+    return all(getattr(one, name) == getattr(other, name) for name in _KEPT)
+
+
+def _is_all_of(statement: Statement, source: Located) -> bool:
+    """Whether a passage is nothing but this statement, as most notes and short turns are."""
+    text = _without_details(Note(source.passage.text)).text
+    if source.entity.subtype == notes.NOTE and one_line(text, 600) == one_line(statement.text, 600):
+        return True
+    return len(sentences := _sentences(text)) == 1 and bool(_home(statement.text, sentences))
+
+
+def _without_details(note: Note) -> Note:
+    """A note ends in its reason, owner and due date, which come back when its whole text is edited."""
+    text, given = note.text, {}
+    while detail := _DETAIL.search(text):
+        text, given[detail[1]] = text[: detail.start()], detail[2]
+    why, owner, due = (given.get(label) for label in ("Why", "Owner", "Due"))
+    return replace(note, text=text, why=note.why or why, owner=note.owner or owner, due=note.due or due)
+
+
+def _sentences(text: str) -> list[str]:
+    return [sentence.text for line in read_lines(text, "", False) for sentence in split_sentences(line)]
+
+
+def _successors(before: list[str], after: list[str]) -> dict[str, str | None]:
+    """What became of each sentence that was changed; None if it was taken out."""
+    kept = set(before) & set(after)
+    gone, come = ([each for each in side if each not in kept] for side in (before, after))
+    if len(gone) == len(come):
+        return dict(zip(gone, come, strict=True))
+    return {sentence: _home(sentence, come) or None for sentence in gone}
+
+
+def _home(text: str, sentences: list[str]) -> str:
+    """The sentence that holds most of these words, if one does."""
+    words = set(terms_of(text))
+    shared = {sentence: len(words.intersection(terms_of(sentence))) for sentence in sentences}
+    best = max(sentences, key=lambda sentence: (shared[sentence], -len(sentence)), default="")
+    return best if best and words and shared[best] >= _MOST_OF_ITS_WORDS * len(words) else ""

@@ -1,0 +1,102 @@
+"""What waits for a person's word, and acting on that word."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from smf.browse import receipts
+from smf.domain import facts
+from smf.domain.errors import NotFound
+from smf.domain.facts import ACCEPTED, ENTITY_KINDS, IN_REVIEW, REJECTED, Ruling
+from smf.domain.findings import CONFIDENT
+from smf.domain.knowledge import Reviewed, ReviewItem
+from smf.domain.names import one_line
+from smf.domain.passages import digest
+from smf.domain.statements import Statement
+from smf.index import statements
+from smf.index.references import resolve
+from smf.index.view import View
+from smf.knowledge import merging
+from smf.knowledge.deliberate import named_statement
+from smf.knowledge.erasure import Unlearning
+from smf.knowledge.learning import Learning
+from smf.knowledge.lookalikes import lookalikes
+from smf.knowledge.verdicts import record_verdict
+from smf.workspace import removal
+from smf.workspace.draft import Draft
+
+if TYPE_CHECKING:
+    from smf.models.protocols import Embedder
+
+NAME = "name"
+
+
+def queue(view: View, embedder: "Embedder | None") -> list[ReviewItem]:
+    """The likeliest first."""
+    items = [*_doubtful_findings(view), *_doubtful_verdicts(view)]
+    for lesser, greater, score in lookalikes(view, embedder):
+        text = f"{lesser.title} may be {greater.title}"
+        items.append(_item(NAME, text, score, (lesser.ref, greater.ref)))
+    return sorted(items, key=lambda item: (-item.confidence, item.id))
+
+
+def settle(draft: Draft, item: ReviewItem, *, accepted: bool) -> Reviewed:
+    outcome = ACCEPTED if accepted else REJECTED
+    if item.kind == NAME and accepted:
+        return merging.merge(draft, *item.refs)
+    if item.kind == NAME:
+        merging.keep_apart(draft, *(resolve(draft.callers_view, ref) for ref in item.refs))
+    elif item.kind in facts.VERDICTS:
+        new, old = (named_statement(draft, ref) for ref in item.refs)
+        record_verdict(draft, new, old, item.kind if accepted else facts.UNRELATED, draft.author, stated=True)
+    else:
+        return Reviewed(outcome, _rule(draft, named_statement(draft, item.refs[0]), outcome))
+    return Reviewed(outcome, item.refs[0])
+
+
+def reject_extracted(draft: Draft, ref: str) -> Reviewed:
+    """For what was wrongly found with confidence. Its passage stays."""
+    statement = named_statement(draft, ref)
+    if statement.id and statement.id in draft.node(statement.entity).ledger.facts:
+        return Reviewed(REJECTED, _rule(draft, statement, REJECTED))
+    if statement.id or not statement.evidence:
+        raise NotFound(
+            f"{ref} is not in review, and was not extracted.", "`smf forget` removes anything else."
+        )
+    further = Unlearning(draft, {statement.entity: None}).further
+    removal.remove_entities(draft, [statement.entity, *further])
+    return Reviewed(REJECTED, statement.ref)
+
+
+def _rule(draft: Draft, statement: Statement, outcome: str) -> str:
+    source = statement.entity
+    fact = draft.node(source).ledger.facts[statement.id]
+    draft.edits.add_line(source, Ruling(os.urandom(6).hex(), fact.id, outcome, draft.author, draft.now))
+    if outcome == REJECTED or statement.state != IN_REVIEW:
+        return statement.ref
+    return Learning(draft).add(source, replace(fact, confidence=1.0), "review").ref
+
+
+def _doubtful_findings(view: View) -> Iterator[ReviewItem]:
+    for kind in ENTITY_KINDS:
+        for each in statements.of_kind(view, kind, IN_REVIEW):
+            yield replace(
+                _item(kind, each.text, each.confidence, (each.ref,)), evidence=receipts.evidence(view, [each])
+            )
+
+
+def _doubtful_verdicts(view: View) -> Iterator[ReviewItem]:
+    doubted = view.db.column("SELECT new FROM verdicts WHERE confidence < ?", CONFIDENT)
+    verdicts = [verdict for _, verdict in statements.verdicts_naming(view, doubted)]
+    last = {(v.new, v.old): v for v in facts.by_authority(verdicts)}
+    for verdict in (verdict for verdict in last.values() if verdict.confidence < CONFIDENT):
+        new, old = statements.find(view, verdict.new), statements.find(view, verdict.old)
+        if new and old and new.state == old.state == facts.ACTIVE:
+            text = f'"{one_line(new.text, 120)}" perhaps {verdict.verdict} "{one_line(old.text, 120)}"'
+            item = _item(verdict.verdict, text, verdict.confidence, (new.ref, old.ref))
+            yield replace(item, evidence=receipts.evidence(view, [new, old]))
+
+
+def _item(kind: str, text: str, confidence: float, refs: tuple[str, ...]) -> ReviewItem:
+    return ReviewItem(digest(kind, *refs)[:8], kind, text, confidence, refs, ())

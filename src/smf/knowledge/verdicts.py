@@ -1,0 +1,118 @@
+"""Writing a verdict where only those who may see both of its ends will find it."""
+
+import os
+
+from smf.domain import facts
+from smf.domain.entities import Entity
+from smf.domain.facts import Verdict
+from smf.domain.findings import CONFIDENT
+from smf.domain.levels import may_name, rank, readers_of
+from smf.domain.names import name_key
+from smf.domain.passages import digest
+from smf.domain.provenance import INFERRED, STATED
+from smf.domain.statements import Statement
+from smf.index import statements
+from smf.knowledge import retirements
+from smf.workspace.draft import Draft
+
+UNSETTLING = (*facts.SUPERSEDING, facts.CONTRADICTS)
+EDGES = {
+    facts.REPLACES: "updates",
+    facts.REVISES: "updates",
+    facts.CORRECTS: "updates",
+    facts.ENRICHES: "extends",
+    facts.CONTRADICTS: "contradicts",
+}
+
+
+def record_verdict(
+    draft: Draft,
+    new: Statement,
+    old: Statement,
+    verdict: str,
+    by: str,
+    confidence: float = 1.0,
+    *,
+    stated: bool = False,
+    arrived: Statement | None = None,
+    is_news: bool = True,
+) -> Verdict | None:
+    """`stated` is for a person's verdict. `arrived` is the end that was stored later, if not `new`.
+
+    Returns None, and records nothing, where a person has ruled otherwise.
+    """
+    retires = verdict in facts.ENDING
+    if (
+        not stated
+        and (retires or verdict == facts.CONTRADICTS or new.status)
+        and _is_overruled(draft, new, old)
+    ):
+        return None
+    ends = (arrived or new, new, old)
+    holder = source_of(draft, max(ends, key=lambda end: _protection(end.entity)))
+    verdict_id = os.urandom(6).hex() if stated else digest(new.ref, old.ref, by)[:12]
+    line = Verdict(
+        verdict_id, new.ref, old.ref, verdict, by, STATED if stated else INFERRED, confidence, draft.now
+    )
+    draft.edits.add_line(holder, line)
+    if retires and is_news and confidence >= CONFIDENT:
+        retirements.announce(old, new)
+    if not (new.id or old.id or new.ref == old.ref) and confidence >= CONFIDENT:
+        _show(draft, new.entity, EDGES.get(verdict), old.entity, confidence)
+    return line
+
+
+def _show(draft: Draft, new: Entity, relation: str | None, old: Entity, confidence: float) -> None:
+    """The verdict is the truth, and a link only shows it; hence inferred, whoever gave the verdict."""
+    if not draft.created.keys() & {new.address, old.address}:
+        for earlier in sorted(set(EDGES.values())):
+            if earlier != relation:
+                draft.unlink(new, earlier, old)
+            if earlier != draft.schema.inverse(relation or earlier):
+                draft.unlink(old, earlier, new)
+    if relation:
+        draft.link(new, relation, old, INFERRED, confidence)
+
+
+def _is_overruled(draft: Draft, new: Statement, old: Statement) -> bool:
+    """A ruling holds for the same words under new ids: after an edit, in a copy, or as a model reads them."""
+    view = draft.view
+    for ruling in (
+        each for end in (new, old) for each in statements.rulings_around(view, source_of(draft, end))
+    ):
+        then, before = (statements.find(view, ref) for ref in (ruling.new, ruling.old))
+        if then and before and _is_retold(new, then) and _is_retold(old, before):
+            return True
+    return False
+
+
+def _is_retold(one: Statement, other: Statement) -> bool:
+    if one.ref == other.ref or (one.evidence and one.evidence[:1] == other.evidence[:1]):
+        return True
+    # Work that is reported again on another day may have been done this time.
+    is_another_occasion = one.kind in (facts.COMPLETION, facts.COMMITMENT) and one.time != other.time
+    return name_key(one.text) == name_key(other.text) and not is_another_occasion
+
+
+def may_meet(one: Entity, other: Entity) -> bool:
+    """False when no place is closed to the outsiders of both, or when they are in different scopes."""
+    here, there = one.address.audience, other.address.audience
+    can_name = may_name(here, there) or may_name(there, here)
+    return can_name and (one.scope == other.scope or None in (one.scope, other.scope))
+
+
+def source_of(draft: Draft, statement: Statement) -> Entity:
+    """The source that a statement came from, or its own entity if it has none beside it."""
+    entity = statement.entity
+    if statement.id or not statement.evidence:
+        return entity
+    ref = statement.evidence[0].partition("#")[0]
+    drafted = draft.created.get(
+        entity.address._replace(type=ref.partition("/")[0], slug=ref.partition("/")[2])
+    )
+    beside = (each for each in draft.view.named(ref) if each.address.audience == entity.address.audience)
+    return drafted or next(beside, entity)
+
+
+def _protection(entity: Entity) -> tuple[bool, int, bool]:
+    return bool(readers_of(entity.address.audience)), rank(entity.level), entity.scope is not None

@@ -1,1 +1,0 @@
-"""The write path, one module per stage or operation."""

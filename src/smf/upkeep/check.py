@@ -1,0 +1,136 @@
+"""Finding what is wrong with a memory's files and index."""
+
+import os
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from smf.domain.edges import CLAIMED, LINKED, assertions
+from smf.domain.entities import PROTECTED, Entity, Link, Node, Problem
+from smf.domain.levels import may_name
+from smf.domain.readers import ALL_SCOPES
+from smf.domain.results import Checked
+from smf.edits import enforce, unread
+from smf.edits.protect import RUN_SYNC, protect, unsettled
+from smf.index import missing_links
+from smf.index.database import Damaged
+from smf.index.graph import target_of
+from smf.index.index import Index
+from smf.index.sheets import Sheets
+from smf.index.view import View
+from smf.store import audiences
+from smf.upkeep import damage, sync
+from smf.upkeep.remerge import remerge, repairs
+from smf.workspace.draft import Draft
+from smf.workspace.mend import mend
+from smf.workspace.workspace import Regenerate, Workspace
+
+_REPAIR = "Run `smf check --repair`."
+
+
+def check(workspace: Workspace, regenerate: Regenerate, *, repair: bool) -> Checked:
+    sync.reindex(workspace)
+    workspace.with_index(partial(verify_index, workspace.index))
+    entities, problems, notes = _inspect(workspace)
+    if not (repair and any(problem.repairable for problem in problems)):
+        return Checked(not problems, len(entities), tuple(problems), 0, tuple(notes))
+    if workspace.identity is None:
+        with workspace.store.writing():
+            audiences.repair(workspace.store.root, workspace.store.settings)
+    workspace.write(remerge)
+    done = protect(workspace, regenerate)
+    for batch in sync.batches(entities):
+        workspace.write(partial(_repair, entities=batch))
+    entities, left, notes = _inspect(workspace)
+    return Checked(not left, len(entities), tuple(left), len(set(problems) - set(left)), (*done, *notes))
+
+
+def verify_index(index: Index) -> None:
+    """A damaged index is no problem to report: it is rebuilt."""
+    index.refresh()
+    # It reads every page, so it holds no lock that another process would wait for.
+    if index.db.value("PRAGMA quick_check") != "ok":
+        raise Damaged("its pages do not add up")
+    with index.store.reading(), index.lock.hold():
+        index.send_words()
+        with index.db.transaction():
+            Sheets(index.db).pack()
+        if not index.in_memory and index.words.count() != index.db.value("SELECT count(*) FROM passages"):
+            raise Damaged("its parts disagree")
+
+
+def _inspect(workspace: Workspace) -> tuple[list[Entity], list[Problem], list[str]]:
+    """The entities, what is wrong, and what is only worth knowing."""
+    entities = workspace.read(lambda view: view.select("1"), ALL_SCOPES)
+    problems, notes = workspace.read(_store_problems, ALL_SCOPES), []
+    for batch in sync.batches(entities):
+        found, edited = workspace.write(partial(_problems, entities=batch), dry_run=True)
+        problems += found
+        notes += edited
+    return entities, list(dict.fromkeys(problems)), notes
+
+
+def _store_problems(view: View) -> list[Problem]:
+    store = view.index.store
+    found = [problem for _, problem in unsettled(view)]
+    found += [Problem(path, "has lost lines in a merge", RUN_SYNC, True) for path in repairs(view)]
+    for entity in view.select(missing_links.HOLDERS) if missing_links.are_lost(view.db) else ():
+        found.append(
+            Problem(entity.address.path, "has lost links, as in a copy without symlinks", RUN_SYNC, True)
+        )
+    with store.reading():
+        overdue = list(enforce.problems(store))
+        if view.reader.identity is not None:
+            return [*found, *(problem for node, problem in overdue if view.at(node.address))]
+        found += [*(problem for _, problem in overdue), *damage.textless(store)]
+        found += [unread.problem(path) for path, _ in unread.waiting(store)]
+    return [*found, *store.tombstones.problems, *audiences.problems(store.root, store.settings)]
+
+
+def _problems(draft: Draft, entities: Sequence[Entity]) -> tuple[list[Problem], list[str]]:
+    problems: list[Problem] = []
+    notes = []
+    for entity in filter(None, (draft.view.at(entity.address) for entity in entities)):
+        node = draft.node(entity)
+        problems += [*node.problems, *_missing_mirrors(draft, entity, node)]
+        problems += filter(None, (_link_problem(draft, node, link) for link in node.links))
+        if node.altered() and (written := draft.store.read_as_written(entity.address, links=False)):
+            damaged = list(damage.damage(draft.store.root, written))
+            problems += damaged
+            if not damaged and (note := damage.hand_edit(written)):
+                notes.append(note)
+    return problems, notes
+
+
+def _link_problem(draft: Draft, node: Node, link: Link) -> Problem | None:
+    path = f"{node.address.path}/{link.path}"
+    if link.target is None:
+        return Problem(path, "leads to no entity of this memory, and is not followed", _REPAIR, True)
+    if not may_name(node.address.audience, link.target.audience):
+        return Problem(path, "names something more protected than itself", _REPAIR, True)
+    is_closed = not os.access(f"{draft.store.root}/{PROTECTED}/{link.target.audience}", os.X_OK)
+    if not draft.view.at(link.target) and not (link.target.audience and is_closed):
+        return Problem(path, f"is dangling: {link.target.ref} is not there", _REPAIR, True)
+    return None
+
+
+def _missing_mirrors(draft: Draft, entity: Entity, node: Node) -> Iterator[Problem]:
+    for edge in assertions(node):
+        target = target_of(draft.view, edge.target) if edge.basis in (CLAIMED, LINKED) else None
+        if target and target.ref == edge.target:
+            before = len(draft.edits.batch.links)
+            draft.mirror(entity, edge.relation, target)
+            if len(draft.edits.batch.links) > before:
+                lacking = f"lacks the inverse of the {edge.relation} link from {entity.ref}"
+                yield Problem(target.address.path, lacking, _REPAIR, True)
+
+
+def _repair(draft: Draft, entities: Sequence[Entity]) -> None:
+    for entity in filter(None, (draft.view.at(entity.address) for entity in entities)):
+        mend(draft, entity)
+        node = draft.node(entity)
+        for link in node.links:
+            if (
+                _link_problem(draft, node, link)
+                and f"{entity.address.path}/{link.path}" not in draft.edits.batch.links
+            ):
+                draft.edits.remove_link(entity, link.path)

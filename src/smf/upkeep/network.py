@@ -1,0 +1,140 @@
+"""The whole entity graph that a reader sees, read in slices so that no other thread waits long."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TypeVar
+
+from smf.domain.edges import CLAIMED, LINKED, NAMED, WITHDRAWN
+from smf.domain.entities import Entity
+from smf.domain.names import name_key
+from smf.domain.provenance import STATED
+from smf.domain.readers import ALL_SCOPES
+from smf.domain.schema import Schema
+from smf.index import entity_rows
+from smf.index.graph import target_of
+from smf.index.view import View
+from smf.upkeep.results import Dangling
+from smf.workspace.workspace import Workspace
+
+T = TypeVar("T")
+U = TypeVar("U")
+Links = dict[int, dict[int, float]]
+
+USED_WITH = "used_with"
+_SLICE = 500
+# That two things happened in one month, or involve one person, says little about what they are about.
+_WEIGHT_BY_ROLE = {"period": 0.1, "who": 0.3}
+
+
+@dataclass(slots=True)
+class Network:
+    """Keyed by the entities' numbers."""
+
+    entities: dict[int, Entity] = field(default_factory=dict)
+    circles: dict[int, int] = field(default_factory=dict)
+    stamps: dict[int, int] = field(default_factory=dict)
+    passages: dict[int, int] = field(default_factory=dict)
+    links: Links = field(default_factory=lambda: defaultdict(dict))
+    """From both ends, with the greatest confidence of any edge between the two."""
+    dangling: dict[int, list[Dangling]] = field(default_factory=lambda: defaultdict(list))
+    """What a person stated."""
+    leftovers: set[int] = field(default_factory=set)
+    """Those with a link that smf made, and that leads nowhere or to a former name."""
+
+    def by_circle(self) -> dict[int, list[int]]:
+        members: defaultdict[int, list[int]] = defaultdict(list)
+        for number in sorted(self.entities, key=lambda number: self.entities[number].address):
+            members[self.circles[number]].append(number)
+        return members
+
+    def within_circle(self, number: int) -> dict[int, float]:
+        circle = self.circles[number]
+        return {other: w for other, w in self.links[number].items() if self.circles.get(other) == circle}
+
+
+def load(workspace: Workspace, scope: str | None = ALL_SCOPES) -> Network:
+    network, after = Network(), 0
+    targets: dict[str, Entity | None] = {}
+    while after := workspace.read(partial(_read_slice, network, targets, after), scope):
+        continue
+    return network
+
+
+def each(
+    workspace: Workspace,
+    items: Sequence[T],
+    read: Callable[[View], Callable[[T], U]],
+    scope: str | None = ALL_SCOPES,
+) -> Iterator[U]:
+    """Apply the function that `read` makes for a view to every item, a slice of them in each read."""
+
+    def read_all(part: Sequence[T], view: View) -> list[U]:
+        return list(map(read(view), part))
+
+    for start in range(0, len(items), _SLICE):
+        yield from workspace.read(partial(read_all, items[start : start + _SLICE]), scope)
+
+
+def is_mirror(schema: Schema, relation: str, basis: str) -> bool:
+    """Whether a link can only be the far end of another's edge. A symmetric one may be made by hand."""
+    is_one_way = schema.inverse(relation) != relation or relation == USED_WITH
+    return basis == LINKED and schema.is_inverse(relation) and is_one_way
+
+
+def _read_slice(network: Network, targets: dict[str, Entity | None], after: int, view: View) -> int:
+    """Returns the last number read, or 0 at the end. Reading a slice twice changes nothing."""
+    rows = view.db.rows(
+        f"SELECT {entity_rows.COLUMNS}, circle, stamp, passages FROM entities e "
+        f"WHERE {view.sees()} AND number > ? ORDER BY number LIMIT ?",
+        *(after, _SLICE),
+    )
+    number = 0
+    for row in rows:
+        entity = entity_rows.entity_from(row)
+        number = entity.number
+        network.entities[number] = entity
+        network.circles[number], network.stamps[number], network.passages[number] = row[-3:]
+        _read_edges(network, targets, view, entity)
+    return number
+
+
+def _read_edges(network: Network, targets: dict[str, Entity | None], view: View, entity: Entity) -> None:
+    network.dangling.pop(entity.number, None)
+    select = "SELECT relation, target, basis, origin, confidence FROM edges WHERE entity = ? AND basis != ?"
+    for relation, name, basis, origin, confidence in view.db.rows(select, entity.number, WITHDRAWN):
+        if name not in targets:
+            targets[name] = target_of(view, name)
+        target = targets[name]
+        mirrors = is_mirror(view.schema, relation, basis)
+        if target is None and (mirrors or origin != STATED):
+            network.leftovers.add(entity.number)
+        elif target is None and (basis == NAMED or not _is_hidden(view, name)):
+            network.dangling[entity.number].append(Dangling(entity.ref, relation, name))
+        elif target and target.ref != entity.ref:
+            if basis in (CLAIMED, LINKED) and name != name_key(target.ref):
+                network.leftovers.add(entity.number)
+            if basis != LINKED or _is_unclaimed(view, target, entity):
+                roles = (view.schema.role_of(end.address.type) or "" for end in (entity, target))
+                weight = confidence * min(_WEIGHT_BY_ROLE.get(role, 1.0) for role in roles)
+                _join(network.links, entity.number, target.number, weight)
+
+
+def _is_hidden(view: View, name: str) -> bool:
+    """A link to what the reader may not see goes unmentioned. A name in a text is simply not found."""
+    return view.circles is not None and bool(view.db.rows("SELECT 1 FROM names WHERE key = ? LIMIT 1", name))
+
+
+def _is_unclaimed(view: View, target: Entity, entity: Entity) -> bool:
+    """A link with no edge behind it on the other side was made by hand."""
+    return not view.db.rows(
+        "SELECT 1 FROM edges WHERE target = ? AND entity = ? AND basis != ?",
+        name_key(entity.ref),
+        target.number,
+        LINKED,
+    )
+
+
+def _join(links: Links, one: int, other: int, weight: float) -> None:
+    links[one][other] = links[other][one] = max(weight, links[one].get(other, 0.0))

@@ -1,0 +1,69 @@
+"""The bounded re-rank: what this person has used, and what they used together with the best hits."""
+
+import math
+
+from smf.index.limits import Limits
+from smf.index.view import Located
+from smf.recall.ranked import Ranked
+from smf.recall.search import Search
+from smf.upkeep.strength import ENCODED, Trace, activation
+from smf.upkeep.traces import Mark, Traces
+
+WARMTH, SHORTCUTS = "warmth", "shortcuts"
+MOST_WARMTH = 0.8
+MOST_BY_SHORTCUTS = 2.0
+"""Both are in log-odds, where a clear best hit leads by 2 to 5."""
+_NO_WARMTH, _FULL_WARMTH = activation(ENCODED, 180), activation(2 * ENCODED, 1)
+_SHARE_OF_ITS_ENTITY = 0.25
+"""Reading a whole conversation says little about any one of its turns."""
+_LEADERS, _MOST_PARTNERS = 3, 4
+
+
+def warmed(traces: Traces, ranked: list[Ranked]) -> list[Ranked]:
+    """Age alone moves nothing, so an old passage that was never used ranks as it always did."""
+    marks = [Mark.of(one.located) for one in ranked]
+    held = traces.at({*marks, *(Mark(mark.entity) for mark in marks)})
+
+    def warmth(mark: Mark) -> float:
+        own, whole = (_warmth(held.get(each), traces.today) for each in (mark, Mark(mark.entity)))
+        return own or whole * (1 if whole < 0 else _SHARE_OF_ITS_ENTITY)
+
+    changes = (MOST_WARMTH * warmth(mark) for mark in marks)
+    return [one.moved(WARMTH, change) if change else one for one, change in zip(ranked, changes, strict=True)]
+
+
+def with_shortcuts(traces: Traces, search: Search, ranked: list[Ranked]) -> list[Ranked]:
+    """Unless filters are set, a partner that was not found joins from the last place. It never leads."""
+    pulls = _pulls(traces, ranked)
+    held = {Mark.of(one.located): one for one in ranked}
+    for mark in sorted(pulls, key=lambda mark: (-pulls[mark], mark))[:_MOST_PARTNERS]:
+        if mark not in held and search.limits == Limits(search.view.circles):
+            found = mark.find(search.view)
+            if isinstance(found, Located):
+                last = min(ranked[-1].hit.score, ranked[0].hit.score - 2 * MOST_BY_SHORTCUTS)
+                held[mark] = Ranked.of(found, {SHORTCUTS: last})
+        if mark in held:
+            held[mark] = held[mark].moved(SHORTCUTS, MOST_BY_SHORTCUTS * pulls[mark])
+    return list(held.values())
+
+
+def _pulls(traces: Traces, ranked: list[Ranked]) -> dict[Mark, float]:
+    """From 0 to 1: how likely a leader is the answer, times how firmly the passage goes with it."""
+    best = max((one.hit.score for one in ranked), default=0.0)
+    total = sum(math.exp(one.hit.score - best) for one in ranked)
+    pulls: dict[Mark, float] = {}
+    for leader in ranked[:_LEADERS]:
+        chance = math.exp(leader.hit.score - best) / total
+        for mark, occasions in traces.partners(Mark.of(leader.located)).items():
+            if mark.passage:
+                pulls[mark] = max(pulls.get(mark, 0.0), chance**0.5 * math.tanh(occasions))
+    return pulls
+
+
+def _warmth(trace: Trace | None, today: float) -> float:
+    if trace is None:
+        return 0.0
+    if trace.unhelpful or trace.pinned:
+        return 1.0 if trace.pinned else -1.0
+    share = (trace.activation(today) - _NO_WARMTH) / (_FULL_WARMTH - _NO_WARMTH)
+    return min(max(share, 0.0), 1.0) if trace.uses else 0.0

@@ -1,0 +1,184 @@
+"""Hot, warm and cold: derived on reading, for one person and one day, and never stored."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from smf.browse.decisions import IN_FORCE, commitment_status
+from smf.browse.standing import Standings
+from smf.domain.entities import Entity
+from smf.domain.facts import COMMITMENT, DECISION
+from smf.domain.knowledge import OPEN
+from smf.domain.names import name_key, one_line
+from smf.domain.provenance import LEARNED
+from smf.index import statements, summaries
+from smf.index.keys import NAME, key_of, span_of
+from smf.index.usage import UsageFailed
+from smf.index.view import Located, View
+from smf.upkeep.results import COLD, HOT, WARM, Strength
+from smf.upkeep.settings import tuning_of
+from smf.upkeep.strength import ENCODED, Trace, activation, day_number, day_text, days_between
+from smf.upkeep.traces import Mark, Traces
+from smf.workspace.workspace import Workspace
+
+PINNED, IN_FORCE_NOW, STILL_OPEN, UNDATED = "pinned", "decision in force", "open commitment", "undated"
+_HOT_FROM = -0.35
+"""The activation of an unused memory a week after it arrived."""
+_IMPORTANCE_SPAN = 0.7
+"""The most important memory stays warm twice as long as the middling one, and the least half as long."""
+_UNDATED_IDLE_DAYS = 30
+_MOST_LINKING = 8
+
+
+class _Level(NamedTuple):
+    activation: float
+    trace: Trace
+    importance: float | None
+    is_dated: bool
+
+
+class Zones:
+    """It lasts as long as its view."""
+
+    def __init__(self, workspace: Workspace, view: View) -> None:
+        self._view = view
+        self._traces = Traces(workspace)
+        self._tuning = tuning_of(workspace.store.settings)
+        self._cold_below = activation(ENCODED, self._tuning.cold_after_days)
+        self._standings = Standings(view)
+        self._written: dict[Entity, list[float]] = {}
+
+    def is_cold(self, ref: str) -> bool:
+        """Whether something stays out of unasked context. In doubt it does not."""
+        if not self._tuning.zones:
+            return False
+        name, _, inner = ref.partition("#")
+        told = statements.find(self._view, ref) if inner and not self._view.cited(ref) else None
+        cited = told.evidence[0] if told and told.evidence else ref
+        memory = self._view.cited(cited) if inner else next(iter(self._view.named(name)), None)
+        try:
+            return memory is not None and self.zone(memory) == COLD
+        except UsageFailed:
+            return False
+
+    def zone(self, memory: Located | Entity) -> str:
+        level = self._level(memory)
+        zone = self._zone_by_use(level)
+        return WARM if zone == COLD and self._kept_for(memory, level) else zone
+
+    def strength(self, memory: Located | Entity) -> Strength:
+        level, today = self._level(memory), self._traces.today
+        trace, kept, zone = level.trace, self._kept_for(memory, level), self._zone_by_use(level)
+        left = days_between(level.activation, self._cold_below, today - trace.last)
+        return Strength(
+            ref=memory.ref,
+            title=one_line(memory.passage.text if isinstance(memory, Located) else memory.title, 100),
+            zone=WARM if zone == COLD and kept else zone,
+            activation=round(level.activation, 3),
+            storage=round(trace.storage, 3),
+            importance=level.importance,
+            uses=trace.uses,
+            last_used=day_text(trace.last) if trace.uses else None,
+            kept=kept,
+            unhelpful=trace.unhelpful,
+            cold_on=None if kept or zone == COLD else day_text(max(today, trace.last) + left),
+        )
+
+    @cached_property
+    def _has_traces(self) -> bool:
+        return self._traces.any()
+
+    def _zone_by_use(self, level: _Level) -> str:
+        if level.trace.unhelpful or level.activation < self._cold_below:
+            return COLD
+        return HOT if level.activation >= _HOT_FROM else WARM
+
+    def _level(self, memory: Located | Entity) -> _Level:
+        """A passage is as warm as it or its whole entity is, and an entity as its warmest passage."""
+        today, entity = self._traces.today, _entity(memory)
+        own = Mark.of(memory) if isinstance(memory, Located) else Mark(entity.id)
+        held: dict[Mark, Trace] = {}
+        if self._has_traces:
+            held = (
+                self._traces.at([own, Mark(entity.id)]) if own.passage else self._traces.within([entity.id])
+            )
+        arrival = self._arrival(memory)
+        unused = Trace(ENCODED, 0, today - _UNDATED_IDLE_DAYS if arrival is None else arrival)
+        used = [trace for trace in held.values() if trace.uses]
+        best = max([*used, unused], key=lambda trace: trace.activation(today))
+        said = [held[mark] for mark in (own, Mark(entity.id)) if mark in held]
+        storage = max(trace.storage for trace in (best, *used))
+        uses = max(trace.uses for trace in (best, *used))
+        trace = Trace(storage, uses, best.last, any(t.pinned for t in said), bool(said) and said[0].unhelpful)
+        importance = summaries.importance_of(self._view, entity.number)
+        lift = 0.0 if importance is None else (importance - 0.5) * _IMPORTANCE_SPAN
+        return _Level(best.activation(today) + lift, trace, importance, arrival is not None or bool(used))
+
+    def _arrival(self, memory: Located | Entity) -> float | None:
+        """An old chat that was imported today is new to this memory, and so is a topic that came up today."""
+        entity, db = _entity(memory), self._view.db
+        first, last = db.rows("SELECT min(at), max(at) FROM imports WHERE entity = ?", entity.number)[0]
+        if isinstance(memory, Located):
+            said, arrived = [memory.passage.time], [first if memory.passage.time else last]
+        else:
+            latest = "SELECT time FROM passages WHERE key BETWEEN ? AND ? ORDER BY key DESC LIMIT 1"
+            mentions = self._mentions(entity)
+            said = [entity.time, db.value(latest, *span_of(entity.number)), *(time for time, _ in mentions)]
+            arrived = [last or self._source_imported(entity), *(at for _, at in mentions)]
+        days = [day_number(time) for time in (*said, *arrived) if time]
+        return max(days if any(arrived) else [*days, *self._last_written(entity)], default=None)
+
+    def _last_written(self, entity: Entity) -> list[float]:
+        """At most one day. It is kept, since each passage of a note asks for it."""
+        if entity not in self._written:
+            node = self._view.index.store.read(entity.address, links=False)
+            times = {record.at for record in node.records if "link" not in record.action} if node else ()
+            self._written[entity] = sorted(map(day_number, filter(None, times)))[-1:]
+        return self._written[entity]
+
+    def _source_imported(self, entity: Entity) -> str | None:
+        """What was drawn from a source came with it."""
+        cites = (
+            self._view.db.value("SELECT cites FROM captions WHERE key = ?", key_of(entity.number, NAME)) or ""
+        )
+        imported: str | None = self._view.db.value(
+            "SELECT max(at) FROM names n CROSS JOIN imports i ON i.entity = n.entity WHERE key = ?",
+            name_key(cites.partition("#")[0]),
+        )
+        return imported
+
+    def _mentions(self, entity: Entity) -> list[tuple[str | None, str | None]]:
+        """The dates of the latest things that link to a person or topic, and of their imports."""
+        if not self._view.schema.types[entity.address.type].named:
+            return []
+        return self._view.db.rows(
+            "SELECT e.time, (SELECT max(at) FROM imports i WHERE i.entity = e.number) "
+            "FROM edges d CROSS JOIN entities e ON e.number = d.entity "
+            f"WHERE target = ? AND origin != ? AND {self._view.sees()} ORDER BY d.entity DESC LIMIT ?",
+            *(name_key(entity.ref), LEARNED, _MOST_LINKING),
+        )
+
+    def _kept_for(self, memory: Located | Entity, level: _Level) -> str | None:
+        """Why it never goes cold."""
+        if level.trace.pinned:
+            return PINNED
+        entity = _entity(memory)
+        drawn = (
+            statements.citing(self._view, memory)
+            if isinstance(memory, Located)
+            else [statements.held_by(self._view, entity)]
+        )
+        rule = self._view.schema.find_type("rule")
+        for statement in filter(None, drawn):
+            is_rule = rule is not None and rule[0].name == statement.entity.address.type
+            if (statement.kind == DECISION or is_rule) and self._standings.of(statement).status in IN_FORCE:
+                return IN_FORCE_NOW
+            if (
+                statement.kind == COMMITMENT
+                and commitment_status(statement, self._standings.of(statement)) == OPEN
+            ):
+                return STILL_OPEN
+        return None if level.is_dated or level.trace.unhelpful else UNDATED
+
+
+def _entity(memory: Located | Entity) -> Entity:
+    return memory.entity if isinstance(memory, Located) else memory

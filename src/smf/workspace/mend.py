@@ -1,0 +1,82 @@
+"""Making an entity's links and provenance agree with what people did to its files."""
+
+from smf.domain.edges import CLAIMED, LINKED, NAMED, WITHDRAWN, Assertion, assertions, unlinked_claims
+from smf.domain.entities import Entity
+from smf.domain.levels import may_name
+from smf.domain.provenance import Claim
+from smf.index import missing_links
+from smf.index.graph import is_claimed, target_of
+from smf.workspace.draft import Draft
+
+_AT_ONCE = 200
+
+
+def mend(draft: Draft, entity: Entity) -> None:
+    """A single file gets nothing written beside it: its edges live in its text and the index."""
+    node = draft.node(entity)
+    unlinked = unlinked_claims(node) if missing_links.are_lost(draft.view.db) else ()
+    lost = {(claim.relation, claim.target) for claim in unlinked}
+    for edge in assertions(node):
+        target = target_of(draft.view, edge.target)
+        if target is None or target.ref == entity.ref:
+            _drop_dangling(draft, entity, edge)
+        elif edge.basis == WITHDRAWN and not (
+            (edge.relation, edge.target) in lost
+            and may_name(entity.address.audience, target.address.audience)
+        ):
+            draft.unlink(entity, edge.relation, target)
+        elif edge.basis == NAMED:
+            _materialise(draft, entity, edge, target)
+        elif edge.basis == LINKED:
+            _adopt(draft, entity, edge, target)
+        elif edge.target != target.ref:
+            _follow_rename(draft, entity, edge, target)
+        elif edge.basis == WITHDRAWN:
+            draft.link(entity, edge.relation, target, edge.origin, edge.confidence)
+        else:
+            draft.mirror(entity, edge.relation, target)
+
+
+def mend_lost(draft: Draft) -> int:
+    """Write again the links that a copy has lost, for some of their entities. Returns how many."""
+    if missing_links.are_lost(draft.view.db):
+        for entity in draft.view.select(f"{missing_links.HOLDERS} LIMIT {_AT_ONCE}"):
+            mend(draft, entity)
+    return len(draft.edits.batch.links)
+
+
+def _drop_dangling(draft: Draft, entity: Entity, edge: Assertion) -> None:
+    """What smf made goes with its target. A link made by hand stays, for `check` to report."""
+    node = draft.node(entity)
+    links = [link for link in node.links if link.target and link.target.ref == edge.target]
+    # It may only look missing, behind a folder that this user cannot open or a clone does not have.
+    if any(link.target and link.target.audience not in ("", entity.address.audience) for link in links):
+        return
+    if edge.basis in (CLAIMED, WITHDRAWN) or (
+        edge.basis == LINKED and draft.schema.is_inverse(edge.relation)
+    ):
+        draft.retract(entity, edge.relation, edge.target)
+
+
+def _materialise(draft: Draft, entity: Entity, edge: Assertion, target: Entity) -> None:
+    same_place = target.address.audience in ("", entity.address.audience)
+    if same_place and not entity.single_file:
+        draft.link(entity, edge.relation, target, via=edge.target)
+
+
+def _adopt(draft: Draft, entity: Entity, edge: Assertion, target: Entity) -> None:
+    """A link that is not the mirror of a claim was made by hand, and becomes a claim itself."""
+    if edge.target != target.ref:
+        draft.retract(entity, edge.relation, edge.target)
+    inverse = draft.schema.inverse(edge.relation)
+    # Nearly every such link is a mirror, which the index tells without reading the other side's files.
+    is_mirror = is_claimed(draft.view, target, inverse, entity)
+    if not (is_mirror or draft.claims(target, inverse, entity.ref)):
+        draft.link(entity, edge.relation, target)
+
+
+def _follow_rename(draft: Draft, entity: Entity, edge: Assertion, target: Entity) -> None:
+    """The target was renamed in another clone, where this link did not exist yet."""
+    draft.retract(entity, edge.relation, edge.target)
+    draft.claim(entity, Claim(edge.relation, target.ref, edge.origin, edge.confidence))
+    draft.link(entity, edge.relation, target)

@@ -1,0 +1,127 @@
+"""The notes that deliberate writes go to, by author, day, scope and level."""
+
+import os
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from smf.domain.entities import Address, Entity, Meta
+from smf.domain.levels import DEFAULT_LEVEL, readers_of
+from smf.domain.names import name_key, slugify
+from smf.domain.passages import Passage, digest
+from smf.domain.statements import Statement
+from smf.domain.transcript import MADE_UP
+from smf.index import statements
+from smf.index.keys import span_of
+from smf.index.view import Located
+from smf.workspace import naming
+from smf.workspace.draft import PARTICIPANT, Draft
+
+ACTION = "remember"
+NOTE = "note"
+MOST_PER_NOTE = 250
+"""Each write indexes its whole note again, so a busy day goes on in another."""
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    text: str
+    type: str | None = None
+    about: tuple[str, ...] = ()
+    at: str | None = None
+    replaces: str | None = None
+    closes: str | None = None
+    why: str | None = None
+    owner: str | None = None
+    due: str | None = None
+    level: str = DEFAULT_LEVEL
+    scope: str | None = None
+    cancels: str | None = None
+    masked: bool = False
+    """True once the gate has taken something out of it."""
+
+
+class Noted(NamedTuple):
+    note: Entity
+    passage: Passage
+    is_new: bool
+
+    @property
+    def ref(self) -> str:
+        return f"{self.note.ref}#{self.passage.id}"
+
+    @property
+    def statement(self) -> Statement:
+        """The passage as a whole."""
+        passage = replace(self.passage, time=self.passage.time or self.note.time)
+        return statements.of_passage(Located(0, self.note, passage))
+
+
+class Place(NamedTuple):
+    """All that decides who reads a note."""
+
+    level: str
+    audience: str
+    scope: str | None
+
+    @classmethod
+    def of(cls, entity: Entity) -> "Place":
+        return cls(entity.level, entity.address.audience, entity.scope)
+
+
+def append(draft: Draft, text: str, time: str, place: Place, *, anew: bool = False) -> Noted:
+    """Saving the same words again on the same day, as a retry does, stores nothing, unless `anew`."""
+    (notes, following), words = _days_notes(draft, time[:10], place), text.split()
+    for note in [*(full for full in notes[:-1] if _may_hold(draft, full, words)), *notes[-1:]]:
+        for held in draft.node(note).passages:
+            if held.text.split() == words and not (held.superseded or anew):
+                return Noted(note, held, is_new=False)
+    has_room = notes and len(draft.node(notes[-1]).passages) < MOST_PER_NOTE
+    return _add(
+        draft, notes[-1] if has_room else _create(draft, following), Passage("", text, draft.author, time)
+    )
+
+
+def correction(draft: Draft, passage: Passage, place: Place) -> Noted:
+    """A note of its own, which can move with what it corrects. It has that one's speaker and date."""
+    day, note_id = passage.time and passage.time[:10], os.urandom(8).hex()
+    slug = "-".join(filter(None, (day, "correction", slugify(draft.author), note_id[:6])))
+    address = Address(place.audience, draft.schema.folder("source"), slug)
+    note = Entity(address, note_id, f"Correction by {draft.author}", NOTE, day, place.level, place.scope)
+    return _add(draft, _create(draft, note), passage)
+
+
+def _add(draft: Draft, note: Entity, passage: Passage) -> Noted:
+    # Random, so that two clones of one note never give two turns the same id.
+    passage = replace(passage, id=MADE_UP + os.urandom(3).hex())
+    draft.edits.append_turns(note, () if note.address in draft.created else draft.node(note).parts, [passage])
+    draft.record(note, ACTION, passages={passage.id: passage.checksum})
+    if speaker := passage.speaker and naming.speaker(draft, passage.speaker, note, None):
+        draft.link(note, PARTICIPANT, speaker)
+    return Noted(note, passage, is_new=True)
+
+
+def _days_notes(draft: Draft, day: str, place: Place) -> tuple[list[Entity], Entity]:
+    """Those that there are, and the one that would be made next."""
+    type_name, notes = draft.schema.folder("source"), []
+    level, audience, scope = place
+    for note_id in naming.salted(
+        digest(NOTE, name_key(draft.author), day, scope or "", level, *readers_of(audience))
+    ):
+        address = Address(audience, type_name, f"{day}-notes-{slugify(draft.author)}-{note_id[:4]}")
+        if same := [held for held in draft.view.select("e.id = ?", note_id) if Place.of(held) == place]:
+            notes.append(same[0])
+        elif naming.is_unused(draft, address):
+            return notes, Entity(address, note_id, f"Notes by {draft.author}", NOTE, day, level, scope)
+    raise AssertionError("salts never run out")
+
+
+def _create(draft: Draft, note: Entity) -> Entity:
+    meta = Meta(note.id, note.title, NOTE, note.time, note.level, note.scope, transcript=True)
+    return draft.create(note.address.type, note.address.slug, meta, ACTION, audience=note.address.audience)
+
+
+def _may_hold(draft: Draft, note: Entity, words: list[str]) -> bool:
+    """From the index, so that a full note is not read again for every later one."""
+    select = "SELECT text FROM passages WHERE key BETWEEN ? AND ? AND instr(text, ?)"
+    texts = draft.view.db.column(select, *span_of(note.number), max(words, key=len, default=""))
+    return any(text.split() == words for text in texts)

@@ -1,0 +1,190 @@
+"""Giving entities other addresses, so that no file is left naming the old ones or more than it may."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from smf.domain.edges import CLAIMED, LINKED
+from smf.domain.entities import Address, Entity, Meta
+from smf.domain.facts import Ledger, Verdict
+from smf.domain.levels import may_name
+from smf.domain.passages import digest
+from smf.domain.provenance import STATED, Claim
+from smf.index.graph import mentions
+from smf.store.citations import citations
+from smf.store.copying import copy_entity
+from smf.workspace import naming, origins, removal
+from smf.workspace.draft import Draft
+
+
+class Move(NamedTuple):
+    address: Address
+    meta: Meta
+
+
+class _Edge(NamedTuple):
+    source: Entity
+    target: Entity
+    claim: Claim
+
+
+def relocate(draft: Draft, moves: Mapping[Entity, Move], action: str) -> int:
+    """Returns how many edges and verdicts were dropped, because their ends no longer share readers."""
+    return _Relocation(draft, moves).run(action)
+
+
+def drawn_from(draft: Draft, entity: Entity) -> list[Entity]:
+    """The decisions, commitments, events and reasons that have their main evidence in it."""
+    refs, cited = (entity.ref, *draft.node(entity).meta.formerly), citations(draft.store)
+    holders = filter(None, map(draft.view.at, sorted({one for ref in refs for one in cited.get(ref, ())})))
+    return [
+        holder
+        for holder in holders
+        if holder.address.audience == entity.address.audience
+        and any(ref.partition("#")[0] in refs for ref in draft.node(holder).meta.evidence[:1])
+    ]
+
+
+class _Relocation:
+    def __init__(self, draft: Draft, moves: Mapping[Entity, Move]) -> None:
+        self.draft = draft
+        self.moves = moves
+        self.now = {old.address: Entity.described(*move, old.single_file) for old, move in moves.items()}
+        self.refs = {
+            ref: move.address.ref for old, move in moves.items() for ref in removal.references_of(draft, old)
+        }
+        self.dropped = 0
+
+    def run(self, action: str) -> int:
+        draft = self.draft
+        draft.edits.erases = True
+        edges = list(
+            {
+                (e.source, e.target, e.claim.relation): e for old in self.moves for e in self._edges(old)
+            }.values()
+        )
+        around = {near.entity for old in self.moves for near in mentions(draft.view, old)} - self.moves.keys()
+        for neighbour in around:
+            removal.erase_edges(draft, neighbour, set(self.refs))
+        for old, move in self.moves.items():
+            self._copy(old, move, action)
+        removal.erase_past_edges(draft, self.refs)
+        for neighbour in around:
+            self._follow(neighbour)
+        for edge in edges:
+            self._link(edge)
+        self._move_verdicts()
+        return self.dropped
+
+    def _edges(self, entity: Entity) -> Iterator[_Edge]:
+        """Each as its asserting side has it; a link that neither side claims was made by hand."""
+        for near in mentions(self.draft.view, entity):
+            source, target = (entity, near.entity) if near.outgoing else (near.entity, entity)
+            relation = near.relation if near.outgoing else self.draft.schema.inverse(near.relation)
+            if near.basis == CLAIMED:
+                claims = self.draft.node(source).claims
+                refs = removal.references_of(self.draft, target)
+                yield from (
+                    _Edge(source, target, c) for c in claims if c.relation == relation and c.target in refs
+                )
+            elif near.basis == LINKED and not self.draft.claims(
+                target, self.draft.schema.inverse(relation), source.ref
+            ):
+                yield _Edge(source, target, Claim(relation, target.ref))
+
+    def _copy(self, old: Entity, move: Move, action: str) -> None:
+        draft, new = self.draft, self.now[old.address]
+        node = draft.node(old)
+        draft.remove(old)
+        draft.created[new.address] = new
+        copy_entity(draft.edits, old, new)
+        draft.edits.set_meta(new.address, self._cited(move.meta, new))
+        bare = (replace(record, edges=(), retracts=()) for record in node.records)
+        draft.edits.set_records(new, [record for record in bare if "link" not in record.action])
+        draft.record(new, action)
+
+    def _follow(self, neighbour: Entity) -> None:
+        """A person or topic that is only a name is kept wherever it is named, and nowhere else."""
+        draft, node = self.draft, self.draft.node(neighbour)
+        old = next(iter(self.moves))
+        new = self.now[old.address]
+        if not removal.is_only_a_name(node) or new.address.audience in (
+            old.address.audience,
+            neighbour.address.audience,
+        ):
+            return
+        is_ours = all(near.entity in self.moves for near in mentions(draft.view, neighbour))
+        if not is_ours and may_name(new.address.audience, neighbour.address.audience):
+            return
+        address = neighbour.address._replace(audience=new.address.audience)
+        twin = draft.view.at(address)
+        if twin is None and draft.is_free(address):
+            meta = replace(node.meta, level=new.level)
+            twin = draft.create(*address[1:], meta, naming.MENTION, node.content, audience=address.audience)
+        if twin:
+            self.now[neighbour.address] = twin
+            if is_ours:
+                draft.remove(neighbour)
+
+    def _link(self, edge: _Edge) -> None:
+        source, target = (self.now.get(end.address, end) for end in (edge.source, edge.target))
+        here, there, claim = source.address.audience, target.address.audience, edge.claim
+        if may_name(here, there) or (may_name(there, here) and not claim.via):
+            self.draft.link(source, claim.relation, target, claim.origin, claim.confidence, claim.via)
+        elif not claim.via:
+            self.dropped += 1
+
+    def _move_verdicts(self) -> None:
+        """Each goes to whichever of its two sources may name the other."""
+        cited = citations(self.draft.store)
+        addresses = {address for ref in self.refs for address in cited.get(ref, ())}
+        found = (origins.entity_at(self.draft, address) for address in sorted(addresses))
+        holders = list(dict.fromkeys([*self.moves, *filter(None, found)]))
+        verdicts: dict[Entity, list[Verdict]] = {holder: [] for holder in holders}
+        for holder in holders:
+            for verdict in self.draft.node(holder).ledger.verdicts:
+                if keeper := self._keeper(verdict, holder):
+                    held = self.draft.node(keeper).ledger.verdicts if keeper not in verdicts else ()
+                    renamed = replace(verdict, new=self._ref(verdict.new), old=self._ref(verdict.old))
+                    if renamed != verdict and verdict.origin != STATED:
+                        # Its id is a digest of the references, which may be what had to go.
+                        renamed = replace(renamed, id=digest(renamed.new, renamed.old, renamed.by)[:12])
+                    verdicts.setdefault(keeper, list(held)).append(renamed)
+                else:
+                    self.dropped += 1
+        for holder, kept in verdicts.items():
+            self._rewrite(holder, kept)
+
+    def _keeper(self, verdict: Verdict, holder: Entity) -> Entity | None:
+        ends = [end for ref in (verdict.new, verdict.old) if (end := origins.source_of(self.draft, ref))]
+        able = (
+            one
+            for one in (holder, *ends)
+            if all(may_name(self._audience(one), self._audience(e)) for e in ends)
+        )
+        return next(able, None)
+
+    def _rewrite(self, holder: Entity, verdicts: list[Verdict]) -> None:
+        node, now = self.draft.node(holder), self.now.get(holder.address, holder)
+        facts = {
+            name: replace(f, entity=f.entity and self._ref(f.entity)) for name, f in node.ledger.facts.items()
+        }
+        ledger = Ledger(facts, tuple(verdicts), node.ledger.rulings, node.ledger.readings)
+        if ledger != node.ledger:
+            self.draft.edits.set_lines(now, ledger.lines())
+        if holder not in self.moves and (meta := self._cited(node.meta, now)) != node.meta:
+            self.draft.edits.set_meta(now.address, meta)
+
+    def _cited(self, meta: Meta, holder: Entity) -> Meta:
+        def may_stay(ref: str) -> bool:
+            source = origins.source_of(self.draft, ref)
+            return source is None or may_name(holder.address.audience, self._audience(source))
+
+        return replace(meta, evidence=tuple(self._ref(ref) for ref in meta.evidence if may_stay(ref)))
+
+    def _audience(self, entity: Entity) -> str:
+        return self.now.get(entity.address, entity).address.audience
+
+    def _ref(self, ref: str) -> str:
+        name, mark, inner = ref.partition("#")
+        return self.refs.get(name, name) + mark + inner

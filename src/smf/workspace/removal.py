@@ -1,0 +1,138 @@
+"""Taking passages and entities out of a memory together with all that depends on them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from smf.domain.entities import Entity, Node
+from smf.domain.header import split_header
+from smf.domain.passages import Passage
+from smf.index.graph import mentions
+from smf.store.citations import citations
+from smf.store.layout import PROVENANCE
+from smf.workspace import origins
+from smf.workspace.draft import Draft
+from smf.workspace.naming import MENTION
+
+
+def keep_only(draft: Draft, entity: Entity, kept: Sequence[Passage]) -> None:
+    """Rewrite a source with these passages alone, as current or superseded as each says."""
+    node = draft.node(entity)
+    draft.edits.erases = True
+    draft.edits.drop_abstract(entity)
+    if draft.is_dry_run:
+        return
+    if node.meta.transcript:
+        ids = {passage.id for passage in kept}
+        draft.edits.set_turns(
+            entity,
+            node,
+            [p if not p.replaces or p.replaces in ids else replace(p, replaces=None) for p in kept],
+        )
+        return
+    current = [passage.text for passage in kept if not passage.superseded]
+    if current != [passage.text for passage in node.passages if not passage.superseded]:
+        header = node.content.removesuffix(split_header(node.content)[1])
+        draft.edits.set_content(entity, header + "\n\n".join(current) + "\n")
+    draft.edits.set_superseded(entity, [passage for passage in kept if passage.superseded])
+
+
+def remove_entities(
+    draft: Draft, entities: Sequence[Entity], losses: Mapping[Entity, set[str]] | None = None
+) -> None:
+    """Also removes every link to them, and each person, topic or period that has no other reason to be.
+
+    `losses` gives the references that other entities have been parted from in the same write.
+    """
+    draft.edits.erases = True
+    around: dict[Entity, set[str]] = {}
+    for entity in entities:
+        draft.remove(entity)
+    for entity in entities:
+        has_twin = any(twin.address not in draft.removed for twin in draft.view.named(entity.ref))
+        for neighbour in mentions(draft.view, entity):
+            # An edge that leads to a twin of the same reference stays.
+            if not has_twin or any(
+                link.target == entity.address for link in draft.node(neighbour.entity).links
+            ):
+                around.setdefault(neighbour.entity, set()).add(entity.ref)
+    for holder, refs in around.items():
+        if holder.address not in draft.removed:
+            erase_edges(draft, holder, refs)
+    for holder, refs in (losses or {}).items():
+        around.setdefault(holder, set()).update(refs)
+    remove_orphans(draft, around)
+
+
+def remove_orphans(draft: Draft, losses: dict[Entity, set[str]]) -> None:
+    """`losses` gives, for each candidate, the references that it is no longer joined to."""
+    for entity, lost in losses.items():
+        if entity.address not in draft.removed and _is_orphan(draft, entity, lost):
+            draft.remove(entity)
+
+
+def part(draft: Draft, entity: Entity, ref: str, losses: dict[Entity, set[str]]) -> None:
+    """Erase every edge between an entity and a reference, in each audience that keeps the other end."""
+    erase_edges(draft, entity, {ref})
+    for other in draft.view.named(ref):
+        erase_edges(draft, other, {entity.ref})
+        losses.setdefault(other, set()).add(entity.ref)
+
+
+def erase_edges(draft: Draft, entity: Entity, targets: set[str]) -> None:
+    """Leave nothing in an entity's links, provenance or abstract that names the targets."""
+    node = draft.node(entity)
+    for twin in {entity, *draft.view.named(entity.ref)}:
+        draft.edits.drop_abstract(twin)
+    for link in node.links:
+        if link.target and link.target.ref in targets:
+            draft.edits.remove_link(entity, link.path)
+    records = [
+        replace(
+            record,
+            edges=tuple(claim for claim in record.edges if claim.target not in targets),
+            retracts=tuple(claim for claim in record.retracts if claim.target not in targets),
+        )
+        for record in node.records
+    ]
+    if tuple(records) != node.records:
+        draft.rewrite_records(entity, [r for r in records if r.edges or r.retracts or "link" not in r.action])
+
+
+def references_of(draft: Draft, entity: Entity) -> list[str]:
+    """Its own, and those from before a rename or a merge that nothing else has taken since."""
+    former = draft.node(entity).meta.formerly
+    return [entity.ref, *(ref for ref in former if all(one.ref != ref for one in draft.view.named(ref)))]
+
+
+def erase_past_edges(draft: Draft, refs: Iterable[str]) -> None:
+    """Provenance also names what was linked once, or under an earlier name. Only the files know where."""
+    targets = set(refs)
+    cited = citations(draft.store, (PROVENANCE,)) if targets else {}
+    for address in sorted({one for ref in targets for one in cited.get(ref, ())} - draft.removed.keys()):
+        if holder := origins.entity_at(draft, address):
+            erase_edges(draft, holder, targets)
+
+
+def references_gone(draft: Draft) -> list[str]:
+    """Those that lead nowhere once this write has landed."""
+    return [
+        ref
+        for entity in draft.removed.values()
+        if all(
+            twin.address in draft.removed for twin in draft.view.named(entity.ref) if twin.ref == entity.ref
+        )
+        for ref in references_of(draft, entity)
+    ]
+
+
+def is_only_a_name(node: Node) -> bool:
+    """True of a person, topic or period that is there only because something names it."""
+    actions = {record.action for record in node.records if "link" not in record.action}
+    return node.is_derived and not node.meta.aliases and actions == {MENTION}
+
+
+def _is_orphan(draft: Draft, entity: Entity, lost: set[str]) -> bool:
+    if not is_only_a_name(draft.node(entity)):
+        return False
+    others = (neighbour.entity for neighbour in mentions(draft.view, entity))
+    return all(other.address in draft.removed or other.ref in lost for other in others)

@@ -1,0 +1,75 @@
+"""Giving an entity a new title and slug. Its id stays, and its old reference still resolves."""
+
+from dataclasses import replace
+
+from smf.domain.entities import Address, Entity
+from smf.domain.errors import BadInput
+from smf.domain.names import name_key, one_line, slugify
+from smf.domain.results import Renamed
+from smf.index.graph import mentions
+from smf.index.references import resolve
+from smf.workspace.draft import Draft
+from smf.workspace.rights import require_right
+
+
+def rename(draft: Draft, ref: str, name: str) -> Renamed:
+    entity = resolve(draft.callers_view, ref)
+    title = one_line(draft.gate.admit_note(name)).removeprefix(f"{entity.address.type}/")
+    if not title:
+        raise BadInput("The new name is empty.", "Give the entity a name.")
+    slug = _slug_for(entity, title)
+    new_ref = f"{entity.address.type}/{slug}"
+    twins = draft.view.named(entity.ref)
+    holders = [held for held in draft.callers_view.named(new_ref) if held.ref == new_ref]
+    in_the_way = any(not draft.is_free(twin.address._replace(slug=slug)) for twin in twins)
+    if slug != entity.address.slug and (holders or in_the_way):
+        raise BadInput(f"{new_ref} exists already.", "Choose another name; nothing was changed.")
+    require_right(draft, "rename", entity)
+    for twin in twins:
+        _rename(draft, twin, title, twin.address._replace(slug=slug))
+    return Renamed(new_ref, entity.ref, title)
+
+
+def redirect_links(draft: Draft, old: Entity, new: Entity) -> None:
+    """Point every link and claim that leads to one entity at another."""
+    for holder in {neighbour.entity for neighbour in mentions(draft.view, old) if not neighbour.outgoing}:
+        node = draft.node(holder)
+        claims = {claim.relation: claim for claim in node.claims if claim.target == old.ref}
+        for relation in {link.relation for link in node.links if link.target == old.address}:
+            draft.retract(holder, relation, old.ref)
+            if holder.ref == new.ref:
+                continue
+            draft.edits.add_link(holder, relation, new)
+            if claim := claims.get(relation):
+                draft.claim(holder, replace(claim, target=new.ref))
+
+
+def _slug_for(entity: Entity, title: str) -> str:
+    """A source keeps the date and the suffix that tell it from others of the same title."""
+    old, slug = entity.address.slug, slugify(title)
+    if entity.time and old.startswith(entity.time[:10]) and not slug.startswith(entity.time[:10]):
+        slug = f"{entity.time[:10]}-{slug}"
+    suffix = old.rpartition("-")[2]
+    return f"{slug}-{suffix}" if len(suffix) >= 4 and entity.id.startswith(suffix) else slug
+
+
+def _rename(draft: Draft, entity: Entity, title: str, address: Address) -> None:
+    node = draft.node(entity)
+    old = node.meta
+    # The old name still finds it, so the next import does not bring the old entity back.
+    aliases = [name for name in (*old.aliases, old.title) if name_key(name) != name_key(title)]
+    formerly = [ref for ref in (*old.formerly, entity.ref) if ref != address.ref]
+    meta = replace(
+        old, title=title, aliases=tuple(dict.fromkeys(aliases)), formerly=tuple(dict.fromkeys(formerly))
+    )
+    if meta == old:
+        return
+    draft.edits.set_meta(entity.address, meta)
+    heading, _, rest = node.content.partition("\n")
+    is_named = draft.schema.types[entity.address.type].named
+    if is_named and heading == f"# {old.title}" and not (entity.single_file and rest.strip()):
+        draft.edits.set_content(entity, f"# {title}\n{rest}")
+    draft.record(entity, "rename")
+    if address != entity.address:
+        redirect_links(draft, entity, replace(entity, address=address))
+        draft.edits.move(entity, address)

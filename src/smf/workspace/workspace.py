@@ -1,0 +1,242 @@
+"""An open memory, and the two ways into it: a read through a view, and a write through a draft."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from datetime import datetime
+from itertools import islice
+from typing import TypeVar
+
+from smf.domain.entities import Address
+from smf.domain.errors import Refused, SmfError, StorageError
+from smf.domain.readers import ALL_SCOPES, Reader
+from smf.domain.times import normalise
+from smf.index import entity_rows, missing_links
+from smf.index.database import advice_for, is_unwritable
+from smf.index.index import FAILURES, Index, Replaced
+from smf.index.view import View
+from smf.policy import access
+from smf.policy.gate import Gate
+from smf.policy.scope import for_writing
+from smf.policy.screening import screen
+from smf.store.files import storage_errors
+from smf.store.tree import Store
+from smf.workspace.draft import Draft
+
+T = TypeVar("T")
+Clock = Callable[[], datetime]
+Regenerate = Callable[["Workspace"], object]
+"""Rewrites the generated pages that may quote or name what has been erased or protected."""
+
+_ATTEMPTS = 5
+_HUBS_AT_ONCE = 50
+
+
+def local_clock() -> datetime:
+    return datetime.now().astimezone()
+
+
+def _warn(message: str, detail: object) -> None:
+    import logging
+
+    logging.getLogger("smf").warning(message, detail)
+
+
+class _Landed(threading.local):
+    writes = 0
+
+
+class Workspace:
+    """Safe to share between threads. An action may run more than once, so it must have no other effect."""
+
+    def __init__(self, root: str, identity: str | None, scope: str | None, clock: Clock) -> None:
+        with storage_errors(f"open {root}"):
+            self.store = Store(root, screen=screen)
+            self.index = Index(self.store)
+        self.identity = identity
+        self.author = access.caller(identity)
+        self.fixed_scope = scope
+        self.clock = clock
+        self.indexing_seconds: float | None = None
+        """How long a read may spend on catching up before it answers from what is indexed."""
+        self._mutex = threading.RLock()
+        self._gate: Gate | None = None
+        self._put_off: set[Address] = set()
+        self._landed = _Landed()
+
+    @property
+    def gate(self) -> Gate:
+        if self._gate is None:
+            self._gate = Gate.from_settings(self.store.settings)
+        return self._gate
+
+    def now(self) -> str:
+        return normalise(self.clock())
+
+    def reader(self, scope: str | None = None) -> Reader:
+        """A scope that was fixed on opening is never widened."""
+        return access.reader_for(self.store.settings, self.identity, self.fixed_scope or scope)
+
+    def scope_for_writing(self, scope: str | None) -> str | None:
+        fixed = None if self.fixed_scope == ALL_SCOPES else self.fixed_scope
+        name = for_writing(fixed or scope, self.author)
+        if self.reader().is_stranger_to(name):
+            raise Refused("That scope is another person's.", "Use `me` for your own.")
+        return name
+
+    def read(self, action: Callable[[View], T], scope: str | None = None) -> T:
+        """What the action quotes is checked against the files; if they were edited, it runs again."""
+
+        def attempt() -> T:
+            scanned = self.index.refresh(seconds=self.indexing_seconds).scanned
+            for _ in range(_ATTEMPTS):
+                view = View(self.index, self.reader(scope))
+                with view.db.transaction(write=False):
+                    result = action(view)
+                    unchecked = () if scanned else view.quoted
+                    held = {address: entity_rows.stamp_at(view.db, address) for address in unchecked}
+                edited = [address for address, stamp in held.items() if stamp != self.store.stamp(address)]
+                if not edited:
+                    break
+                self.index.revisit(edited)
+            return result
+
+        return self.with_index(attempt)
+
+    def write(self, action: Callable[[Draft], T], *, dry_run: bool = False) -> T:
+        """Returns once all that the action drafted is durable; on an error, none of it is written."""
+
+        def attempt() -> T:
+            self.index.refresh()
+            if not dry_run and missing_links.are_lost(self.index.db):
+                # New links beside the gaps would make those look like deletions.
+                with suppress(SmfError):
+                    _warn(
+                        "Restored %d missing link(s), as after a copy without symlinks.", self.restore_links()
+                    )
+            return self._draft(action, dry_run=dry_run)
+
+        return self.with_index(attempt)
+
+    def restore_links(self) -> int:
+        """Write again the links that a copy without symlinks has lost. Returns how many."""
+        from smf.workspace.mend import mend_lost
+
+        total = 0
+        while count := self.with_index(lambda: self._draft(mend_lost, dry_run=False)):
+            total += count
+        return total
+
+    @contextmanager
+    def afterwards(self) -> Iterator[None]:
+        """For what follows a write that has landed, and that `sync` can make up for. A failure only warns."""
+        try:
+            with storage_errors("go on"):
+                yield
+        except SmfError as error:
+            _warn("It is saved, but the work that follows stopped. %s `smf sync` finishes it.", error)
+
+    @contextmanager
+    def in_steps(self, kept: str) -> Iterator[None]:
+        """For work of several writes. An error that comes after one has landed also says `kept`."""
+        before = self._landed.writes
+        try:
+            with storage_errors("go on"):
+                yield
+        except StorageError as error:
+            if self._landed.writes == before:
+                raise
+            raise StorageError(error.message, f"{kept} {error.fix}") from error
+
+    @contextmanager
+    def as_owner(self) -> Iterator["Workspace"]:
+        """For carrying out what the files ask for, whoever asks. What it shows must not reach the caller."""
+        if self.identity is None and self.fixed_scope is None:
+            yield self
+            return
+        with closing(Workspace(self.store.root, None, None, self.clock)) as whole:
+            whole.author = self.author
+            yield whole
+
+    def with_index(self, attempt: Callable[[], T]) -> T:
+        """Run something that uses the index, replacing the index whenever it fails."""
+        with self.alone(), storage_errors(f"read {self.store.root}"):
+            for remaining in reversed(range(_ATTEMPTS)):
+                try:
+                    return attempt()
+                except FAILURES as failure:
+                    self._replace_index(failure, remaining)
+        raise AssertionError("the last failure is raised")
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Keep this process's other threads out, and see the settings as they are now."""
+        with self._mutex:
+            if self.store.reload_settings():
+                self._gate = None
+                self.index.reopen()
+            yield
+
+    @contextmanager
+    def bulk(self) -> Iterator[None]:
+        """For many writes in a row: a hub that each of them links to is read once, at the end.
+
+        No answer depends on that reading, since the index has each edge from its asserting side.
+        """
+        self.with_index(self.index.refresh)
+        with self.index.bulk():
+            yield
+        with self.afterwards():
+            while self._put_off:
+                self.with_index(self._catch_up)
+
+    def close(self) -> None:
+        with self._mutex:
+            self.index.close()
+
+    def _draft(self, action: Callable[[Draft], T], *, dry_run: bool) -> T:
+        with self.store.reading() if dry_run else self.store.writing():
+            self.index.refresh()
+            draft = Draft(self.index, self.reader(ALL_SCOPES), self.gate, self.author, self.now())
+            draft.is_dry_run = dry_run
+            result = action(draft)
+            if not dry_run:
+                self._commit(draft)
+            return result
+
+    def _commit(self, draft: Draft) -> None:
+        from smf.workspace import abstracts
+
+        edits = draft.finish()
+        if not edits.batch:
+            return
+        self.store.commit(edits)
+        self._landed.writes += 1
+        # The write is durable and in the change log, so an index that fails here catches up later.
+        with suppress(*FAILURES, OSError, SmfError):
+            later = edits.only_mirrored if self.index.in_bulk and not edits.erases else set()
+            self._put_off |= later
+            nodes = self.index.absorb(edits.touched.keys() - later, erased=edits.erases)
+            abstracts.write(self.index, nodes, erased=edits.erases)
+
+    def _catch_up(self) -> None:
+        from smf.workspace import abstracts
+
+        lot = list(islice(self._put_off, _HUBS_AT_ONCE))
+        with self.store.writing():
+            self.index.refresh()
+            abstracts.write(self.index, self.index.absorb(lot, erased=False))
+        self._put_off.difference_update(lot)
+
+    def _replace_index(self, failure: Exception, remaining: int) -> None:
+        if not remaining:
+            raise StorageError(
+                f"The index in {self.index.folder} failed: {failure}.",
+                f"Your files are unharmed. {advice_for(failure)}",
+            ) from failure
+        if isinstance(failure, Replaced):
+            return
+        if remaining <= 2 or is_unwritable(failure):
+            self.index.use_stand_in()
+        else:
+            self.index.reset()

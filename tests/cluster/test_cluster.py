@@ -1,0 +1,129 @@
+import os
+import pickle
+import socket
+import time
+from contextlib import closing
+
+import psutil
+import pytest
+
+from smf.cluster import cluster, remote
+from smf.cluster.cluster import Cluster
+from smf.cluster.workers import Job, Unfit
+from smf.domain.errors import StorageError
+from tests import tiny_model
+from tests.cluster import errands
+
+
+def test_the_tree_is_that_of_one_process_although_a_worker_is_killed(dask, imported, caplog, monkeypatch):
+    victim, _ = dask.add_workers(2)
+    start, kinds = Cluster.start, []
+
+    def start_then_kill(self, function, items):
+        wait = start(self, function, items)
+        kinds.append(getattr(function, "func", function).__name__)
+        if len(kinds) == 2:
+            victim.kill()
+        return wait
+
+    monkeypatch.setattr(Cluster, "start", start_then_kill)
+    assert imported("spread", cluster=dask.address) == imported("alone")
+    assert victim.poll() == -9
+    assert set(kinds) == {"read_parcel", "extract", "_embed"}
+    assert "Workers failed" not in caplog.text
+
+
+def test_a_dead_workers_job_goes_to_another_and_with_none_left_it_is_done_here(
+    dask, tmp_path, caplog, monkeypatch
+):
+    monkeypatch.setattr(cluster, "PATIENCE_SECONDS", 1.0)
+    processes, fuse = {worker.pid for worker in dask.add_workers(2)}, tmp_path / "fuse"
+    with closing(Cluster(dask.address, None)) as workers:
+
+        def run():
+            fuse.touch()
+            done = [
+                one for _, (one,) in workers.map(errands.die_once, (Job(n, [(n, fuse)], 1) for n in range(9)))
+            ]
+            assert [number for number, _ in done] == list(range(9))
+            assert not fuse.exists()
+            return {process for _, process in done}
+
+        assert run() <= processes
+        assert os.getpid() in run()
+    assert caplog.text.count("Workers failed") == 1
+
+
+def test_an_import_outlives_its_scheduler(dask, memory, inputs, caplog, monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 1.0)
+    monkeypatch.setattr(cluster, "PATIENCE_SECONDS", 1.0)
+    with pytest.raises(StorageError, match="has no workers"):
+        memory.ingest(inputs, cluster=dask.address)
+    dask.add_workers(1)
+    report = memory.ingest(inputs, cluster=dask.address, on_progress=lambda *_: dask.scheduler.kill())
+    assert report.passages > 450
+    assert len(memory.decisions(all=True)) == 3
+    assert "no worker left" not in caplog.text
+    assert caplog.text.count("Workers failed") == 1
+
+
+def test_a_job_that_ends_with_its_scheduler_names_the_scheduler(dask):
+    dask.add_workers(1)
+    with closing(Cluster(dask.address, None)) as workers:
+        wait = workers.start(time.sleep, [60])
+        dask.scheduler.kill()
+        with pytest.raises(Unfit, match="no longer answers"):
+            wait()
+
+
+def test_only_parsing_sees_a_secret_and_nothing_sees_other_levels_or_scopes(
+    shared_dask, memory, chat, tiny, monkeypatch
+):
+    monkeypatch.setenv("SMF_EMBEDDER", str(tiny))
+    memory.ingest(chat("board.jsonl", ("Ada", "We buy Initech")), level="restricted", embed=False)
+    memory.ingest(chat("diary.jsonl", ("Ada", "Initech worries me")), scope="me", embed=False)
+    start, sent = Cluster.start, []
+
+    def record(self, function, items):
+        sent.append(pickle.dumps(items))
+        return start(self, function, items)
+
+    monkeypatch.setattr(Cluster, "start", record)
+    memory.ingest(chat("talk.jsonl", ("Bo", "Login password: hunter2-Xq91!zz")), cluster=shared_dask.address)
+    seen = [(b"Login" in lot, b"hunter2" in lot, b"Initech" in lot) for lot in sent]
+    assert seen == [(True, True, False), (True, False, False), (True, False, False)]
+    assert not memory.status().pending["embeddings"]
+
+
+def test_the_command_refuses_workers_with_another_model_unless_it_embeds_nothing(
+    shared_dask, smf, chat, tmp_path
+):
+    other = {"SMF_EMBEDDER": str(tiny_model.build(tmp_path / "other", seed=1))}
+    command = ("ingest", chat("talk.jsonl", ("Ada", "Hello")), "--cluster", shared_dask.address)
+    assert "smf setup embeddings" in smf(*command, env=other, code=5).stderr
+    done = smf(*command, "--no-embed", "--json", env=other)
+    assert (done.json["passages"], done.stderr) == (1, "")
+
+
+def test_workers_with_another_build_are_refused_at_the_start_and_in_each_job(shared_dask, monkeypatch):
+    monkeypatch.setattr(remote, "build", lambda: "another")
+    with pytest.raises(StorageError, match="same build"):
+        Cluster(shared_dask.address, None)
+    with pytest.raises(Unfit):
+        remote.run("this one", b"")
+
+
+def test_the_test_cluster_listens_on_loopback_only(shared_dask):
+    sockets = [
+        one for process in shared_dask.started for one in psutil.Process(process.pid).net_connections()
+    ]
+    assert {one.laddr.ip for one in sockets} == {"127.0.0.1"}
+
+
+def test_an_address_where_nothing_listens_is_an_error(memory, chat, monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        with pytest.raises(StorageError, match="No Dask scheduler answers"):
+            memory.ingest(chat("talk.jsonl", ("Ada", "Hello")), cluster=f"127.0.0.1:{held.getsockname()[1]}")
+    assert memory.status().passages == 0

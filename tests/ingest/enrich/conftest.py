@@ -1,0 +1,49 @@
+"""A scripted model that knows the control questions, and otherwise says what each test tells it to."""
+
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from smf.ingest import enrich
+
+CONTROLS = tomllib.loads((Path(enrich.__file__).parent / "controls.toml").read_text(encoding="utf-8"))
+
+
+def labelling(task, label_of):
+    def label(item):
+        bare = {name: value for name, value in item.items() if name != "n"}
+        given = next(
+            (each["labels"][0] for each in CONTROLS[task] if each["item"] == bare), None
+        ) or label_of(item)
+        name, confidence = (given, 0.95) if isinstance(given, str) else given
+        return {"n": item["n"], "label": name, "confidence": confidence}
+
+    return lambda seen: {"items": list(map(label, seen.data["items"]))}
+
+
+@pytest.fixture
+def model(model):
+    """`model.finds[passage text]` is a list of items; `model.labels(task, function)` answers a quiz."""
+
+    def extract(seen):
+        passages = seen.data["passages"]
+        return {
+            "items": [
+                {"n": each["n"], "quote": each["text"], "kind": "fact", **item}
+                for each in passages
+                for item in model.finds.get(each["text"], ())
+            ]
+        }
+
+    model.finds = {}
+    model.labels = lambda task, label_of: model.tasks.update({task: labelling(task, label_of)})
+    model.tasks["extract"] = extract
+    for task, usual in {"confirm": "right", "evolve": "unrelated", "names": "unsure"}.items():
+        model.labels(task, lambda item, usual=usual: usual)
+    return model
+
+
+@pytest.fixture
+def bytes_under():
+    return lambda root: b"".join(path.read_bytes() for path in root.rglob("*") if path.is_file())
