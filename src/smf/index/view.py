@@ -76,6 +76,10 @@ class View:
         sql = f"SELECT {entity_rows.COLUMNS} FROM {join} entities e WHERE {self.sees()} AND {clauses}"
         return [self.entity_from(row) for row in self.db.rows(sql, *values)]
 
+    def entities(self) -> list[Entity]:
+        """Every entity that the reader may see."""
+        return self.select("1")
+
     def entity_from(self, row: Sequence[Any]) -> Entity:
         """The row is visible, and begins with `entity_rows.COLUMNS`."""
         entity = self._entities.get(row[entity_rows.NUMBER]) or entity_rows.entity_from(row)

@@ -72,7 +72,7 @@ def ingest(
         stages.follow_up(workspace, refs, embed=embed, on_progress=on_progress, workers=workers)
         if bookmark.resumed:
             # Which people and topics the interrupted run had yet to describe anew was lost with it.
-            derived.describe(workspace, workspace.read(lambda view: view.select("1"), ALL_SCOPES))
+            derived.describe(workspace, workspace.read(lambda view: view.entities(), ALL_SCOPES))
         bookmark.drop()
     return replace(report, retired=retirements.report())
 

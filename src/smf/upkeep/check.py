@@ -18,8 +18,9 @@ from smf.index.index import Index
 from smf.index.sheets import Sheets
 from smf.index.view import View
 from smf.store import audiences
-from smf.upkeep import damage, sync
+from smf.upkeep import damage
 from smf.upkeep.remerge import remerge, repairs
+from smf.workspace import derived
 from smf.workspace.draft import Draft
 from smf.workspace.mend import mend
 from smf.workspace.workspace import Regenerate, Workspace
@@ -28,7 +29,7 @@ _REPAIR = "Run `smf check --repair`."
 
 
 def check(workspace: Workspace, regenerate: Regenerate, *, repair: bool) -> Checked:
-    sync.reindex(workspace)
+    derived.reindex(workspace)
     workspace.with_index(partial(verify_index, workspace.index))
     entities, problems, notes = _inspect(workspace)
     if not (repair and any(problem.repairable for problem in problems)):
@@ -38,7 +39,7 @@ def check(workspace: Workspace, regenerate: Regenerate, *, repair: bool) -> Chec
             audiences.repair(workspace.store.root, workspace.store.settings)
     workspace.write(remerge)
     done = protect(workspace, regenerate)
-    for batch in sync.batches(entities):
+    for batch in derived.batches(entities):
         workspace.write(partial(_repair, entities=batch))
     entities, left, notes = _inspect(workspace)
     return Checked(not left, len(entities), tuple(left), len(set(problems) - set(left)), (*done, *notes))
@@ -60,9 +61,9 @@ def verify_index(index: Index) -> None:
 
 def _inspect(workspace: Workspace) -> tuple[list[Entity], list[Problem], list[str]]:
     """The entities, what is wrong, and what is only worth knowing."""
-    entities = workspace.read(lambda view: view.select("1"), ALL_SCOPES)
+    entities = workspace.read(lambda view: view.entities(), ALL_SCOPES)
     problems, notes = workspace.read(_store_problems, ALL_SCOPES), []
-    for batch in sync.batches(entities):
+    for batch in derived.batches(entities):
         found, edited = workspace.write(partial(_problems, entities=batch), dry_run=True)
         problems += found
         notes += edited

@@ -130,7 +130,7 @@ def _strengths(workspace: Workspace) -> list[Strength]:
 
     def memories(view: View) -> list[Located | Entity]:
         entities = (
-            entity for entity in view.select("1") if view.schema.role_of(entity.address.type) != "period"
+            entity for entity in view.entities() if view.schema.role_of(entity.address.type) != "period"
         )
         used = (mark.find(view) for mark in Traces(workspace).every() if mark.passage)
         return [*entities, *filter(None, used)]

@@ -17,7 +17,7 @@ def sync(workspace: Workspace, regenerate: Regenerate, *, rebuild: bool) -> Sync
     notes += [f"Restored the lines that a merge cut from {path}." for path in workspace.write(remerge)]
     notes += protect(workspace, regenerate)
     notes += workspace.read(_deleted_links, ALL_SCOPES)
-    entities = workspace.read(lambda view: view.select("1"), ALL_SCOPES)
+    entities = workspace.read(lambda view: view.entities(), ALL_SCOPES)
     links += mend_all(workspace, entities)
     rewritten = describe(workspace, entities)
     workspace.with_index(workspace.index.send_words)

@@ -80,7 +80,7 @@ def _tombstones(view: View) -> Iterator[tuple[str, str]]:
 def _hidden_refs(extract: Extract) -> set[str]:
     """Every reference, past ones too, to what this reader may not see."""
     view = extract.view
-    unseen = [each for each in View(view.index, Reader()).select("1") if each.ref not in extract.by_ref]
+    unseen = [each for each in View(view.index, Reader()).entities() if each.ref not in extract.by_ref]
     sql = "SELECT key FROM names WHERE entity = ? AND rank <= ?"
     return {key for each in unseen for key in view.db.column(sql, each.number, entity_rows.BY_FORMER_REF)}
 
