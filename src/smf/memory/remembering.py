@@ -65,13 +65,13 @@ class Remembering(MemoryBase):
         """Write, and then say where the statement stands, what it retired and what is like it."""
         from smf.knowledge.retirements import watching
         from smf.recall.similar import placed, similar
-        from smf.upkeep import sync
+        from smf.workspace import derived
 
         workspace = self._workspace
         with watching(workspace) as retirements:
             saved = workspace.write(action)
         if links:
-            sync.link_names(workspace, [saved.ref.partition("#")[0]])
+            derived.link_names(workspace, [saved.ref.partition("#")[0]])
         with workspace.afterwards():
             saved = replace(saved, retired=retirements.report())
             saved = workspace.read(partial(placed, saved=saved), ALL_SCOPES)

@@ -4,7 +4,6 @@ from collections import Counter
 from functools import partial
 
 from smf.upkeep import network as networks
-from smf.upkeep import sync
 from smf.upkeep.check import verify_index
 from smf.upkeep.garden import duplicates, garbage, pruning, repairs, shortcuts, synthesis, writing
 from smf.upkeep.garden.plot import Plot
@@ -13,6 +12,7 @@ from smf.upkeep.schedule import garden_lock, note_run
 from smf.upkeep.settings import tuning_of
 from smf.upkeep.strength import day_number
 from smf.upkeep.zones import Zones
+from smf.workspace import derived
 from smf.workspace.workspace import Workspace
 
 
@@ -29,7 +29,7 @@ def garden(workspace: Workspace, *, dry_run: bool) -> Gardened:
 
 def _tend(plot: Plot) -> Gardened:
     workspace = plot.workspace
-    refreshed = sync.reindex(workspace)
+    refreshed = derived.reindex(workspace)
     workspace.with_index(partial(verify_index, workspace.index))
     network, changed = networks.load(workspace), synthesis.unsummarised(plot)
     leftovers = (network.entities[number] for number in sorted(network.leftovers))
