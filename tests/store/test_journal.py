@@ -9,7 +9,7 @@ import pytest
 
 from smf.domain.errors import StorageError
 from smf.store import journal
-from smf.store.batch import Batch
+from smf.store.journal import Batch
 from tests import faults
 
 BEFORE = {

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from smf import Memory
-from smf.domain.provenance import INFERRED
+from smf.domain.passages import INFERRED
 from smf.index.references import resolve
 
 

@@ -8,9 +8,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from smf.domain.entities import PROTECTED, Entity
-from smf.domain.levels import readers_of
-from smf.domain.readers import Reader
-from smf.domain.safeguards import Access, Audience, Audited, Scope, Visibility
+from smf.domain.levels import Reader, readers_of
+from smf.domain.results import Access, Audience, Audited, Scope, Visibility
 from smf.index.view import View
 from smf.policy import access, people
 from smf.policy.scope import SHARED

@@ -5,9 +5,8 @@ from smf.browse.decisions import IN_FORCE, first_tellings
 from smf.browse.standing import Standings
 from smf.domain.entities import Entity
 from smf.domain.facts import COMMITMENT, DECISION, FACT
-from smf.domain.knowledge import OPEN, Brief
 from smf.domain.names import name_key
-from smf.domain.results import Listed
+from smf.domain.results import OPEN, Brief, Listed
 from smf.domain.statements import Statement
 from smf.index.graph import latest_linking, neighbours
 from smf.index.view import View

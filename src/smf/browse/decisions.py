@@ -9,9 +9,18 @@ from smf.browse.standing import Standing, Standings
 from smf.domain.entities import Entity
 from smf.domain.errors import NotFound
 from smf.domain.facts import CANCELS, COMMITMENT, DECISION
-from smf.domain.knowledge import CANCELLED, DONE, OPEN, Commitment, Decision, Listing
 from smf.domain.names import name_key
-from smf.domain.results import CURRENT, DISPUTED, SUPERSEDED
+from smf.domain.results import (
+    CANCELLED,
+    CURRENT,
+    DISPUTED,
+    DONE,
+    OPEN,
+    SUPERSEDED,
+    Commitment,
+    Decision,
+    Listing,
+)
 from smf.domain.statements import Statement
 from smf.index import statements
 from smf.index.graph import neighbours

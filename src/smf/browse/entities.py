@@ -4,7 +4,7 @@ from smf.browse import twins
 from smf.browse.brief import brief
 from smf.domain.entities import Entity, Node
 from smf.domain.errors import NotFound
-from smf.domain.regions import without_regions
+from smf.domain.markdown import without_regions
 from smf.domain.results import Change, Listed, Shown
 from smf.index.graph import neighbours
 from smf.index.references import resolve_passage

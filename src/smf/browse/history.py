@@ -6,8 +6,7 @@ from smf.browse.standing import Standing, Standings
 from smf.domain.entities import Entity
 from smf.domain.errors import NotFound
 from smf.domain.facts import COMPLETION, CORRECTS, DUPLICATES
-from smf.domain.knowledge import History, Version
-from smf.domain.results import SUPERSEDED
+from smf.domain.results import SUPERSEDED, History, Version
 from smf.domain.statements import Statement
 from smf.index import statements
 from smf.index.graph import neighbours

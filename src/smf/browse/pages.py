@@ -6,8 +6,7 @@ from smf.browse import twins
 from smf.browse.brief import brief
 from smf.browse.directory import Card, card
 from smf.browse.entities import position_of
-from smf.domain.knowledge import Brief
-from smf.domain.results import Change, Quote
+from smf.domain.results import Brief, Change, Quote
 from smf.index.references import resolve_passage
 from smf.index.view import View, quote_of
 

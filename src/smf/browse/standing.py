@@ -18,7 +18,7 @@ from smf.domain.facts import (
     Verdict,
 )
 from smf.domain.findings import CONFIDENT
-from smf.domain.provenance import INFERRED, STATED
+from smf.domain.passages import INFERRED, STATED
 from smf.domain.results import CURRENT, DISPUTED, SUPERSEDED
 from smf.domain.statements import PASSAGE, Statement
 from smf.domain.times import instant

@@ -11,8 +11,7 @@ from smf.cli.output import indented, notice, print_each, print_json, say, styled
 from smf.domain.names import one_line
 
 if TYPE_CHECKING:
-    from smf.domain.knowledge import Commitment, Decision, Listing, Version
-    from smf.domain.results import Hit, Remembered, Retired
+    from smf.domain.results import Commitment, Decision, Hit, Listing, Remembered, Retired, Version
 
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
@@ -87,7 +86,7 @@ def print_saved(saved: "Remembered", done: str, unchanged: str) -> None:
 
 
 def print_listing(name: str, listing: "Listing[T]", print_one: Callable[[T], None], **filters: Any) -> None:
-    from smf.domain.knowledge import left_out
+    from smf.domain.results import left_out
 
     as_json, notices = filters.pop("as_json"), left_out(listing.undated, name.removesuffix("s"))
     for line in notices:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from smf.cluster.workers import Job, Unfit, Workers
-from smf.domain.readers import ALL_SCOPES
+from smf.domain.levels import ALL_SCOPES
 from smf.index.vectors import Vectors, Waiting
 from smf.index.view import View
 from smf.ingest import embed

@@ -1,14 +1,14 @@
 """An entity: where it is kept, what describes it, and what its files hold."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from smf.domain.facts import Ledger
 from smf.domain.levels import DEFAULT_LEVEL, MAIN_TREE
-from smf.domain.passages import USER, Passage
-from smf.domain.provenance import Claim, Record
-from smf.domain.sources import StatedLink
+from smf.domain.names import name_key
+from smf.domain.passages import STATED, USER, Claim, Passage, Record
+from smf.domain.sources import Origin, StatedLink
 
 PROTECTED = "protected"
 
@@ -206,3 +206,65 @@ class Entity:
     @classmethod
     def described(cls, address: Address, meta: Meta, single_file: bool = False) -> "Entity":
         return cls(address, meta.id, meta.title, meta.subtype, meta.time, meta.level, meta.scope, single_file)
+
+
+CLAIMED = "claimed"
+"""Its provenance asserts it, and the link is there."""
+WITHDRAWN = "withdrawn"
+"""Its provenance asserts it, but a person has deleted the link or the text that stated it."""
+LINKED = "linked"
+"""A link with no claim: the mirror of the other side's edge, or else made by hand."""
+NAMED = "named"
+"""Its text names the target."""
+
+
+class Assertion(NamedTuple):
+    relation: str
+    target: str
+    """A reference, or for a named edge any name."""
+    basis: str
+    origin: str = STATED
+    confidence: float = 1.0
+
+
+def unlinked_claims(node: Node) -> list[Claim]:
+    """Those that stand or fall with their symlink, and have none."""
+    linked = {(link.relation, link.target.ref) for link in node.links if link.target}
+    return [claim for claim in node.claims if not claim.via and (claim.relation, claim.target) not in linked]
+
+
+def assertions(node: Node) -> Iterator[Assertion]:
+    linked = {(link.relation, link.target.ref) for link in node.links if link.target}
+    named = {(link.relation, name_key(link.target)) for link in node.stated}
+    for claim in node.claims:
+        edge = (claim.relation, claim.target)
+        stands = (claim.relation, name_key(claim.via)) in named if claim.via else edge in linked
+        linked.discard(edge)
+        yield Assertion(*edge, CLAIMED if stands else WITHDRAWN, claim.origin, claim.confidence)
+    yield from (Assertion(*edge, LINKED) for edge in sorted(linked))
+    yield from (Assertion(link.relation, link.target, NAMED) for link in node.stated)
+
+
+EXPORT_KEY = "smf_export"
+EXPORT_VERSION = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Exported:
+    """A whole export. Its entities name each other, so they are restored together."""
+
+    origin: Origin
+    schema: str
+    """The TOML of the memory that it was made from."""
+    entities: "tuple[StoredEntity, ...]"
+    forgotten: Mapping[str, str]
+    """The tombstones of each audience, as their file had them."""
+
+
+@dataclass(frozen=True, slots=True)
+class StoredEntity:
+    address: Address
+    files: Mapping[str, str]
+    """Text by path from the type's folder. A byte that is not UTF-8 is a surrogate escape."""
+    links: Mapping[str, str]
+    """What each symlink points at, by the same kind of path."""

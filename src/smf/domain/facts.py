@@ -4,8 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from smf.domain.findings import CONFIDENT
-from smf.domain.passages import Passage, digest
-from smf.domain.provenance import INFERRED, STATED
+from smf.domain.passages import INFERRED, STATED, Passage, digest
 from smf.domain.sources import StatedLink
 
 DECISION, COMMITMENT, EVENT, FACT, COMPLETION = "decision", "commitment", "event", "fact", "completion"

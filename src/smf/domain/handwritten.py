@@ -11,10 +11,9 @@ from smf.domain.entities import Address, Meta
 from smf.domain.errors import BadInput
 from smf.domain.header import Header, field_name, split_header
 from smf.domain.levels import DEFAULT_LEVEL, stricter
-from smf.domain.markdown import first_heading, link_targets, links_in, note_name
+from smf.domain.markdown import first_heading, link_targets, links_in, note_name, without_regions
 from smf.domain.names import name_key, well_formed
 from smf.domain.passages import Passage, digest
-from smf.domain.regions import without_regions
 from smf.domain.schema import Schema
 from smf.domain.sources import StatedLink
 from smf.domain.times import date_in_name, normalise

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from smf.domain.stated_levels import CLOSED, StatedLevel, level_in
+from smf.domain.levels import CLOSED, StatedLevel, level_in
 
 _HEADER = re.compile(r"\A\ufeff?(?:\s*\n)?---[ \t]*\r?\n(.*?)^(?:---|\.\.\.)[ \t]*\r?(?:\n|\Z)", re.S | re.M)
 _FIELD_LINE = re.compile(r"^[\w\"'][^:\n]{0,80}:(?:\s|$)", re.M)

@@ -51,3 +51,57 @@ def _belongs_in_slug(letter: str) -> bool:
 def slug_stem(slug: str) -> str:
     """A slug or a reference up to and including the hyphen before its suffix."""
     return re.sub(r"(?:-[0-9a-f]{4,6})?-?\Z", "", slug, count=1) + "-"
+
+
+MERGED = 0.85
+"""From here up, two names are one."""
+QUEUED = 0.40
+"""From here up to `MERGED`, a person is asked."""
+
+_TITLES = frozenset({"the", "dr", "mr", "mrs", "ms", "mx", "prof", "sir"})
+_PRONOUNS_OR_ROLE = re.compile(r"\s*\((?:[a-z]+(?:/[a-z]+)+|guest|external|host)\)")
+_WORD = re.compile(r"[^\s.,_@'’-]+")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_NEAR_SPELLING = 0.8
+_SURE, _MOST_UNSURE, _PART_OF_NAME, _INITIAL = 0.95, 0.84, 0.6, 0.7
+
+
+def plain_form(name: str) -> str:
+    """Equal for `Dr. Mára Holt`, `Holt, Mara`, `@mara.holt` and `Mara Holt (she/her)`."""
+    key = _PRONOUNS_OR_ROLE.sub("", name_key(name))
+    if "@" in key[1:]:
+        return key
+    last, comma, first = key.partition(", ")
+    words = _WORD.findall(_ACCENT.sub("", unicodedata.normalize("NFD", f"{first} {last}" if comma else key)))
+    titled = len(words) > 2 or words[:1] == ["the"]
+    return " ".join(words[1:] if titled and words[0] in _TITLES else words) or key
+
+
+def likeness(one: str, other: str) -> float:
+    """Only two spellings of the very same words reach `MERGED`: one letter can make another person."""
+    from rapidfuzz import fuzz
+
+    if plain_form(one) == plain_form(other):
+        return _SURE
+    short, long = sorted((words_of(one), words_of(other)), key=len)
+    if not short or numbers_in(one) != numbers_in(other):
+        return 0.0
+    if len(short) < len(long):
+        return _PART_OF_NAME if short[0] in (long[0], long[-1]) and set(short) < set(long) else 0.0
+    differing = [sorted(pair, key=len) for pair in zip(short, long, strict=True) if pair[0] != pair[1]]
+    if not differing:
+        return _MOST_UNSURE
+    if len(short) > len(differing) and all(len(a) == 1 and b.startswith(a) for a, b in differing):
+        return _INITIAL
+    similarity = min(fuzz.ratio(*pair) for pair in differing) / 100
+    return similarity * _MOST_UNSURE if similarity >= _NEAR_SPELLING else 0.0
+
+
+def words_of(name: str) -> list[str]:
+    """An address counts as the name before its `@`."""
+    form = plain_form(name)
+    return _WORD.findall(form.partition("@")[0] or form)
+
+
+def numbers_in(name: str) -> list[str]:
+    return re.findall(r"\d+", name)

@@ -1,12 +1,10 @@
 """What `Memory` returns. Attribute names are the JSON field names."""
 
 from dataclasses import dataclass, fields, is_dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
 from smf.domain.entities import Problem
-
-if TYPE_CHECKING:
-    from smf.domain.knowledge import Brief
+from smf.domain.times import instant
 
 CURRENT, SUPERSEDED, DISPUTED = "current", "superseded", "disputed"
 
@@ -204,3 +202,257 @@ def to_json(value: Any) -> Any:
     if isinstance(value, dict):
         return {name: to_json(item) for name, item in value.items()}
     return value
+
+
+OPEN, DONE, CANCELLED = "open", "done", "cancelled"
+
+T = TypeVar("T")
+
+
+class Listing(list[T]):
+    """A list that also says how many were left out because a date was asked for and they have none."""
+
+    undated = 0
+
+
+def left_out(count: int, noun: str) -> tuple[str, ...]:
+    """The notice for what a date filter could not place."""
+    what = f"1 undated {noun} was" if count == 1 else f"{count:,} undated {noun}s were"
+    return (f"{what} left out, because a date was asked for. Ask without one to see all.",) if count else ()
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    ref: str
+    text: str
+    time: str | None
+    status: str
+    """Current or disputed while in force; else superseded, deprecated, proposed or rejected."""
+    by: tuple[str, ...]
+    why: str | None
+    superseded_by: str | None
+    replaces: tuple[str, ...]
+    subtype: str | None
+    evidence: tuple[Hit, ...]
+    corrected_by: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Commitment:
+    ref: str
+    text: str
+    owner: str | None
+    to: str | None
+    due: str | None
+    time: str | None
+    status: str
+    """Open, done, cancelled or superseded."""
+    overdue: bool
+    evidence: tuple[Hit, ...]
+    corrected_by: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Closed(Commitment):
+    unchanged: bool = False
+    """True when it had that outcome already."""
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    """One link of a chain."""
+
+    ref: str
+    kind: str
+    text: str
+    time: str | None
+    until: str | None
+    """When what replaced it began to hold."""
+    status: str
+    by: tuple[str, ...]
+    why: str | None
+    verdict: str | None
+    """What it does to `old`, the latest earlier version that it bears on."""
+    old: str | None
+    evidence: tuple[Hit, ...]
+    corrected_by: str | None = None
+    """Who gave it this wording, if it is a correction."""
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    ref: str
+    history: tuple[Version, ...]
+    """Oldest first."""
+
+
+@dataclass(frozen=True, slots=True)
+class Brief:
+    """What is known of a person or topic, the latest first."""
+
+    current: tuple[Version, ...]
+    decisions: tuple[Decision, ...]
+    commitments: tuple[Commitment, ...]
+    """Open ones; of a person, only what they owe."""
+    timeline: tuple[Listed, ...]
+    open_commitments: int = 0
+    """How many there are, of which `commitments` holds a few."""
+
+
+@dataclass(frozen=True, slots=True)
+class ReviewItem:
+    id: str
+    kind: str
+    """Decision, commitment or event; or `name`, for two entities that may be one."""
+    text: str
+    confidence: float
+    refs: tuple[str, ...]
+    evidence: tuple[Hit, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Reviewed:
+    outcome: str
+    """Accepted, rejected, merged or split."""
+    ref: str
+    retired: tuple[Retired, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class BackedUp:
+    file: str
+    files: int
+    bytes: int
+    skipped: tuple[str, ...]
+    """What this Unix user may not read."""
+
+
+@dataclass(frozen=True, slots=True)
+class Person:
+    name: str
+    clearance: str
+    groups: tuple[str, ...] = ()
+    steward: bool = False
+    """Whether they may forget, undo, rename and reclassify what others wrote."""
+
+
+@dataclass(frozen=True, slots=True)
+class Audience:
+    """A folder, and whom the operating system lets into it."""
+
+    path: str
+    mode: str
+    owner: str
+    group: str
+    entities: int
+
+
+@dataclass(frozen=True, slots=True)
+class Access:
+    people: tuple[Person, ...]
+    audiences: tuple[Audience, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Visibility:
+    ref: str
+    level: str
+    readers: tuple[str, ...]
+    """The people and groups that it names; none if its level decides."""
+    scope: str | None
+    people: tuple[str, ...]
+    """The listed people who may read it."""
+    path: str
+    changed: tuple[str, ...] = ()
+    """It, and what was drawn from it, if this call changed them."""
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    name: str
+    entities: int
+    current: bool
+    retired: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Audited:
+    at: str
+    by: str
+    uid: int
+    action: str
+    refs: tuple[str, ...]
+    """What it changed, as far as that is still there."""
+    removed: int
+    """How many entities it removed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Forgotten:
+    ref: str
+    passages: tuple[Quote, ...]
+    """Each with only the text that goes, which may be a sentence of it."""
+    entities: tuple[str, ...]
+    facts: int
+    renamed: tuple[str, ...]
+    """Sources whose titles or ids gave it away, under their new references."""
+    elsewhere: tuple[Quote, ...]
+    """Other passages that say the same, or may name the same person. They stay."""
+    in_git_history: bool
+    dry_run: bool
+    verified: bool = False
+    """True when it was looked for afterwards and found nowhere, not even in a copy that stays."""
+    remains: tuple[str, ...] = ()
+    """The files in which it was still found afterwards."""
+    notes: tuple[str, ...] = ()
+    complete: bool = False
+    """True when all that was shown as going has been found to be gone."""
+    named: tuple[Listed, ...] = ()
+    """Every entity and fact that goes, with its title or its words."""
+    revived: tuple[Listed, ...] = ()
+    """What is in force or open again, because what replaced or closed it goes."""
+    plan: str = ""
+    """Give it back to `forget`, to have it refuse if what it would take has changed since a dry run."""
+
+
+@dataclass(frozen=True, slots=True)
+class Kept:
+    ref: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Undone:
+    import_id: str
+    passages: int
+    removed: tuple[str, ...]
+    kept: tuple[Kept, ...]
+    dry_run: bool = False
+    named: tuple[Listed, ...] = ()
+    """Every entity and fact that goes, with its title or its words."""
+    trimmed: tuple[Quote, ...] = ()
+    """The passages that go from sources which stay."""
+    revived: tuple[Listed, ...] = ()
+    """The earlier wordings and statements that are current again."""
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    id: str
+    identity: str
+    label: str | None
+    read_only: bool
+    created: str
+    expires: str | None
+
+    def has_expired(self, now: str) -> bool:
+        return self.expires is not None and instant(self.expires) <= instant(now)
+
+
+@dataclass(frozen=True, slots=True)
+class Issued(Token):
+    token: str
+    """The secret, which is shown this once."""
+    clearance: str

@@ -1,13 +1,13 @@
 """Setting apart the sections of a text that are marked with a higher level than the rest of it."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from smf.domain.header import split_header
-from smf.domain.levels import rank, stricter
-from smf.domain.markers import Stretch, stretches
-from smf.domain.stated_levels import CLOSED
+from smf.domain.levels import CLOSED, LEVELS, StatedLevel, is_protective, level_in, rank, resembles, stricter
+from smf.domain.markdown import fence_after
 
 _STAND_IN = r"\[redacted section (\d{1,6})\]"
 _NUMBERED = r"(?m)^<!-- section (\d{1,6}) -->\r?\n"
@@ -17,6 +17,28 @@ _STAND_IN_A_TURN = "[redacted section]"
 _Place = tuple[int, int]
 """Which text, and where in it."""
 
+PRIVATE = "private"
+
+_OPENS = r"(?:\\?<|&(?:amp;)?(?:lt|#0*60|#x3c);|\\u003c|＜)"
+_CLOSES = r"(?:\\?>|&(?:amp;)?(?:gt|#0*62|#x3e);|\\u003e|＞)"
+# Word turns `--` into a dash and `-->` into an arrow, which may be a letter of its Wingdings font.
+_DASHES = r"(?:\\?[-‐‑–—−]){1,4}+"
+_ARROW = rf"(?:(?:{_DASHES})?!? ?{_CLOSES}|(?:{_DASHES})?[→⟶➔\uf0e0])"
+_INSIDE = rf"(?:(?!{_OPENS}|{_CLOSES}|{_ARROW})[\s\S])"
+_TAG = re.compile(
+    rf"(?=[\\<&＜]){_OPENS}(?:"
+    rf" ?(?P<slash>\\?/ ?)?(?P<private>p[ri]{{1,2}}v[a-z]{{1,5}})(?P<more>\s{_INSIDE}{{0,200}}+)?{_CLOSES}"
+    rf"|(?:(?P<comment> ?(?:\\?! ?(?:{_DASHES})?|{_DASHES}))\s*+|(?=/?(?:level|confidential|restricted)\b))"
+    rf"(?=[/\w\\])(?:(?P<words>{_INSIDE}{{1,120}}+)\s*+{_ARROW}"
+    rf"|(?P<unended>/?\w{{1,20}}+(?: ?[:=] ?\w{{1,20}}+)?)))",
+    re.I,
+)
+_HINT = re.compile(r"p[ri]{1,2}v|l[ev]{2,3}l|lvl|lev|con?f[ie]|restr?i|secr|scope", re.I)
+_PLAIN_LEVEL = re.compile(r"level\s*[:=：]\s*(.*)", re.S)
+_CLOSING = re.compile(r"(?:[\\/]+\s*|end[\s:_-]*(?:of )?)(\w+).{0,20}|(\w+)[\s:_-]+end", re.S)
+_BARE_LEVEL = re.compile(r"(?:(?:begin|start)[\s:_-]+)?(\w+)(?:[\s:_-]+(?:section|begin|start))?")
+_BACKTICKS = re.compile(r"`+")
+
 
 class Section(NamedTuple):
     number: int
@@ -25,6 +47,26 @@ class Section(NamedTuple):
     text: str
     doubt: str | None = None
     """Why its level or its extent had to be presumed, as a clause that can follow "because"."""
+
+
+class Tag(NamedTuple):
+    text: int
+    """Which of the texts it stands in."""
+    start: int
+    end: int
+    level: str
+    """`PRIVATE`, or the level that an opening marker asks for."""
+    closes: bool = False
+    doubt: str | None = None
+    is_weak: bool = False
+    """True for one that may be meant otherwise, such as `<private key>`, and counts only with a partner."""
+
+
+class Stretch(NamedTuple):
+    """One of its two tags may be missing."""
+
+    opening: Tag | None
+    closing: Tag | None
 
 
 class _Marked(NamedTuple):
@@ -147,3 +189,118 @@ def _within(texts: Sequence[str], turn: int, place: _Place) -> int:
 
 def section_key(key: str | None, level: str) -> str:
     return f"{key or ''}#{level}"
+
+
+def tags_in(text: str, place: int = 0) -> list[Tag]:
+    """Every marker of a text, also those in code."""
+    if "<" not in text and "&" not in text and "\\u" not in text and "＜" not in text:
+        return []
+    return [tag for found in _TAG.finditer(text) if (tag := _tag(found, place))]
+
+
+def markers_in(text: str) -> str:
+    """The markers alone, for a reader to carry over from a part of a file that it leaves out."""
+    return " ".join(text[tag.start : tag.end] for tag in tags_in(text))
+
+
+def without_markers(text: str) -> str:
+    return _TAG.sub(lambda found: "" if _tag(found, 0) else found[0], text)
+
+
+def left_open(texts: Sequence[str], *, private: bool = True) -> tuple[str, str]:
+    """Markers that open again what is still open after these texts, and markers that close it."""
+    found = [*stretches(texts, private=False), *(stretches(texts, private=True) if private else ())]
+    levels = {opening.level for opening, closing in found if opening and not closing}
+    pairs = [(f"<!-- level: {level} -->\n", "\n<!-- /level -->") for level in LEVELS if level in levels]
+    if PRIVATE in levels:
+        pairs.append(("<private>", "</private>"))
+    return "".join(opening for opening, _ in pairs), "".join(closing for _, closing in reversed(pairs))
+
+
+def stretches(texts: Sequence[str], *, private: bool) -> list[Stretch]:
+    """Pair the markers of one kind. A stretch may open in one text and close in a later one."""
+    found: list[Stretch] = []
+    strong: list[Tag] = []
+    weak: list[Tag] = []
+    for place, text in enumerate(texts):
+        tags = [tag for tag in tags_in(text, place) if (tag.level == PRIVATE) == private]
+        code = list(_code(text)) if tags else []
+        for tag in tags:
+            start, end = code[at - 1] if (at := bisect_right(code, (tag.start, 0))) else (0, 0)
+            in_code = tag.start < end
+            if in_code and end - start < 300 and text[start:end].strip("` ") == text[tag.start : tag.end]:
+                continue
+            if not tag.closes:
+                (weak if tag.is_weak or in_code else strong).append(tag)
+            elif in_code:
+                # In code, a pair of level markers is an example, but a `<private>` pair wraps a real value.
+                if weak and weak[-1].text == place and weak[-1].start >= start:
+                    opening = weak.pop()
+                    if private and text[opening.end : tag.start].strip(" .…"):
+                        found.append(Stretch(opening, tag))
+            elif strong or weak:
+                found.append(Stretch((strong or weak).pop(), tag))
+            elif not tag.is_weak:
+                found.append(Stretch(None, tag))
+    return found + [Stretch(tag, None) for tag in strong]
+
+
+def _tag(found: re.Match[str], place: int) -> Tag | None:
+    if not _HINT.search(found[0]):
+        return None
+    tag = Tag(place, found.start(), found.end(), PRIVATE)
+    if name := found["private"]:
+        more = (found["more"] or "").strip()
+        is_weak = name.lower() != PRIVATE or bool(more and "=" not in more)
+        return (
+            tag._replace(closes=bool(found["slash"]), is_weak=is_weak) if resembles(name, PRIVATE) else None
+        )
+    words = (found["words"] or found["unended"]).replace("&nbsp;", " ").strip().lower()
+    closing = _CLOSING.fullmatch(words)
+    if closing and (resembles(name := closing[1] or closing[2], "level", "scope") or is_protective(name)):
+        return tag._replace(level=CLOSED, closes=True, is_weak=words != "/level" or not found["comment"])
+    level, doubt = _level(words)
+    if doubt and len(words.split()) > 3:
+        # Its end may be missing, and then these words are the beginning of the section.
+        tag = tag._replace(end=found.start("words"))
+    is_weak = not found["comment"] and not _PLAIN_LEVEL.match(words)
+    return tag._replace(level=level, doubt=doubt, is_weak=is_weak) if level else None
+
+
+def _level(words: str) -> StatedLevel:
+    doubt = "its marker is not written as `<!-- level: LEVEL -->`"
+    if plain := _PLAIN_LEVEL.fullmatch(words):
+        if (word := plain[1].strip("\"'“”‘’*_ ")) in LEVELS:
+            return StatedLevel(word)
+        return StatedLevel(CLOSED, f"its marker names none of {', '.join(LEVELS)}")
+    if (bare := _BARE_LEVEL.fullmatch(words)) and is_protective(bare[1]):
+        return StatedLevel(bare[1] if bare[1] in LEVELS else CLOSED, doubt)
+    return StatedLevel(level_in(words, is_readable=True).level if len(words.split()) < 6 else None, doubt)
+
+
+def _code(text: str) -> Iterator[tuple[int, int]]:
+    """Where the fenced blocks and code spans are, in order. One that is never closed is not code."""
+    if "`" not in text and "~~~" not in text:
+        return
+    fence, opened, position = "", 0, 0
+    for line in text.split("\n"):
+        before, fence = fence, fence_after(line, fence)
+        if before and not fence:
+            yield opened, position + len(line)
+        elif fence and not before:
+            opened = position
+        elif not fence:
+            yield from ((position + start, position + end) for start, end in _code_spans(line))
+        position += len(line) + 1
+
+
+def _code_spans(line: str) -> Iterator[tuple[int, int]]:
+    runs = list(_BACKTICKS.finditer(line))
+    last = {run[0]: run for run in runs}
+    opening = None
+    for run in runs:
+        if opening is None:
+            opening = None if run is last[run[0]] else run
+        elif run[0] == opening[0]:
+            yield opening.start(), run.end()
+            opening = None

@@ -8,8 +8,8 @@ from smf.domain.entities import Entity, Node
 from smf.domain.errors import BadInput
 from smf.domain.facts import ACTIVE, ENTITY_KINDS, FACT, FORGOTTEN, REJECTED, Fact
 from smf.domain.header import split_header
+from smf.domain.markdown import without_regions
 from smf.domain.names import name_key, one_line
-from smf.domain.regions import without_regions
 from smf.domain.schema import EntityType
 from smf.domain.times import instant, normalise
 

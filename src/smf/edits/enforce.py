@@ -5,7 +5,7 @@ from functools import partial
 
 from smf.domain import sections as marked
 from smf.domain.entities import PROTECTED, Address, Entity, Node, Problem
-from smf.domain.markers import tags_in
+from smf.domain.sections import tags_in
 from smf.edits import sections
 from smf.edits.forget.run import ACTION
 from smf.edits.forget.strays import erase_outdated, erase_restored, erase_strays, find_strays

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from smf.domain.entities import Address, Entity, Problem
 from smf.domain.errors import SmfError
-from smf.domain.levels import is_misplaced
-from smf.domain.readers import ALL_SCOPES
+from smf.domain.levels import ALL_SCOPES, is_misplaced
 from smf.edits import unread
 from smf.index.inheritance import UNSETTLED
 from smf.index.view import View

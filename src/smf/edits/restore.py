@@ -8,18 +8,17 @@ from functools import partial
 from typing import Any
 
 from smf.domain import documents, transcript
-from smf.domain.entities import Address
+from smf.domain.entities import Address, Exported, StoredEntity
 from smf.domain.errors import BadInput
 from smf.domain.header import split_header
 from smf.domain.names import well_formed
 from smf.domain.passages import digest
-from smf.domain.schema_file import read_schema
+from smf.domain.schema import read_schema
 from smf.domain.sources import Skipped
-from smf.domain.stored import Exported, StoredEntity
 from smf.edits.enforce import enforce
 from smf.store import files, tombstones
-from smf.store.adoption import adopt_schema
 from smf.store.layout import META, PROVENANCE
+from smf.store.root import adopt_schema
 from smf.workspace.draft import Draft
 from smf.workspace.workspace import Workspace
 

@@ -7,11 +7,11 @@ from datetime import timedelta
 
 from smf.domain.errors import BadInput, NotFound
 from smf.domain.names import name_key, one_line, well_formed
+from smf.domain.results import Issued, Token
 from smf.domain.times import normalise
-from smf.domain.tokens import Issued, Token
 from smf.policy.access import reader_for
 from smf.policy.secrets import mask
-from smf.store import tokens
+from smf.store import private
 from smf.workspace.administration import require_owner
 from smf.workspace.workspace import Workspace
 
@@ -34,7 +34,7 @@ def issue(
     secret = new_secret(token.id)
     with workspace.alone(), workspace.store.writing():
         clearance = reader_for(workspace.store.settings, identity).clearance
-        tokens.write(workspace.store, tokens.read(workspace.store) | {_digest(secret): token})
+        private.write_tokens(workspace.store, private.read_tokens(workspace.store) | {_digest(secret): token})
     return Issued(**asdict(token), token=secret, clearance=clearance)
 
 
@@ -45,13 +45,13 @@ def new_secret(token_id: str) -> str:
 
 def every(workspace: Workspace) -> list[Token]:
     require_owner(workspace, "list the tokens")
-    return list(tokens.read(workspace.store).values())
+    return list(private.read_tokens(workspace.store).values())
 
 
 def revoke(workspace: Workspace, which: str) -> list[Token]:
     require_owner(workspace, "revoke a token")
     with workspace.alone(), workspace.store.writing():
-        held = tokens.read(workspace.store)
+        held = private.read_tokens(workspace.store)
         going = {
             digest: token
             for digest, token in held.items()
@@ -59,13 +59,15 @@ def revoke(workspace: Workspace, which: str) -> list[Token]:
         }
         if not going:
             raise NotFound("No token has that id or belongs to that name.", "`smf token list` shows them.")
-        tokens.write(workspace.store, {digest: held[digest] for digest in held if digest not in going})
+        private.write_tokens(
+            workspace.store, {digest: held[digest] for digest in held if digest not in going}
+        )
     return list(going.values())
 
 
 def recognise(workspace: Workspace, secret: str) -> Token | None:
     """It takes no lock, so a long write never holds up a server's other requests here."""
-    token = tokens.read(workspace.store).get(_digest(secret))
+    token = private.read_tokens(workspace.store).get(_digest(secret))
     return None if token is None or token.has_expired(workspace.now()) else token
 
 

@@ -7,10 +7,8 @@ from functools import partial
 from smf.domain.entities import Entity, Node
 from smf.domain.errors import NotFound
 from smf.domain.names import one_line, slugify
-from smf.domain.passages import USER, Passage, digest
-from smf.domain.provenance import Record
-from smf.domain.results import Listed
-from smf.domain.safeguards import Kept, Undone
+from smf.domain.passages import USER, Passage, Record, digest
+from smf.domain.results import Kept, Listed, Undone
 from smf.domain.statements import PASSAGE
 from smf.edits.forget import copies, erasing, erasure
 from smf.edits.forget.erasure import Losses

@@ -9,7 +9,7 @@ from smf.domain.entities import PROTECTED, Address, Problem
 from smf.domain.errors import SmfError
 from smf.domain.header import split_header
 from smf.domain.levels import DEFAULT_LEVEL, rank
-from smf.store import files, scan
+from smf.store import files, layout
 from smf.store.layout import ABSTRACT, CONTENT, PARTS, SUPERSEDED
 from smf.store.tree import Store
 from smf.workspace.draft import Draft
@@ -67,7 +67,7 @@ def _move(draft: Draft, path: str, target: str) -> None:
 
 
 def _is_read(root: str, address: Address, path: str) -> bool:
-    if scan.is_ignored(address.slug):
+    if layout.is_ignored(address.slug):
         return False
     if path == address.path:
         return not os.path.lexists(f"{root}/{path.removesuffix('.md')}/{CONTENT}")

@@ -1,6 +1,6 @@
 """The access check: which circles of entities a reader sees."""
 
-from smf.domain.readers import Reader
+from smf.domain.levels import Reader
 from smf.index.database import Database
 
 

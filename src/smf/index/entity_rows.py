@@ -4,11 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from smf.domain import marks
-from smf.domain.edges import assertions
-from smf.domain.entities import Address, Entity, Node
+from smf.domain.entities import Address, Entity, Node, assertions
 from smf.domain.facts import ACTIVE, FACT
-from smf.domain.likeness import plain_form
-from smf.domain.names import name_key
+from smf.domain.names import name_key, plain_form
 from smf.domain.passages import digest
 from smf.domain.schema import EntityType
 from smf.index import inheritance, missing_links

@@ -4,10 +4,9 @@ import json
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from smf.domain.edges import CLAIMED, LINKED, NAMED, WITHDRAWN
-from smf.domain.entities import Entity
+from smf.domain.entities import CLAIMED, LINKED, NAMED, WITHDRAWN, Entity
 from smf.domain.names import name_key
-from smf.domain.provenance import INFERRED
+from smf.domain.passages import INFERRED
 from smf.domain.results import Edge
 from smf.index import entity_rows
 from smf.index.view import View

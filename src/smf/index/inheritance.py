@@ -5,8 +5,7 @@ They differ after a hand edit until `sync` has run, and for as long as the sourc
 
 from dataclasses import replace
 
-from smf.domain.edges import CLAIMED
-from smf.domain.entities import Address, Meta, Node
+from smf.domain.entities import CLAIMED, Address, Meta, Node
 from smf.domain.levels import is_misplaced, rank, stricter
 from smf.domain.names import name_key
 from smf.index.database import Database

@@ -4,8 +4,7 @@ A person deletes some links and leaves the rest, while a copy leaves whole entit
 seen, every claim without its link still counts, until the links have been written again.
 """
 
-from smf.domain.edges import CLAIMED, WITHDRAWN, unlinked_claims
-from smf.domain.entities import Node
+from smf.domain.entities import CLAIMED, WITHDRAWN, Node, unlinked_claims
 from smf.domain.names import name_key
 from smf.index.database import Database
 

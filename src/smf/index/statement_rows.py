@@ -6,8 +6,7 @@ from operator import attrgetter
 
 from smf.domain.entities import Entity, Node
 from smf.domain.facts import ACTIVE, COMMITMENT, COMPLETION, Verdict
-from smf.domain.likeness import plain_form
-from smf.domain.names import name_key
+from smf.domain.names import name_key, plain_form
 from smf.domain.schema import EntityType
 from smf.domain.statements import Statement, statements_of
 from smf.index.database import Database

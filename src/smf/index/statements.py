@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from smf.domain.entities import Entity
 from smf.domain.facts import ACTIVE, STALE, UNRELATED, Verdict
-from smf.domain.likeness import plain_form
-from smf.domain.provenance import STATED
+from smf.domain.names import plain_form
+from smf.domain.passages import STATED
 from smf.domain.statements import PASSAGE, PROMOTED, Statement
 from smf.index import entity_rows
 from smf.index.limits import numbers

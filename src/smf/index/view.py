@@ -9,9 +9,9 @@ from typing import Any
 
 from smf.domain.entities import Address, Entity, Node
 from smf.domain.errors import NotFound
+from smf.domain.levels import Reader
 from smf.domain.names import name_key
 from smf.domain.passages import Passage
-from smf.domain.readers import Reader
 from smf.domain.results import CURRENT, SUPERSEDED, Import, Quote
 from smf.index import entity_rows, passage_rows
 from smf.index.circles import visible_circles

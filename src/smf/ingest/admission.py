@@ -7,12 +7,11 @@ from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
-from smf.domain import excisions, sections
+from smf.domain import documents, sections
 from smf.domain.levels import rank, stricter
-from smf.domain.markers import PRIVATE, Tag, stretches, tags_in
 from smf.domain.marks import MAIL
 from smf.domain.passages import ASSISTANT
-from smf.domain.sections import Section
+from smf.domain.sections import PRIVATE, Section, Tag, stretches, tags_in
 from smf.domain.sources import Conversation, Document, Source
 from smf.domain.tombstones import UNTITLED
 from smf.edits.forget.returning import without_forgotten
@@ -142,4 +141,4 @@ def _with_sections(document: Document, text: str, marked: list[Section]) -> Docu
                 document.origin, UNTITLED, held, sections.section_key(document.key, higher), level=higher
             )
         )
-    return excisions.with_text(replace(document, protected=tuple(parts)), text)
+    return documents.with_text(replace(document, protected=tuple(parts)), text)

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from smf.domain.entities import Exported
 from smf.domain.levels import DEFAULT_LEVEL
 from smf.domain.passages import Passage
 from smf.domain.sources import Document, Note, Skipped, Source
-from smf.domain.stored import Exported
 from smf.ingest import admission, documents, identity
 from smf.ingest.intake import Intake
 from smf.ingest.report import Tally

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 
 from smf.domain.errors import BadInput, Refused, StorageError
-from smf.store.notebook import Notebook
+from smf.store.private import Notebook
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,8 +7,7 @@ from smf.domain import documents, sentences
 from smf.domain.entities import Entity, Meta, Node
 from smf.domain.header import split_header
 from smf.domain.names import one_line
-from smf.domain.passages import Passage, digest
-from smf.domain.provenance import Record
+from smf.domain.passages import Passage, Record, digest
 from smf.domain.sources import Document
 from smf.edits import sections
 from smf.ingest import exposure, identity, intake

@@ -11,8 +11,7 @@ from smf.domain import documents, marks
 from smf.domain.entities import Entity, Node
 from smf.domain.header import split_header
 from smf.domain.names import one_line
-from smf.domain.passages import Passage, digest
-from smf.domain.provenance import Record
+from smf.domain.passages import Passage, Record, digest
 from smf.domain.sources import Conversation, Origin, Source
 from smf.index.view import View
 from smf.ingest.versions import Change, compare, statements_outlive

@@ -8,8 +8,8 @@ from functools import partial
 
 from smf.cluster.workers import ALONE, Workers
 from smf.domain.errors import BadInput
+from smf.domain.levels import ALL_SCOPES
 from smf.domain.passages import digest
-from smf.domain.readers import ALL_SCOPES
 from smf.domain.sources import Conversation, Document, Origin, Skipped
 from smf.ingest import conversations, documents, stages
 from smf.ingest.batches import Parsed, admitted, batches

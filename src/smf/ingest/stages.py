@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from smf.cluster.workers import ALONE, Workers
-from smf.domain.edges import NAMED
+from smf.domain.entities import NAMED
 from smf.domain.facts import RULES
-from smf.domain.readers import ALL_SCOPES
+from smf.domain.levels import ALL_SCOPES
 from smf.index import statements
 from smf.index.view import View
 from smf.workspace import derived

@@ -11,8 +11,7 @@ from smf.domain.errors import BadInput
 from smf.domain.facts import COMMITMENT, COMPLETION, CORRECTS, DECISION, EVENT, FACT, RULES, Fact
 from smf.domain.findings import Finding
 from smf.domain.names import one_line
-from smf.domain.passages import USER, Passage
-from smf.domain.provenance import STATED
+from smf.domain.passages import STATED, USER, Passage
 from smf.domain.results import Remembered
 from smf.domain.statements import PASSAGE, Statement
 from smf.extract.lines import read_lines

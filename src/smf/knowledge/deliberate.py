@@ -7,8 +7,7 @@ from smf.domain import facts
 from smf.domain.errors import BadInput, NotFound
 from smf.domain.facts import COMMITMENT, IN_REVIEW, RULES, Fact, Ledger
 from smf.domain.findings import CONFIDENT, Finding, Material
-from smf.domain.passages import Passage
-from smf.domain.provenance import STATED
+from smf.domain.passages import STATED, Passage
 from smf.domain.statements import Statement, of_fact
 from smf.extract import extract
 from smf.index import statements

@@ -10,7 +10,7 @@ from smf.browse.standing import Standings
 from smf.domain import facts
 from smf.domain.facts import COMMITMENT, COMPLETION, DECISION, DUPLICATES, ENRICHES, RULES
 from smf.domain.findings import CONFIDENT, DOUBTFUL
-from smf.domain.knowledge import CANCELLED
+from smf.domain.results import CANCELLED
 from smf.domain.statements import Statement
 from smf.extract import judge
 from smf.extract.judge.statements import Judgement

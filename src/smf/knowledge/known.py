@@ -8,8 +8,7 @@ from itertools import count
 from smf.domain import facts
 from smf.domain.entities import Entity
 from smf.domain.facts import ACTIVE, COMMITMENT, STALE, Fact, Ledger, family_of
-from smf.domain.passages import Passage
-from smf.domain.provenance import STATED
+from smf.domain.passages import STATED, Passage
 from smf.domain.statements import of_fact
 from smf.extract import judge
 from smf.extract.dates import deadline

@@ -1,9 +1,8 @@
 """Stating an edge by hand, and taking one back."""
 
-from smf.domain.edges import NAMED
-from smf.domain.entities import Entity
+from smf.domain.entities import NAMED, Entity
 from smf.domain.errors import BadInput, NotFound
-from smf.domain.provenance import STATED, Claim
+from smf.domain.passages import STATED, Claim
 from smf.domain.results import Edge, Linked
 from smf.index.graph import Neighbour, mentions, neighbours
 from smf.index.references import resolve

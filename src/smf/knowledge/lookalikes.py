@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import TYPE_CHECKING, NamedTuple
 
 from smf.domain.entities import Entity
-from smf.domain.likeness import MERGED, QUEUED, likeness, numbers_in, words_of
+from smf.domain.names import MERGED, QUEUED, likeness, numbers_in, words_of
 from smf.index.view import View
 from smf.knowledge.merging import DISTINCT
 

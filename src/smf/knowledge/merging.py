@@ -6,9 +6,9 @@ from typing import Any
 
 from smf.domain.entities import Entity, Meta
 from smf.domain.errors import BadInput
-from smf.domain.knowledge import Reviewed
 from smf.domain.names import name_key, one_line
 from smf.domain.passages import digest
+from smf.domain.results import Reviewed
 from smf.index.graph import mentions, target_of
 from smf.index.references import resolve
 from smf.workspace import naming

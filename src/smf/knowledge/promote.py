@@ -6,8 +6,7 @@ from typing import Any, cast
 from smf.domain.entities import Entity, Meta
 from smf.domain.facts import COMMITMENT, DECISION, ENTITY_KINDS, EVENT, RULES, Fact
 from smf.domain.names import one_line
-from smf.domain.passages import digest
-from smf.domain.provenance import INFERRED
+from smf.domain.passages import INFERRED, digest
 from smf.domain.schema import Role
 from smf.extract.wording import headline
 from smf.index import statements

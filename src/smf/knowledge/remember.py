@@ -8,11 +8,9 @@ from smf.domain import sections
 from smf.domain.entities import Entity
 from smf.domain.errors import BadInput
 from smf.domain.facts import COMPLETION, DECISION, ENTITY_KINDS, FACT, Fact
-from smf.domain.knowledge import CANCELLED, DONE
-from smf.domain.levels import audience_of, may_name, rank, readers_of, stricter
+from smf.domain.levels import PERSON_SCOPE, audience_of, may_name, rank, readers_of, stricter
 from smf.domain.names import name_key, well_formed
-from smf.domain.readers import PERSON_SCOPE
-from smf.domain.results import Remembered
+from smf.domain.results import CANCELLED, DONE, Remembered
 from smf.domain.schema import EntityType
 from smf.domain.times import AmbiguousDate, normalise
 from smf.extract.dates import resolve_date

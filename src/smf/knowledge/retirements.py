@@ -11,16 +11,15 @@ from functools import partial
 
 from smf.browse.decisions import IN_FORCE, first_tellings, status_of
 from smf.browse.standing import Standings
+from smf.domain.levels import ALL_SCOPES
 from smf.domain.names import one_line
-from smf.domain.passages import digest
-from smf.domain.provenance import INFERRED
-from smf.domain.readers import ALL_SCOPES
+from smf.domain.passages import INFERRED, digest
 from smf.domain.results import Edge, Retired
 from smf.domain.statements import Statement
 from smf.index import statements
 from smf.index.graph import neighbours
 from smf.index.view import View
-from smf.store.notebook import Notebook
+from smf.store.private import Notebook
 from smf.workspace.workspace import Workspace
 
 _UPDATES = "updates"

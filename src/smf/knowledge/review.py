@@ -10,9 +10,9 @@ from smf.domain import facts
 from smf.domain.errors import NotFound
 from smf.domain.facts import ACCEPTED, ENTITY_KINDS, IN_REVIEW, REJECTED, Ruling
 from smf.domain.findings import CONFIDENT
-from smf.domain.knowledge import Reviewed, ReviewItem
 from smf.domain.names import one_line
 from smf.domain.passages import digest
+from smf.domain.results import Reviewed, ReviewItem
 from smf.domain.statements import Statement
 from smf.index import statements
 from smf.index.references import resolve

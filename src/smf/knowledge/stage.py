@@ -8,7 +8,7 @@ from smf.cluster.workers import ALONE, Job, Workers
 from smf.domain.entities import Entity, Node
 from smf.domain.facts import RULES, state_of
 from smf.domain.findings import Finding, Material
-from smf.domain.readers import ALL_SCOPES
+from smf.domain.levels import ALL_SCOPES
 from smf.extract import extract
 from smf.index import statements
 from smf.index.view import View

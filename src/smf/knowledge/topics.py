@@ -4,7 +4,7 @@ from smf.domain.entities import Entity
 from smf.domain.facts import FACT
 from smf.domain.levels import rank
 from smf.domain.names import name_key
-from smf.domain.provenance import INFERRED
+from smf.domain.passages import INFERRED
 from smf.domain.statements import Statement
 from smf.ingest.documents import ABOUT
 from smf.knowledge.nearest import Nearest

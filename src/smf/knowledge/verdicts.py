@@ -8,8 +8,7 @@ from smf.domain.facts import Verdict
 from smf.domain.findings import CONFIDENT
 from smf.domain.levels import may_name, rank, readers_of
 from smf.domain.names import name_key
-from smf.domain.passages import digest
-from smf.domain.provenance import INFERRED, STATED
+from smf.domain.passages import INFERRED, STATED, digest
 from smf.domain.statements import Statement
 from smf.index import statements
 from smf.knowledge import retirements

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from smf.domain.knowledge import Brief, Commitment, Decision, Version
 from smf.domain.names import one_line
-from smf.domain.results import CURRENT, Quote, Shown
+from smf.domain.results import CURRENT, Brief, Commitment, Decision, Quote, Shown, Version
 
 _MOST_EDGES, _MOST_VERSIONS = 40, 10
 

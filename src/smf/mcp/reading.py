@@ -8,8 +8,8 @@ from pydantic import Field
 
 from smf.domain.errors import Refused
 from smf.domain.facts import COMMITMENT, DECISION
-from smf.domain.knowledge import left_out
 from smf.domain.names import one_line
+from smf.domain.results import left_out
 from smf.mcp import budget, pages, replies
 from smf.mcp.grant import Grant
 from smf.recall.packing import excerpt

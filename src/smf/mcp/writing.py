@@ -8,8 +8,7 @@ from typing import Literal
 from smf.browse.decisions import IN_FORCE
 from smf.domain.errors import BadInput
 from smf.domain.levels import DEFAULT_LEVEL
-from smf.domain.results import Remembered
-from smf.domain.safeguards import Forgotten
+from smf.domain.results import Forgotten, Remembered
 from smf.mcp import replies
 from smf.mcp.grant import Grant
 from smf.mcp.tool import Objects, Strings

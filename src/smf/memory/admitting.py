@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from smf.domain.readers import ALL_SCOPES
+from smf.domain.levels import ALL_SCOPES
 from smf.memory.base import MemoryBase
 
 if TYPE_CHECKING:
-    from smf.domain.tokens import Issued, Token
+    from smf.domain.results import Issued, Token
 
 
 class Admitting(MemoryBase):

@@ -3,7 +3,7 @@
 import builtins
 
 from smf.browse import paths
-from smf.domain.readers import ALL_SCOPES
+from smf.domain.levels import ALL_SCOPES
 from smf.domain.results import Listed, Route, Shown, Walk
 from smf.memory.base import MemoryBase
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from smf.domain.errors import BadInput
-from smf.domain.readers import ALL_SCOPES
+from smf.domain.levels import ALL_SCOPES
 from smf.memory.base import MemoryBase
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from smf.memory.base import MemoryBase, StrPath, When, iso, regenerate
 
 # Every command loads Memory, and few of them import anything.
 if TYPE_CHECKING:
-    from smf.domain.safeguards import Undone
+    from smf.domain.results import Undone
     from smf.ingest.intake import Intake
     from smf.ingest.report import Ingested
 

@@ -6,13 +6,13 @@ from dataclasses import fields, replace
 from typing import TYPE_CHECKING
 
 from smf.domain.errors import NotFound
-from smf.domain.readers import ALL_SCOPES
+from smf.domain.levels import ALL_SCOPES
 from smf.index.references import resolve
 from smf.memory.base import MemoryBase, When, iso
 from smf.workspace.draft import Draft
 
 if TYPE_CHECKING:
-    from smf.domain.knowledge import Closed, Commitment, Decision, History, Listing, Reviewed, ReviewItem
+    from smf.domain.results import Closed, Commitment, Decision, History, Listing, Reviewed, ReviewItem
 
 
 class Knowing(MemoryBase):
@@ -62,7 +62,7 @@ class Knowing(MemoryBase):
     def close_commitment(self, ref: str, *, cancelled: bool = False, at: When | None = None) -> Closed:
         """Mark a commitment done or cancelled, in a note that becomes the receipt. `reinstate` reopens it."""
         from smf.browse import decisions
-        from smf.domain.knowledge import CANCELLED, DONE, Closed
+        from smf.domain.results import CANCELLED, DONE, Closed
         from smf.knowledge.remember import close
 
         workspace = self._workspace

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 
-from smf.domain.levels import DEFAULT_LEVEL
-from smf.domain.readers import ALL_SCOPES
+from smf.domain.levels import ALL_SCOPES, DEFAULT_LEVEL
 from smf.domain.results import Remembered
 from smf.memory.base import MemoryBase, When, iso
 from smf.workspace.draft import Draft

@@ -8,13 +8,13 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from smf.domain.errors import BadInput
-from smf.domain.readers import ALL_SCOPES
+from smf.domain.levels import ALL_SCOPES
 from smf.index.references import resolve
 from smf.index.view import View
 from smf.memory.base import MemoryBase, StrPath, regenerate
 
 if TYPE_CHECKING:
-    from smf.domain.safeguards import Access, Audited, BackedUp, Forgotten, Scope, Visibility
+    from smf.domain.results import Access, Audited, BackedUp, Forgotten, Scope, Visibility
 
 
 class Safeguarding(MemoryBase):

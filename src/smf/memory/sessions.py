@@ -15,7 +15,7 @@ from smf.ingest.captures import CaptureQueue, Job
 from smf.memory.base import StrPath, regenerate
 from smf.policy.scope import current_scope
 from smf.store.files import storage_errors
-from smf.store.notebook import Notebook
+from smf.store.private import Notebook
 from smf.workspace.workspace import Workspace
 
 _MOST_TRACKED = 2_000

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from smf.domain.readers import ALL_SCOPES
+from smf.domain.levels import ALL_SCOPES
 from smf.domain.results import Checked, Status, Synced
 from smf.index import missing_links
 from smf.index.view import View

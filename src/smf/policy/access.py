@@ -4,9 +4,8 @@ import os
 import pwd
 
 from smf.domain.errors import BadInput
-from smf.domain.levels import LEVELS
+from smf.domain.levels import ALL_SCOPES, LEVELS, Reader
 from smf.domain.names import slugify
-from smf.domain.readers import ALL_SCOPES, Reader
 from smf.policy import people
 from smf.policy import scope as scopes
 from smf.store.settings import Settings

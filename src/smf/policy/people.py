@@ -12,12 +12,12 @@ from smf.store.layout import SETTINGS
 from smf.store.settings import Settings
 
 if TYPE_CHECKING:
-    from smf.domain.safeguards import Person
+    from smf.domain.results import Person
 
 
 def listed_people(settings: Settings) -> dict[str, Person]:
     """By slug. A person has their own clearance or their groups' highest, whichever is higher."""
-    from smf.domain.safeguards import Person
+    from smf.domain.results import Person
 
     groups = {name: _clearance(table, f"groups.{name}") for name, table in tables(settings, "groups").items()}
     stewards = {

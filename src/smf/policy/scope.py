@@ -6,9 +6,9 @@ import time
 from contextlib import suppress
 
 from smf.domain.errors import BadInput, Refused
+from smf.domain.levels import ALL_SCOPES, PERSON_SCOPE
 from smf.domain.names import slugify
 from smf.domain.passages import digest
-from smf.domain.readers import ALL_SCOPES, PERSON_SCOPE
 from smf.store import files
 from smf.store.git import find_git_folder, run
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 from smf.domain.entities import Meta, Node, Problem
 from smf.domain.handwritten import HEADER_PASSAGE
 from smf.domain.header import split_header
-from smf.domain.markers import stretches
 from smf.domain.passages import Passage
+from smf.domain.sections import stretches
 from smf.policy import secrets
 from smf.policy.checks import Span
 

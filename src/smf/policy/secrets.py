@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 
 from smf.domain.header import split_header
-from smf.domain.markers import PRIVATE, stretches, tags_in
+from smf.domain.sections import PRIVATE, stretches, tags_in
 from smf.policy import labelled
 from smf.policy.checks import CHECKS, Span
 

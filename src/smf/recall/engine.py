@@ -7,9 +7,8 @@ from functools import partial
 import numpy as np
 
 from smf.domain.errors import BadInput
-from smf.domain.knowledge import left_out
 from smf.domain.names import one_line
-from smf.domain.results import Hit
+from smf.domain.results import Hit, left_out
 from smf.domain.times import day_of
 from smf.index.lexicon import Lexicon
 from smf.index.signals import UNKNOWN, stands_alone

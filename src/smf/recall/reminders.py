@@ -11,8 +11,7 @@ from smf.browse import receipts
 from smf.browse.decisions import IN_FORCE, commitment_status
 from smf.browse.standing import Standings
 from smf.domain.facts import COMMITMENT, DECISION
-from smf.domain.knowledge import OPEN
-from smf.domain.results import Hit
+from smf.domain.results import OPEN, Hit
 from smf.index import statements
 from smf.index.lexicon import Lexicon
 from smf.index.terms import grammar_words, terms_of, terms_of_word, words_of

@@ -9,8 +9,7 @@ from smf.browse import decisions
 from smf.browse.standing import Standing, Standings
 from smf.domain.entities import Entity, Node
 from smf.domain.facts import COMMITMENT, DECISION
-from smf.domain.knowledge import OPEN
-from smf.domain.results import DISPUTED, SUPERSEDED
+from smf.domain.results import DISPUTED, OPEN, SUPERSEDED
 from smf.domain.statements import Statement
 from smf.domain.times import day_of
 from smf.index import lately, statements

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from smf.domain.markers import markers_in
+from smf.domain.sections import markers_in
 from smf.domain.sources import Turn
 from smf.sources.meetings import OFFSET, join_runs, seconds_of
 from smf.sources.speakers import could_be_name, looks_like_name, speakers_among

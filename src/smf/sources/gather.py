@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import IO, Generic, TypeVar
 
-from smf.domain.markers import left_open
+from smf.domain.sections import left_open
 from smf.domain.sources import MAX_SOURCE_CHARACTERS, MAX_SOURCE_TURNS, Conversation, Turn
 from smf.sources.speakers import uncoloured
 from smf.sources.vocabulary import WORDS

@@ -7,8 +7,8 @@ from dataclasses import replace
 from functools import partial
 
 from smf.domain.header import Header, split_header
-from smf.domain.markers import tags_in
-from smf.domain.stated_levels import is_protective
+from smf.domain.levels import is_protective
+from smf.domain.sections import tags_in
 from smf.sources.entry import Entry
 from smf.sources.notes import obey
 from smf.sources.reader import BINARY, JSON

@@ -4,8 +4,8 @@ import re
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from smf.domain.markers import PRIVATE, stretches, tags_in
 from smf.domain.secret_labels import announced_by
+from smf.domain.sections import PRIVATE, stretches, tags_in
 from smf.sources.html_limits import within_limits
 
 if TYPE_CHECKING:

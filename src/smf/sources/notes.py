@@ -7,7 +7,7 @@ from dataclasses import replace
 from smf.domain.errors import BadInput
 from smf.domain.header import Header, split_header
 from smf.domain.levels import stricter
-from smf.domain.markers import left_open
+from smf.domain.sections import left_open
 from smf.domain.sources import MAX_SOURCE_CHARACTERS, Document, Note
 from smf.domain.times import AmbiguousDate, DateOrder, date_in_name, normalise
 from smf.sources.entry import Entry

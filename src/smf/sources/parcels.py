@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
+from smf.domain.entities import Exported
 from smf.domain.errors import BadInput
 from smf.domain.levels import stricter
 from smf.domain.sources import Conversation, Document, Note, Skipped
-from smf.domain.stored import Exported
 from smf.sources.entry import Entry
 from smf.sources.reader import SPREAD_OVER_FILES, Found, ReadOptions, reader_for
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Protocol, cast
 
+from smf.domain.entities import Exported
 from smf.domain.errors import BadInput
 from smf.domain.sources import Conversation, Document, Note, Skipped
-from smf.domain.stored import Exported
 
 if TYPE_CHECKING:
     from smf.domain.times import DateOrder

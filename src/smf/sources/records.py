@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from smf.domain.errors import BadInput
-from smf.domain.markers import without_markers
+from smf.domain.sections import without_markers
 from smf.sources.limits import MAX_WHOLE_BYTES, too_large
 
 if TYPE_CHECKING:

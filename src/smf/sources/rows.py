@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from smf.domain.errors import BadInput
-from smf.domain.markers import left_open, without_markers
 from smf.domain.names import one_line
+from smf.domain.sections import left_open, without_markers
 from smf.domain.sources import Conversation, Skipped, Turn
 from smf.domain.times import AmbiguousDate, DateOrder, date_in_name, normalise, settle_order
 from smf.sources.gather import Groups, filled

@@ -8,8 +8,8 @@ from typing import Any
 
 from smf.domain.tombstones import UNNAMED
 from smf.store import codec, files
-from smf.store.batch import Batch
 from smf.store.edits import Edits
+from smf.store.journal import Batch
 from smf.store.layout import STATE
 
 AUDIT = f"{STATE}/audit"

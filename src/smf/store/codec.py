@@ -2,17 +2,17 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import fields
 from functools import lru_cache
 from typing import Any, TypeVar
 
 from smf.domain.entities import Meta
 from smf.domain.errors import BadInput
-from smf.domain.levels import rank
+from smf.domain.facts import Fact, Line, Reading, Ruling, Verdict
+from smf.domain.levels import PERSON_SCOPE, is_protective, rank, resembles
 from smf.domain.names import well_formed
-from smf.domain.provenance import STATED, Claim, Record
-from smf.domain.readers import PERSON_SCOPE
+from smf.domain.passages import STATED, Claim, Record
 from smf.domain.sources import StatedLink
-from smf.domain.stated_levels import is_protective, resembles
 from smf.domain.times import normalise
 
 T = TypeVar("T")
@@ -190,3 +190,48 @@ def _load_claims(data: Mapping[str, Any], name: str) -> tuple[Claim, ...]:
         origin, via = take(entry, "origin", str, STATED), take(entry, "via", str, None)
         claims.append(Claim(relation, target, origin, take_number(entry, "confidence", 1.0), via))
     return tuple(claims)
+
+
+# The first of these keys that a line has says what it is, and the line must have the others listed too.
+_SHAPES: dict[str, tuple[type[Line], tuple[str, ...]]] = {
+    "verdict": (Verdict, ("id", "new", "old", "verdict", "by")),
+    "outcome": (Ruling, ("id", "fact", "outcome", "by")),
+    "read": (Reading, ("id", "read", "by")),
+    "kind": (Fact, ("id", "kind", "text", "passages")),
+}
+_NAMES = {shape: [field.name for field in fields(shape)] for shape, _ in _SHAPES.values()}
+_TIMES = ("due", "valid_from", "valid_to", "happened")
+_LISTS = ("subjects", "by", "topics")
+
+
+def dump_ledger_line(line: Line) -> str:
+    data = {name: getattr(line, name) for name in _NAMES[type(line)]}
+    if isinstance(line, Fact):
+        data["links"] = [{"relation": link.relation, "target": link.target} for link in line.links]
+    return dump_line(data)
+
+
+@lru_cache(maxsize=2_048)
+def load_ledger_line(text: str) -> Line:
+    """A source that is added to is read again after each write, with the same lines as before."""
+    data = load_object(text)
+    shape, required = next((_SHAPES[key] for key in _SHAPES if key in data), _SHAPES["kind"])
+    if missing := [name for name in required if not data.get(name)]:
+        raise ValueError(f"it has no `{missing[0]}`")
+    return shape(**{name: _value(data, name, shape) for name in _NAMES[shape] if data.get(name) is not None})
+
+
+def _value(data: Mapping[str, Any], name: str, shape: type[Line]) -> Any:
+    if name == "confidence":
+        return take_number(data, name, 1.0)
+    if name == "passages":
+        return take(data, name, dict, {})
+    if name == "links":
+        return load_links(data)
+    if shape is Fact and name in _LISTS:
+        return take_texts(data, name)
+    text = take(data, name, str, "")
+    try:
+        return normalise(text) if name in _TIMES else text
+    except BadInput:
+        raise ValueError(f"`{name}` is not a date") from None

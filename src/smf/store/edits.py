@@ -8,10 +8,9 @@ from smf.domain import transcript
 from smf.domain.entities import Address, Entity, Meta, Node
 from smf.domain.errors import BadInput
 from smf.domain.facts import Line
-from smf.domain.passages import Passage
-from smf.domain.provenance import Record
-from smf.store import codec, files, ledger
-from smf.store.batch import Batch
+from smf.domain.passages import Passage, Record
+from smf.store import codec, files
+from smf.store.journal import Batch
 from smf.store.layout import (
     ABSTRACT,
     CONTENT,
@@ -99,13 +98,13 @@ class Edits:
         self.batch.write(f"{self._touch(entity)}/{PROVENANCE}", "".join(map(codec.dump_record, records)))
 
     def add_line(self, entity: Entity, line: Line) -> None:
-        self.batch.append(f"{self._touch(entity)}/{FACTS}", ledger.dump(line))
+        self.batch.append(f"{self._touch(entity)}/{FACTS}", codec.dump_ledger_line(line))
 
     def set_lines(self, entity: Entity, lines: Sequence[Line]) -> None:
         """`facts.jsonl` is append-only too, with the same exception."""
         path = f"{self._touch(entity)}/{FACTS}"
         if lines:
-            self.batch.write(path, "".join(map(ledger.dump, lines)))
+            self.batch.write(path, "".join(map(codec.dump_ledger_line, lines)))
         else:
             self.batch.remove(path)
 
@@ -201,3 +200,41 @@ def _way(folder: str, path: str) -> str:
     while start and end and start[0] == end[0]:
         del start[0], end[0]
     return "/".join([".."] * len(start) + end)
+
+
+def copy_entity(edits: Edits, old: Entity, new: Entity) -> None:
+    """With whatever people keep in its folder, but without its edges and its abstract."""
+    edits.touched[new.address] = new.id
+    source, target = f"{edits.root}/{old.address.path}", new.address.path
+    if old.single_file:
+        edits.batch.writes[f"{target}.md"] = files.read_bytes(f"{source}.md") or b""
+    for entry in files.entries(source):
+        if entry.name not in (RELATED, ABSTRACT):
+            _copy(edits, entry, f"{target}/{entry.name}")
+
+
+def planned_lines(edits: Edits, entity: Entity) -> list[Line]:
+    """An entity's `facts.jsonl` as the write would leave it."""
+    lines: list[Line] = []
+    for line in planned(edits, f"{entity.address.path}/{FACTS}").splitlines():
+        with suppress(ValueError):
+            lines.append(codec.load_ledger_line(line.decode()))
+    return lines
+
+
+def planned(edits: Edits, path: str) -> bytes:
+    batch = edits.batch
+    if path in batch.writes:
+        return batch.writes[path]
+    held = None if path in batch.removals else files.read_bytes(f"{edits.root}/{path}")
+    return (held or b"") + batch.appends.get(path, b"")
+
+
+def _copy(edits: Edits, entry: os.DirEntry[str], target: str) -> None:
+    if entry.is_symlink():
+        edits.batch.link(target, os.readlink(entry.path))
+    elif entry.is_dir():
+        for inner in files.entries(entry.path):
+            _copy(edits, inner, f"{target}/{inner.name}")
+    else:
+        edits.batch.writes[target] = files.read_bytes(entry.path) or b""

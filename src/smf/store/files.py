@@ -10,8 +10,8 @@ from contextlib import contextmanager, suppress
 from functools import partial
 
 from smf.domain.errors import StorageError
-from smf.store.layout import MAX_FILE_BYTES
 
+MAX_FILE_BYTES = 256_000_000
 # Past this many files, flushing the whole file system once is quicker than flushing each.
 _MANY_FILES = 48
 _ADVICE: dict[int | None, str] = {

@@ -1,7 +1,15 @@
 """Noticing that git has changed the files, without running git."""
 
 import os
-from collections.abc import Sequence
+import re
+import subprocess
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from smf.domain.errors import StorageError
+from smf.store import files
 
 _MOST_PATHS = 500
 _REDIRECTIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
@@ -100,3 +108,138 @@ def _ask(folder: str, *arguments: str, given: str = "") -> str | None:
     except (OSError, subprocess.TimeoutExpired):
         return None
     return done.stdout.decode(errors="replace").strip() if done.returncode in (0, 1) else None
+
+
+_PATIENCE_SECONDS = 120
+# Git gives these to a hook relative to where the hook starts.
+_PATH_VARIABLES = ("GIT_INDEX_FILE", "GIT_DIR", "GIT_WORK_TREE")
+
+
+class Repository:
+    """Paths are relative to the folder that it was asked about."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        paths = {name: os.path.abspath(os.environ[name]) for name in _PATH_VARIABLES if os.environ.get(name)}
+        # In a linked worktree a hook gets GIT_DIR alone, which would make any folder look like the top.
+        if "GIT_DIR" in paths:
+            paths.setdefault("GIT_WORK_TREE", os.getcwd())
+        self._environment = {**os.environ, **paths, "GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1"}
+
+    @classmethod
+    def around(cls, folder: str) -> "Repository | None":
+        return cls(folder) if find_git_folder(folder) else None
+
+    def ask(self, *arguments: str, given: bytes = b"") -> bytes | None:
+        """None if git says no, or is not installed."""
+        try:
+            done = subprocess.run(
+                ["git", *arguments],
+                cwd=self.folder,
+                env=self._environment,
+                input=given,
+                capture_output=True,
+                timeout=_PATIENCE_SECONDS,
+            )
+        except FileNotFoundError:
+            return None
+        except subprocess.TimeoutExpired:
+            raise StorageError(
+                f"`git {arguments[0]}` did not answer in {self.folder}.", "Try again."
+            ) from None
+        return done.stdout if done.returncode == 0 else None
+
+    def line(self, *arguments: str) -> str:
+        return os.fsdecode(self.ask(*arguments) or b"").removesuffix("\n")
+
+    def words(self, *arguments: str) -> list[str]:
+        """The answer of a command that was given `-z`."""
+        return os.fsdecode(self.ask(*arguments) or b"").split("\0")[:-1]
+
+    def commit(self, revision: str) -> str:
+        return self.line("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+
+    def blobs(self, commit: str, folder: str) -> dict[str, str]:
+        """The object id of each file that a commit has under a folder."""
+        entries = (entry.partition("\t") for entry in self.words("ls-tree", "-r", "-z", commit, "--", folder))
+        return {path: details.split()[2] for details, _, path in entries if " blob " in details}
+
+    def contents(self, objects: Iterable[str]) -> dict[str, bytes]:
+        """By the names given, which are ids or `COMMIT:./PATH`. What git does not have is left out."""
+        wanted = sorted({name for name in objects if "\n" not in name})
+        answer = self.ask("cat-file", "--batch", given=os.fsencode("\n".join([*wanted, ""]))) or b""
+        found, at = {}, 0
+        for name in wanted if answer else ():
+            start = answer.index(b"\n", at) + 1
+            size, at = answer[at:start].split()[-1], start
+            if size.isdigit():
+                found[name] = answer[start : start + int(size)]
+                at += int(size) + 1
+        return found
+
+
+_LATEST_COMMITS = 200
+_REBASE = re.compile(r"(?:pull|rebase)\b.*? \((start|finish)\): (?:checkout|returning)")
+
+
+class Merge(NamedTuple):
+    """One file, as each of the commits has it."""
+
+    commit: str
+    path: str
+    result: str
+    ours: str
+    base: str
+    theirs: str
+
+
+def merges_of(repository: Repository, wanted: Callable[[str], bool]) -> Iterator[Merge]:
+    """Of the wanted paths, newest first."""
+    for commit, ours, theirs, paths in (*_rebases(repository), *_merges(repository)):
+        if paths := list(filter(wanted, paths)):
+            commits = (commit, ours, repository.line("merge-base", ours, theirs) or "none", theirs)
+            held = repository.contents(f"{each}:./{path}" for each in commits for path in paths)
+            for path in paths:
+                versions = (held.get(f"{each}:./{path}", b"") for each in commits)
+                yield Merge(commit, path, *(data.decode(errors="surrogateescape") for data in versions))
+
+
+def merged(repository: Repository, ours: str, base: str, theirs: str, *options: str) -> str | None:
+    """What git makes of three texts; None if they conflict."""
+    with TemporaryDirectory(prefix="smf-merge-") as folder:
+        paths = [f"{folder}/{name}" for name in ("ours", "base", "theirs")]
+        for path, text in zip(paths, (ours, base, theirs), strict=True):
+            files.write_bytes(path, text.encode(errors="surrogateescape"))
+        result = repository.ask("-c", "merge.conflictStyle=merge", "merge-file", "-p", *options, *paths)
+    return None if result is None else result.decode(errors="surrogateescape")
+
+
+def _merges(repository: Repository) -> Iterator[tuple[str, str, str, list[str]]]:
+    """With `-c`, git lists only the files that differ from both parents, and from the repository's top."""
+    options = ("--merges", "--max-parents=2", f"-{_LATEST_COMMITS}", "-c", "--name-only", "-z")
+    entries = repository.line("log", *options, "--no-show-signature", "--format=%x01%H %P").split("\1")[1:]
+    prefix = repository.line("rev-parse", "--show-prefix") if entries else ""
+    for commits, *listed in (entry.split("\0") for entry in entries):
+        commit, ours, theirs = commits.split()
+        paths = filter(None, (path.lstrip("\n") for path in listed))
+        yield commit, ours, theirs, [path.removeprefix(prefix) for path in paths if path.startswith(prefix)]
+
+
+def _rebases(repository: Repository) -> Iterator[tuple[str, str, str, list[str]]]:
+    """A rebase leaves no merge commit, but this clone's reflog has where it began and ended."""
+    log = repository.line(
+        "log", "-g", f"-{_LATEST_COMMITS}", "--no-show-signature", "--format=%H %gs", "HEAD"
+    )
+    entries = [line.partition(" ")[::2] for line in log.split("\n")]
+    finish = None
+    for (commit, action), (before, _) in pairwise(entries):
+        step = _REBASE.match(action)
+        if step and step[1] == "finish":
+            finish = commit
+        elif step and finish:
+            options = ("--name-only", "--relative", "--no-renames", "-z")
+            ours, theirs = (
+                set(repository.words("diff", *options, side, finish)) for side in (commit, before)
+            )
+            yield finish, commit, before, sorted(ours & theirs)
+            finish = None

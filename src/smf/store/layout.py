@@ -1,5 +1,16 @@
 """The fixed names of a memory's files."""
 
+import os
+import re
+import stat
+from contextlib import suppress
+from itertools import product
+
+from smf.domain.entities import PROTECTED, Address, type_folder
+from smf.domain.levels import MAIN_TREE
+from smf.domain.schema import Schema
+from smf.store import files
+
 FORMAT = 1
 
 SETTINGS = "smf.toml"
@@ -15,10 +26,75 @@ FACTS = "facts.jsonl"
 SUPERSEDED = "superseded.md"
 PARTS = "parts"
 RELATED = "related"
+FORGOTTEN = "forgotten.jsonl"
 
 PART_BYTES = 256_000
-MAX_FILE_BYTES = 256_000_000
 
 
 def part_name(number: int) -> str:
     return CONTENT if number == 1 else f"{PARTS}/{number:04}.md"
+
+
+_TRUTH = frozenset({CONTENT, META, PROVENANCE, FACTS, SUPERSEDED})
+# Editors' swap and backup files, and names that are not text.
+_IGNORED = re.compile(r"^[.#~]|~$|[\ud800-\udfff]")
+
+
+def type_folders(root: str, schema: Schema) -> dict[tuple[str, str], int]:
+    """Each audience and type that has a folder which this user may enter, and when that was modified."""
+    audiences = [MAIN_TREE]
+    if files.is_real_folder(f"{root}/{PROTECTED}"):
+        found = files.entries(f"{root}/{PROTECTED}")
+        audiences += sorted(
+            e.name for e in found if e.is_dir(follow_symlinks=False) and not is_ignored(e.name)
+        )
+    modified = {}
+    for place in product(audiences, schema.types):
+        with suppress(OSError):
+            status = os.lstat(f"{root}/{type_folder(*place)}")
+            if stat.S_ISDIR(status.st_mode):
+                modified[place] = status.st_mtime_ns
+    return modified
+
+
+def addresses_in(root: str, audience: str, type_name: str) -> list[Address]:
+    """Every name in a type's folder that may be an entity; `stamp` tells whether it is."""
+    slugs = set()
+    for entry in files.entries(f"{root}/{type_folder(audience, type_name)}"):
+        if is_ignored(entry.name):
+            continue
+        if entry.is_dir(follow_symlinks=False):
+            slugs.add(entry.name)
+        elif entry.name.endswith(".md") and entry.is_file(follow_symlinks=False):
+            slugs.add(entry.name.removesuffix(".md"))
+    return [Address(audience, type_name, slug) for slug in sorted(slugs)]
+
+
+def is_ignored(name: str) -> bool:
+    return bool(_IGNORED.search(name))
+
+
+def stamp(root: str, address: Address) -> int | None:
+    """A number that any edit changes, even one that restores size and mtime. None if no entity is there."""
+    path = f"{root}/{address.path}"
+    marks: list[int] = []
+    has_content = False
+    try:
+        for entry in files.entries(path) if files.is_real_folder(path) else ():
+            if entry.name in _TRUTH:
+                has_content = has_content or entry.name == CONTENT
+                marks.append(_mark(entry.stat(follow_symlinks=False)))
+            elif entry.name in (RELATED, PARTS) and entry.is_dir(follow_symlinks=False):
+                marks += [_mark(inner.stat(follow_symlinks=False)) for inner in files.entries(entry.path)]
+        if not has_content:
+            single = os.lstat(f"{path}.md")
+            if not stat.S_ISREG(single.st_mode):
+                return None
+            marks.append(_mark(single))
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
+        return None
+    return hash(tuple(sorted(marks)))
+
+
+def _mark(status: os.stat_result) -> int:
+    return hash((status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))

@@ -3,24 +3,23 @@
 import codecs
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from smf.domain import documents, transcript
+from smf.domain import documents, sections, transcript
 from smf.domain.entities import Address, Link, Meta, Node, Problem
 from smf.domain.facts import Ledger
 from smf.domain.handwritten import header_passages, implied_meta, stated_links, under_header
 from smf.domain.header import Header, split_header
-from smf.domain.levels import lowest_level_in, rank, stricter
+from smf.domain.levels import CLOSED, DEFAULT_LEVEL, PERSON_SCOPE, lowest_level_in, rank, stricter
 from smf.domain.markdown import CONFLICT_MARKER, find_links
 from smf.domain.names import name_key
-from smf.domain.passages import Passage
-from smf.domain.provenance import Record, standing_claims
+from smf.domain.passages import Passage, Record, standing_claims
 from smf.domain.schema import Schema
 from smf.domain.sources import StatedLink
-from smf.store import codec, describing, files, ledger, scan
+from smf.store import codec, files, layout
 from smf.store.layout import CONTENT, FACTS, META, PARTS, PROVENANCE, RELATED, SUPERSEDED
 
 T = TypeVar("T")
@@ -34,7 +33,7 @@ _UNTYPED_RELATION = "related_to"
 
 def read_node(root: str, address: Address, schema: Schema, *, links: bool = True) -> Node | None:
     # Stamped first, so that an edit made during the reading is noticed the next time.
-    stamp = scan.stamp(root, address)
+    stamp = layout.stamp(root, address)
     return None if stamp is None else _Reading(root, address, schema).node(stamp, links)
 
 
@@ -66,7 +65,7 @@ class _Reading:
             passages, found = self._document(body, records), stated_links(self.schema, header, body)
             passages += header_passages(header, body) if self.single_file else []
         opening = content.removesuffix(body) or content[:_OPENING_CHARACTERS]
-        asked = list(describing.asked_for(header, opening, passages if meta.transcript else ()))
+        asked = list(asked_for(header, opening, passages if meta.transcript else ()))
         stated_level = max((each.level for each in asked if not each.doubt), key=rank, default=None)
         if stated_level:
             meta = replace(meta, level=stricter(meta.level, stated_level))
@@ -86,7 +85,7 @@ class _Reading:
             stated=_stated(found, records),
             single_file=self.single_file,
             parts=parts,
-            ledger=Ledger.of(self._lines(FACTS, ledger.load)),
+            ledger=Ledger.of(self._lines(FACTS, codec.load_ledger_line)),
             problems=tuple(self.problems),
             stated_level=stated_level,
             doubts=tuple(self.doubts),
@@ -101,12 +100,12 @@ class _Reading:
                 meta = codec.load_meta(text, implied)
             except ValueError as error:
                 self._doubt(path, f"cannot be read ({error})", "Correct the file.")
-        elif describing.had_meta(records) and not os.path.lexists(f"{self.root}/{path}"):
+        elif had_meta(records) and not os.path.lexists(f"{self.root}/{path}"):
             grammar = ', "transcript": true' if implied.transcript else ""
             fix = f'Restore it from git or a backup, or write it anew as {{"level": "LEVEL"{grammar}}}.'
             self._doubt(path, "is missing", fix)
         if any(doubt.path == path for doubt in self.doubts):
-            return describing.closed(implied, text or "", path)
+            return closed(implied, text or "", path)
         if self.single_file and text is not None:
             meta = under_header(meta, implied, header)
         return replace(meta, level=stricter(meta.level, lowest_level_in(self.address.audience)))
@@ -127,12 +126,12 @@ class _Reading:
         if not (self.has_folder and files.is_real_folder(folder)):
             return
         for entry in sorted(files.entries(folder), key=lambda entry: entry.name):
-            if scan.is_ignored(entry.name):
+            if layout.is_ignored(entry.name):
                 continue
             typed = entry.is_dir(follow_symlinks=False)
             relation = entry.name if typed else _UNTYPED_RELATION
             for link in sorted(files.entries(entry.path), key=lambda link: link.name) if typed else [entry]:
-                if not scan.is_ignored(link.name):
+                if not layout.is_ignored(link.name):
                     yield Link(relation, link.path[len(self.home) + 1 :], self._target(link))
 
     def _target(self, link: os.DirEntry[str]) -> Address | None:
@@ -152,7 +151,7 @@ class _Reading:
             return None
         relative = path[len(self.root) + 1 :]
         address = Address.from_path(relative)
-        if address is None or scan.is_ignored(address.slug):
+        if address is None or layout.is_ignored(address.slug):
             return None
         if relative.endswith(".md") and address.path == relative and not files.is_real_folder(path):
             return address._replace(slug=address.slug.removesuffix(".md"))
@@ -222,3 +221,43 @@ def _stated(found: list[StatedLink], records: tuple[Record, ...]) -> tuple[State
     named = {name_key(link.target) for link in typed}
     plain = (link for link in found if name_key(link.target) not in named)
     return tuple(dict.fromkeys((*typed, *plain)))
+
+
+UNKNOWN_SCOPE = f"{PERSON_SCOPE}?"
+"""No name has this slug, so nobody who reads under a name sees it."""
+
+_SCOPE = re.compile(r'"scope"\s*:\s*(?:"([^"\\\n]+)"\s*(?=[,}"])|(null)\b)?')
+# These are only ever recorded for an entity that has a `meta.json`.
+_DESCRIBING_ACTIONS = ("mention", "access", "rename")
+
+
+def closed(implied: Meta, text: str, path: str) -> Meta:
+    """Stands in for a `meta.json` that cannot be read. The scope is kept only if it is still plain to see."""
+    scopes = {named or (None if null else UNKNOWN_SCOPE) for named, null in _SCOPE.findall(text)}
+    if None in scopes and f'"{PERSON_SCOPE}' in text:
+        scopes.add(UNKNOWN_SCOPE)
+    scope = scopes.pop() if len(scopes) == 1 else UNKNOWN_SCOPE
+    return replace(implied, level=CLOSED, scope=scope, unreadable=path)
+
+
+def had_meta(records: Iterable[Record]) -> bool:
+    """A page that was written by hand gets provenance too, when it is linked."""
+    return any(record.file or record.passages or record.action in _DESCRIBING_ACTIONS for record in records)
+
+
+class Asked(NamedTuple):
+    """A level that an entity's own text asks for."""
+
+    level: str
+    doubt: str | None = None
+    """Why the level can only be presumed, as a clause."""
+
+
+def asked_for(header: Header, opening: str, turns: Sequence[Passage]) -> Iterator[Asked]:
+    """What protects the entity as a whole. A stored transcript cannot keep a marked section apart."""
+    if header.level and rank(header.level) > rank(DEFAULT_LEVEL):
+        # A slip elsewhere in the header does not unsay a level that is spelt out, but an open conflict may.
+        is_plain = header.level in opening and "<<<<<<<" not in opening
+        yield Asked(header.level, None if is_plain else header.doubt)
+    for section in sections.split_turns([turn.text for turn in turns], DEFAULT_LEVEL)[1]:
+        yield Asked(section.level, section.doubt if section.level == CLOSED else None)

@@ -1,16 +1,29 @@
 """Finding a memory's folder, and laying out a new one."""
 
 import os
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
 
 from smf.domain.entities import PROTECTED
 from smf.domain.errors import BadInput
-from smf.domain.schema import Schema
-from smf.domain.schema_file import read_schema
-from smf.store import files
-from smf.store.layout import ABSTRACT, CONTENT, FORMAT, OWN_SCHEMA, PARTS, SETTINGS, STATE, SUPERSEDED
+from smf.domain.schema import Schema, read_schema
+from smf.store import audit, files, journal
+from smf.store.journal import Batch
+from smf.store.layout import (
+    ABSTRACT,
+    CONTENT,
+    FORGOTTEN,
+    FORMAT,
+    OWN_SCHEMA,
+    PARTS,
+    SETTINGS,
+    STATE,
+    SUPERSEDED,
+)
 from smf.store.lock import Lock
 from smf.store.settings import schema_text, shipped_schemas
-from smf.store.tombstones import FORGOTTEN
+from smf.store.tree import Store
 
 PROJECT_FOLDER = ".memory"
 
@@ -103,3 +116,53 @@ def _enclosing() -> str | None:
         folder, below = os.path.dirname(folder), folder
         if folder == below:
             return None
+
+
+def adopt_schema(root: str, former: Schema, text: str) -> None:
+    """The caller holds the write lock. A schema that ships with smf is named rather than copied."""
+    import tomlkit
+
+    schema = read_schema(text, OWN_SCHEMA)
+    is_shipped = schema.name in shipped_schemas() and read_schema(schema_text(schema.name), "") == schema
+    if not is_shipped:
+        files.replace_file(f"{root}/{OWN_SCHEMA}", text.encode())
+    for name in schema.types:
+        files.make_folder(f"{root}/{name}")
+    for name in former.types.keys() - schema.types.keys():
+        with suppress(OSError):
+            os.rmdir(f"{root}/{name}")
+    tell_git(root, schema)
+    settings = tomlkit.parse((files.read_bytes(f"{root}/{SETTINGS}") or b"").decode("utf-8-sig"))
+    settings["schema"] = schema.name if is_shipped else OWN_SCHEMA
+    files.replace_file(f"{root}/{SETTINGS}", tomlkit.dumps(settings).encode())
+
+
+def configure(store: Store, changes: Mapping[tuple[str, ...], Any], at: str, by: str, action: str) -> None:
+    """Set the value at each path of keys; None takes the key away."""
+    import tomlkit
+
+    with store.writing():
+        before = (files.read_bytes(f"{store.root}/{SETTINGS}") or b"").decode("utf-8-sig")
+        document = tomlkit.parse(before)
+        for keys, value in changes.items():
+            _set(document, keys, value)
+        if (after := tomlkit.dumps(document)) != before:
+            batch = Batch()
+            batch.write(SETTINGS, after)
+            audit.record(batch, at, by, action)
+            journal.commit(store.root, batch)
+
+
+def _set(table: Any, keys: tuple[str, ...], value: Any) -> None:
+    import tomlkit
+
+    for depth, key in enumerate(keys[:-1], 2):
+        if key not in table:
+            table[key] = tomlkit.table(is_super_table=depth < len(keys))
+        table = table[key]
+        if not isinstance(table, dict):
+            raise BadInput(f"{SETTINGS}: `{key}` must be a table.", "Correct it; nothing was changed.")
+    if value is None:
+        table.pop(keys[-1], None)
+    else:
+        table[keys[-1]] = value

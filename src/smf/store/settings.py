@@ -9,8 +9,7 @@ from typing import Any
 from smf.domain import schema as schemas
 from smf.domain.errors import BadInput, StorageError
 from smf.domain.passages import digest
-from smf.domain.schema import Schema
-from smf.domain.schema_file import read_schema
+from smf.domain.schema import Schema, read_schema
 from smf.store import files
 from smf.store.layout import FORMAT, OWN_SCHEMA, SETTINGS
 

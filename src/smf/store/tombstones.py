@@ -13,8 +13,8 @@ from smf.domain.entities import PROTECTED, Node, Problem
 from smf.domain.markdown import CONFLICT_MARKER
 from smf.domain.tombstones import Gap, Shape, Tombstone, Trace
 from smf.store import audiences, codec, files
+from smf.store.layout import FORGOTTEN
 
-FORGOTTEN = "forgotten.jsonl"
 _SHORTEST_SUFFIX = 4
 
 

@@ -6,12 +6,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from smf.domain import sections
+from smf.domain.documents import node_without
 from smf.domain.entities import Address, Node, type_folder
 from smf.domain.errors import StorageError
-from smf.domain.excisions import node_without
 from smf.domain.levels import LEVELS, rank
 from smf.domain.schema import Schema
-from smf.store import audiences, files, journal, nodes, scan
+from smf.store import audiences, files, journal, layout, nodes
 from smf.store.changes import Change, ChangeLog
 from smf.store.edits import Edits
 from smf.store.layout import ABSTRACT, SETTINGS, STATE
@@ -152,19 +152,19 @@ class Store:
             return nodes.read_node(self.root, address, self.schema, links=links)
 
     def stamp(self, address: Address) -> int | None:
-        stamp = scan.stamp(self.root, address)
+        stamp = layout.stamp(self.root, address)
         return stamp and stamp ^ self.tombstones.touching(address.slug)
 
     def addresses(self, folders: set[str] | None = None) -> Iterator[Address]:
         """Everything that may be an entity, in all type folders or in the named ones."""
-        for audience, type_name in scan.type_folders(self.root, self.schema):
+        for audience, type_name in layout.type_folders(self.root, self.schema):
             if folders is None or Address(audience, type_name, "").folder in folders:
-                yield from scan.addresses_in(self.root, audience, type_name)
+                yield from layout.addresses_in(self.root, audience, type_name)
 
     def folder_stamps(self) -> dict[str, int]:
         """Changes for a type folder when an entity is added to it or taken from it."""
         return {
-            type_folder(*place): stamp for place, stamp in scan.type_folders(self.root, self.schema).items()
+            type_folder(*place): stamp for place, stamp in layout.type_folders(self.root, self.schema).items()
         }
 
     def is_free(self, address: Address) -> bool:

@@ -4,10 +4,8 @@ import os
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from smf.domain.edges import CLAIMED, LINKED, assertions
-from smf.domain.entities import PROTECTED, Entity, Link, Node, Problem
-from smf.domain.levels import may_name
-from smf.domain.readers import ALL_SCOPES
+from smf.domain.entities import CLAIMED, LINKED, PROTECTED, Entity, Link, Node, Problem, assertions
+from smf.domain.levels import ALL_SCOPES, may_name
 from smf.domain.results import Checked
 from smf.edits import enforce, unread
 from smf.edits.protect import RUN_SYNC, protect, unsettled

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from smf.domain.entities import Entity
 from smf.domain.errors import BadInput, NotFound
+from smf.domain.levels import ALL_SCOPES
 from smf.domain.names import one_line
-from smf.domain.readers import ALL_SCOPES
 from smf.index import statements
 from smf.index.references import resolve_passage
 from smf.index.usage import UsageFailed

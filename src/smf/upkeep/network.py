@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
-from smf.domain.edges import CLAIMED, LINKED, NAMED, WITHDRAWN
-from smf.domain.entities import Entity
+from smf.domain.entities import CLAIMED, LINKED, NAMED, WITHDRAWN, Entity
+from smf.domain.levels import ALL_SCOPES
 from smf.domain.names import name_key
-from smf.domain.provenance import STATED
-from smf.domain.readers import ALL_SCOPES
+from smf.domain.passages import STATED
 from smf.domain.schema import Schema
 from smf.index import entity_rows
 from smf.index.graph import target_of

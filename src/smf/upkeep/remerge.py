@@ -11,12 +11,11 @@ from typing import NamedTuple
 
 from smf.domain import transcript
 from smf.domain.entities import Address
-from smf.domain.regions import without_regions
+from smf.domain.markdown import without_regions
 from smf.index.view import View
 from smf.store import files
+from smf.store.git import Merge, Repository, merged, merges_of
 from smf.store.layout import CONTENT, SUPERSEDED
-from smf.store.merges import Merge, merged, merges_of
-from smf.store.repository import Repository
 from smf.workspace.draft import Draft
 
 ACTION = "remerge"

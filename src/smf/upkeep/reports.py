@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 
 from smf.browse.entities import listed
-from smf.domain.edges import LINKED, WITHDRAWN
-from smf.domain.entities import Entity
+from smf.domain.entities import LINKED, WITHDRAWN, Entity
 from smf.domain.errors import BadInput
+from smf.domain.levels import ALL_SCOPES
 from smf.domain.names import one_line
-from smf.domain.readers import ALL_SCOPES
 from smf.domain.results import Edge
 from smf.index.graph import mentions
 from smf.index.references import resolve

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from smf.domain.passages import digest
 from smf.store.files import storage_errors
 from smf.store.lock import Lock
-from smf.store.notebook import Notebook
+from smf.store.private import Notebook
 from smf.upkeep.settings import tuning_of
 from smf.upkeep.strength import day_number
 from smf.workspace.workspace import Workspace

@@ -1,6 +1,6 @@
 """Catching up with hand edits, and repairing what can be derived."""
 
-from smf.domain.readers import ALL_SCOPES
+from smf.domain.levels import ALL_SCOPES
 from smf.domain.results import Synced
 from smf.edits.protect import protect, unsettled
 from smf.index import missing_links

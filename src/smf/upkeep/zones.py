@@ -7,9 +7,9 @@ from smf.browse.decisions import IN_FORCE, commitment_status
 from smf.browse.standing import Standings
 from smf.domain.entities import Entity
 from smf.domain.facts import COMMITMENT, DECISION
-from smf.domain.knowledge import OPEN
 from smf.domain.names import name_key, one_line
-from smf.domain.provenance import LEARNED
+from smf.domain.passages import LEARNED
+from smf.domain.results import OPEN
 from smf.index import statements, summaries
 from smf.index.keys import NAME, key_of, span_of
 from smf.index.usage import UsageFailed

@@ -5,10 +5,10 @@ import re
 
 from smf.domain.errors import BadInput
 from smf.domain.levels import MAIN_TREE
-from smf.domain.schema_file import read_schema, schema_error
+from smf.domain.schema import read_schema, schema_error
 from smf.domain.toml_lines import Mistake
 from smf.policy.gate import Gate
-from smf.store import scan
+from smf.store import layout
 from smf.store.layout import FORMAT
 from smf.store.settings import Settings, schema_text
 
@@ -19,8 +19,8 @@ def folder_to_adopt(schema_name: str) -> str | None:
         return None
     here = os.getcwd()
     types = read_schema(schema_text(schema_name), schema_name).types
-    found = (address for name in types for address in scan.addresses_in(here, MAIN_TREE, name))
-    return here if any(scan.stamp(here, address) is not None for address in found) else None
+    found = (address for name in types for address in layout.addresses_in(here, MAIN_TREE, name))
+    return here if any(layout.stamp(here, address) is not None for address in found) else None
 
 
 def check_schema_file(path: str) -> None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
-from smf.domain import regions
+from smf.domain import markdown
 from smf.domain.entities import Entity
 from smf.domain.levels import DEFAULT_LEVEL, LEVELS, MAIN_TREE, rank, readers_of
 from smf.domain.markdown import PLAIN_LINK
@@ -24,9 +24,9 @@ def with_footer(page: Page, links: Links, *, add: bool) -> str:
     """The page's text with its footer up to date. One that nothing links to is given none."""
     text = page.source.text
     lines = _footer(page.entity, links)
-    if lines and add and all(region.name != BACKLINKS for region in regions.find_regions(text)[0]):
-        text = regions.with_region(text, BACKLINKS)
-    return regions.fill(text, {BACKLINKS: lines})
+    if lines and add and all(region.name != BACKLINKS for region in markdown.find_regions(text)[0]):
+        text = markdown.with_region(text, BACKLINKS)
+    return markdown.fill(text, {BACKLINKS: lines})
 
 
 def write_footers(index: Index, changes: Sequence[tuple[Page, str]]) -> None:

@@ -5,17 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from smf.domain import regions
+from smf.domain import markdown
 from smf.domain.errors import BadInput
 from smf.domain.header import split_header
-from smf.domain.levels import LEVELS, rank
+from smf.domain.levels import ALL_SCOPES, LEVELS, Reader, rank
 from smf.domain.names import well_formed
 from smf.domain.passages import digest
-from smf.domain.readers import ALL_SCOPES, Reader
 from smf.index.view import View
 from smf.policy import scope as scopes
 from smf.store import files
-from smf.store.notebook import Notebook
+from smf.store.private import Notebook
 from smf.wiki.backlinks import with_footer, write_footers
 from smf.wiki.config import Config, Target, load_config
 from smf.wiki.links import Links
@@ -117,7 +116,7 @@ def _plan_target(draft: Draft, plan: _Plan, config: Config, target: Target) -> N
     source = read_target(target)
     faults = target_faults(draft.schema, config, target, file, source)
     plan.faults += faults
-    if faults or source is None or not (found := regions.find_regions(source.text)[0]):
+    if faults or source is None or not (found := markdown.find_regions(source.text)[0]):
         return
     reader = _reader(draft, target, source)
     if rank(reader.clearance) > rank(draft.callers_view.reader.clearance):
@@ -126,7 +125,7 @@ def _plan_target(draft: Draft, plan: _Plan, config: Config, target: Target) -> N
         return
     sections = Sections(View(draft.view.index, reader), draft.gate.mask)
     plan.fills[file] = dict(_bodies(sections, config, target, [region.name for region in found]))
-    if (text := regions.fill(source.text, plan.fills[file])) != source.text:
+    if (text := markdown.fill(source.text, plan.fills[file])) != source.text:
         plan.changes[file] = (source.text, text)
 
 
@@ -162,7 +161,7 @@ def _target_bytes(root: str, plan: _Plan) -> dict[str, bytes]:
         path = os.path.normpath(f"{root}/{file}")
         if (source := read_target(Target(path))) is None:
             raise BadInput(f"{path} was removed just now.", "Run the command again.")
-        contents[path] = source.encode(regions.fill(with_footers.get(file, source.text), plan.fills[file]))
+        contents[path] = source.encode(markdown.fill(with_footers.get(file, source.text), plan.fills[file]))
     return contents
 
 

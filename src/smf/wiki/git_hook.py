@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from smf.domain.errors import BadInput
 from smf.store import files
-from smf.store.repository import Repository
+from smf.store.git import Repository
 
 _SHELL = re.compile(r"#!.*\b(?:ba|da|z|k|a)?sh\b")
 _SHEBANG = "#!/bin/sh\n"

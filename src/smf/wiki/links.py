@@ -4,10 +4,9 @@ from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
-from smf.domain.edges import CLAIMED, NAMED
-from smf.domain.entities import Address, Entity
+from smf.domain.entities import CLAIMED, NAMED, Address, Entity
 from smf.domain.names import name_key
-from smf.domain.provenance import STATED
+from smf.domain.passages import STATED
 from smf.index.view import View
 
 

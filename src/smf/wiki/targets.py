@@ -1,6 +1,6 @@
 """Reading a file that is compiled, and finding what stands in the way."""
 
-from smf.domain import regions
+from smf.domain import markdown
 from smf.domain.errors import BadInput
 from smf.domain.schema import Schema
 from smf.store import files
@@ -21,7 +21,7 @@ def read_target(target: Target) -> Text | None:
 
 
 def marker_faults(file: str, text: str) -> list[Fault]:
-    strays = regions.find_regions(text)[1]
+    strays = markdown.find_regions(text)[1]
     return [Fault(file, stray.line + 1, "unbalanced-markers", stray.problem, stray.fix) for stray in strays]
 
 
@@ -34,12 +34,12 @@ def target_faults(
     saved = [name for name, section in config.sections.items() if section.query]
     known = [*BUILT_IN, *saved, BACKLINKS]
     unknown = (
-        r for r in regions.find_regions(source.text)[0] if not (r.name in known or schema.find_type(r.name))
+        r for r in markdown.find_regions(source.text)[0] if not (r.name in known or schema.find_type(r.name))
     )
     return marker_faults(file, source.text) + [_unknown(file, region, known[:-1]) for region in unknown]
 
 
-def _unknown(file: str, region: regions.Region, known: list[str]) -> Fault:
+def _unknown(file: str, region: markdown.Region, known: list[str]) -> Fault:
     from difflib import get_close_matches
 
     near = "".join(f"Did you mean {name}? " for name in get_close_matches(region.name, known, 1))

@@ -4,9 +4,8 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from smf.domain.entities import Node
-from smf.domain.levels import DEFAULT_LEVEL, readers_of
+from smf.domain.levels import DEFAULT_LEVEL, Reader, readers_of
 from smf.domain.names import one_line
-from smf.domain.readers import Reader
 from smf.index.graph import neighbours
 from smf.index.index import Index
 from smf.index.view import View

@@ -6,9 +6,17 @@ from typing import Any
 
 from smf.domain.entities import PROTECTED
 from smf.domain.errors import BadInput, NotFound, Refused
-from smf.domain.levels import DEFAULT_LEVEL, LEVELS, MAIN_TREE, audience_for, audience_of, rank, readers_of
+from smf.domain.levels import (
+    ALL_SCOPES,
+    DEFAULT_LEVEL,
+    LEVELS,
+    MAIN_TREE,
+    audience_for,
+    audience_of,
+    rank,
+    readers_of,
+)
 from smf.domain.names import slugify
-from smf.domain.readers import ALL_SCOPES
 from smf.policy import access, people, scope
 from smf.store import audiences
 from smf.store.layout import SETTINGS
@@ -70,7 +78,7 @@ def set_retired(workspace: Workspace, word: str, *, retired: bool) -> str:
 
 
 def _configure(workspace: Workspace, changes: Mapping[tuple[str, ...], Any]) -> None:
-    from smf.store.configure import configure
+    from smf.store.root import configure
 
     require_owner(workspace, f"change {SETTINGS}")
     with workspace.alone():

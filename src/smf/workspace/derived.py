@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
-from smf.domain.edges import NAMED
-from smf.domain.entities import Entity
-from smf.domain.readers import ALL_SCOPES
+from smf.domain.entities import NAMED, Entity
+from smf.domain.levels import ALL_SCOPES
 from smf.index.index import Refreshed
 from smf.index.view import View
 from smf.workspace import abstracts

@@ -7,10 +7,9 @@ from typing import Any
 from smf.domain import documents
 from smf.domain.entities import Address, Entity, Meta, Node
 from smf.domain.errors import NotFound, Refused
-from smf.domain.levels import audience_of, may_name
-from smf.domain.likeness import plain_form
-from smf.domain.provenance import STATED, Claim, Record, standing_claims
-from smf.domain.readers import Reader
+from smf.domain.levels import Reader, audience_of, may_name
+from smf.domain.names import plain_form
+from smf.domain.passages import STATED, Claim, Record, standing_claims
 from smf.index.index import Index
 from smf.index.view import View
 from smf.policy.gate import Gate

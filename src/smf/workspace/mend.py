@@ -1,9 +1,17 @@
 """Making an entity's links and provenance agree with what people did to its files."""
 
-from smf.domain.edges import CLAIMED, LINKED, NAMED, WITHDRAWN, Assertion, assertions, unlinked_claims
-from smf.domain.entities import Entity
+from smf.domain.entities import (
+    CLAIMED,
+    LINKED,
+    NAMED,
+    WITHDRAWN,
+    Assertion,
+    Entity,
+    assertions,
+    unlinked_claims,
+)
 from smf.domain.levels import may_name
-from smf.domain.provenance import Claim
+from smf.domain.passages import Claim
 from smf.index import missing_links
 from smf.index.graph import is_claimed, target_of
 from smf.workspace.draft import Draft

@@ -5,8 +5,7 @@ from itertools import count
 
 from smf.domain.entities import Address, Entity, Meta
 from smf.domain.levels import DEFAULT_LEVEL, audience_of, may_name, rank, stricter
-from smf.domain.likeness import plain_form
-from smf.domain.names import name_key, one_line, slugify
+from smf.domain.names import name_key, one_line, plain_form, slugify
 from smf.domain.passages import ASSISTANT, USER, digest
 from smf.domain.schema import Role
 from smf.domain.times import date_in_name

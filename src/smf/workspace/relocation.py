@@ -4,15 +4,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from smf.domain.edges import CLAIMED, LINKED
-from smf.domain.entities import Address, Entity, Meta
+from smf.domain.entities import CLAIMED, LINKED, Address, Entity, Meta
 from smf.domain.facts import Ledger, Verdict
 from smf.domain.levels import may_name
-from smf.domain.passages import digest
-from smf.domain.provenance import STATED, Claim
+from smf.domain.passages import STATED, Claim, digest
 from smf.index.graph import mentions
-from smf.store.citations import citations
-from smf.store.copying import copy_entity
+from smf.store.edits import copy_entity
+from smf.store.search import citations
 from smf.workspace import naming, origins, removal
 from smf.workspace.draft import Draft
 

@@ -7,8 +7,8 @@ from smf.domain.entities import Entity, Node
 from smf.domain.header import split_header
 from smf.domain.passages import Passage
 from smf.index.graph import mentions
-from smf.store.citations import citations
 from smf.store.layout import PROVENANCE
+from smf.store.search import citations
 from smf.workspace import origins
 from smf.workspace.draft import Draft
 from smf.workspace.naming import MENTION

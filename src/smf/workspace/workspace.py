@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from smf.domain.entities import Address
 from smf.domain.errors import Refused, SmfError, StorageError
-from smf.domain.readers import ALL_SCOPES, Reader
+from smf.domain.levels import ALL_SCOPES, Reader
 from smf.domain.times import normalise
 from smf.index import entity_rows, missing_links
 from smf.index.database import advice_for, is_unwritable

@@ -11,7 +11,7 @@ from smf.cli.output import counted, notice, print_json, safe, say, styled, table
 from smf.domain.levels import LEVELS
 
 if TYPE_CHECKING:
-    from smf.domain.safeguards import Access, Visibility
+    from smf.domain.results import Access, Visibility
 
 
 @click.command("access")

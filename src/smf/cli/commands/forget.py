@@ -14,7 +14,7 @@ from smf.cli.output import counted, notice, print_json, safe, say, styled
 from smf.domain.errors import BadInput
 
 if TYPE_CHECKING:
-    from smf.domain.safeguards import Forgotten
+    from smf.domain.results import Forgotten
 
 _PIPE_SECONDS = 1.0
 

@@ -10,7 +10,7 @@ from smf.cli.knowledge import print_retired
 from smf.cli.output import indented, print_each, print_json, safe, say, styled
 
 if TYPE_CHECKING:
-    from smf.domain.knowledge import Reviewed, ReviewItem
+    from smf.domain.results import Reviewed, ReviewItem
 
 
 @click.group("review", invoke_without_command=True)

@@ -9,8 +9,7 @@ from smf.cli.output import indented, print_json, say, styled, table
 from smf.domain.names import one_line
 
 if TYPE_CHECKING:
-    from smf.domain.knowledge import Brief
-    from smf.domain.results import Shown
+    from smf.domain.results import Brief, Shown
 
 _MOST_EDGES = 25
 _IN_THE_BRIEF = ("participated_in", "subject_of", "decided", "owns")

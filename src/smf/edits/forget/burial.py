@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from itertools import islice
 
-from smf.domain import excisions, marks, tombstones
+from smf.domain import documents, marks, tombstones
 from smf.domain.entities import Entity, Node
 from smf.domain.sections import section_key
 from smf.domain.tombstones import UNTITLED, Tombstone
@@ -13,7 +13,7 @@ from smf.edits.forget import renaming
 from smf.edits.forget.erasure import Erased, naming_lines
 from smf.edits.forget.persons import Person
 from smf.edits.forget.selection import Selection
-from smf.store.copying import planned
+from smf.store.edits import planned
 from smf.store.tombstones import dump, path_for
 from smf.workspace.draft import Draft
 from smf.workspace.origins import is_section
@@ -36,7 +36,7 @@ def bury(draft: Draft, erased: Erased, selection: Selection) -> None:
         stays = entity.address not in draft.removed
         gone = selection.passages[entity.address] if stays else {passage.id for passage in node.passages}
         cuts = selection.cuts.get(entity.address, {}) if stays else {}
-        header = () if node.meta.transcript else range(len(excisions.header_lines(node.content)))
+        header = () if node.meta.transcript else range(len(documents.header_lines(node.content)))
         lines = set(map(str, naming_lines(node, person) if stays else header))
         unnamed = _unnamed(node, person) if stays else ()
         if node.meta.title == UNTITLED or (not stays and renaming.title_gives_away(node, selection)):
@@ -50,7 +50,7 @@ def bury(draft: Draft, erased: Erased, selection: Selection) -> None:
             entity=_entity_marks(node, is_telling=bool(unnamed or person)),
             source=_source_marks(draft, entity, node),
             passages=tombstones.traces(node.passages, gone, dated=node.meta.transcript),
-            header=tombstones.traces(excisions.header_lines(node.content), lines, dated=False)
+            header=tombstones.traces(documents.header_lines(node.content), lines, dated=False)
             if lines
             else (),
             unnamed=unnamed,

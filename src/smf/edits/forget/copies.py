@@ -7,7 +7,7 @@ from itertools import islice
 
 from smf.domain import facts, sentences
 from smf.domain.entities import Entity, Node
-from smf.domain.provenance import STATED
+from smf.domain.passages import STATED
 from smf.domain.sentences import Words
 from smf.edits.forget import verification
 from smf.edits.forget.selection import Selection, alike

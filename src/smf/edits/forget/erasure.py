@@ -3,20 +3,19 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 
-from smf.domain import documents, excisions, sentences
+from smf.domain import documents, sentences
 from smf.domain.entities import Entity, Node
 from smf.domain.facts import STALE, Fact, state_of
 from smf.domain.header import split_header
 from smf.domain.names import name_key
-from smf.domain.passages import Passage
-from smf.domain.provenance import STATED, Claim, Record
+from smf.domain.passages import STATED, Claim, Passage, Record
 from smf.domain.tombstones import UNNAMED, unnamed_key
 from smf.edits.forget.persons import Person
 from smf.edits.forget.selection import Selection
 from smf.index.graph import neighbours, target_of
 from smf.knowledge.erasure import Unlearning
 from smf.knowledge.merging import without_copies
-from smf.store.copying import planned_lines
+from smf.store.edits import planned_lines
 from smf.workspace import notes, removal
 from smf.workspace.draft import ABOUT, Draft
 
@@ -78,7 +77,7 @@ def erase(
 
 def naming_lines(node: Node, person: Person | None) -> set[int]:
     """The lines of a document's header that name the person."""
-    lines = () if person is None or node.meta.transcript else excisions.header_lines(node.content)
+    lines = () if person is None or node.meta.transcript else documents.header_lines(node.content)
     return {number for number, line in enumerate(lines) if person and person.is_in_record(line.text)}
 
 
@@ -139,7 +138,7 @@ def _trim_document(
     if node.is_derived or not (left or lines):
         return {}, list(node.records)
     kept = _remaining(node, left)
-    text = excisions.rewritten(node.content, excisions.by_position(node, left), lines)
+    text = documents.rewritten(node.content, documents.by_position(node, left), lines)
     pieces = documents.cut(split_header(text)[1])
     draft.edits.set_content(entity, text if pieces else f"{text.rstrip()}\n# {entity.title}\n".lstrip())
     draft.edits.set_superseded(entity, [replace(p, section="") for p in kept if p.superseded])

@@ -7,12 +7,11 @@ from typing import Any
 
 from smf.domain.entities import Entity, Node
 from smf.domain.names import name_key, slugify
-from smf.domain.passages import ASSISTANT, USER
-from smf.domain.provenance import Claim
+from smf.domain.passages import ASSISTANT, USER, Claim
 from smf.domain.tombstones import UNNAMED
 from smf.index.graph import mentions
 from smf.policy.scope import person_scope
-from smf.store import traces
+from smf.store import search
 from smf.workspace import naming
 from smf.workspace.draft import ABOUT, REMEMBER, Draft
 
@@ -108,7 +107,7 @@ def passages_of(draft: Draft, person: Person) -> Iterator[tuple[Node, list[str]]
     """Each entity that names the person anywhere in its files, with the passages that are theirs."""
     view = draft.callers_view
     near = [near.entity for twin in view.named(person.ref) for near in mentions(view, twin)]
-    holding = map(view.at, traces.entities_holding(draft.store, person.in_records))
+    holding = map(view.at, search.entities_holding(draft.store, person.in_records))
     own = view.select("e.scope = ?", person_scope(person.names[0]))
     for entity in dict.fromkeys([*near, *filter(None, holding), *own]):
         node = draft.node(entity)

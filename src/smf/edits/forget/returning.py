@@ -10,11 +10,10 @@ from dataclasses import replace
 from enum import Enum, auto
 from typing import NamedTuple
 
-from smf.domain import excisions, sections, sentences, tombstones
+from smf.domain import documents, sections, sentences, tombstones
 from smf.domain.entities import Node
-from smf.domain.levels import LEVELS
+from smf.domain.levels import LEVELS, Reader
 from smf.domain.passages import Passage
-from smf.domain.readers import Reader
 from smf.domain.sources import Conversation, Document, Source
 from smf.domain.tombstones import UNNAMED, UNTITLED, Gap, Tombstone
 from smf.index.view import View
@@ -195,9 +194,9 @@ def _bury(
         kept = (replace(turn, text=left[at]) if at in left else turn for at, turn in turns)
         source = replace(source, turns=tuple(turn for turn in kept if turn.text)) if left else source
     elif left or kin == _Kin.SAME:
-        header = excisions.header_lines(source.text)
+        header = documents.header_lines(source.text)
         lines = tombstones.returning(tombstone.header, header, dated=False, ids_are_unique=False)
-        source = excisions.with_text(source, excisions.rewritten(source.text, left, lines))
+        source = documents.with_text(source, documents.rewritten(source.text, left, lines))
     if "title" in tombstone.unnamed and (left or (kin == _Kin.SAME and not tombstone.gaps)):
         source = replace(source, title=UNTITLED)
     if "key" in tombstone.unnamed and source.key:

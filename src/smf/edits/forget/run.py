@@ -3,11 +3,10 @@
 from dataclasses import replace
 from functools import partial
 
-from smf.domain.edges import NAMED
-from smf.domain.entities import Entity
+from smf.domain.entities import NAMED, Entity
 from smf.domain.errors import Refused
 from smf.domain.passages import digest
-from smf.domain.safeguards import Forgotten
+from smf.domain.results import Forgotten
 from smf.edits.forget import copies, erasing, verification
 from smf.edits.forget.erasure import Erased
 from smf.edits.forget.selection import Selection, select

@@ -9,8 +9,7 @@ from smf.domain import sentences
 from smf.domain.entities import Address, Entity, Node
 from smf.domain.errors import NotFound
 from smf.domain.facts import Fact
-from smf.domain.passages import Passage
-from smf.domain.provenance import STATED
+from smf.domain.passages import STATED, Passage
 from smf.edits.forget import persons
 from smf.index import statements
 from smf.index.references import resolve_passage

@@ -7,13 +7,13 @@ from typing import TypeVar
 from smf.domain import sentences, tombstones
 from smf.domain.entities import Address, Entity, Meta, Node
 from smf.domain.facts import Fact, Ledger, Verdict
-from smf.domain.provenance import Record
+from smf.domain.passages import Record
 from smf.edits.forget import erasure
 from smf.edits.forget.selection import Selection
 from smf.store import files
-from smf.store.citations import citations
-from smf.store.copying import planned_lines
+from smf.store.edits import planned_lines
 from smf.store.layout import ABSTRACT, FACTS, PROVENANCE, RELATED
+from smf.store.search import citations
 from smf.store.tree import Store
 from smf.workspace import origins, removal
 from smf.workspace.draft import Draft

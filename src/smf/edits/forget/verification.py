@@ -8,10 +8,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from smf.domain.entities import Address
-from smf.domain.readers import ALL_SCOPES, Reader
+from smf.domain.levels import ALL_SCOPES, Reader
 from smf.index.leftovers import has_leftovers
 from smf.index.view import Located, View
-from smf.store import files, traces
+from smf.store import files
+from smf.store import search as traces
 from smf.store.layout import ABSTRACT, SETTINGS, STATE
 from smf.workspace.workspace import Workspace
 

@@ -10,7 +10,7 @@ from smf.models.llm.approval import approve
 from smf.models.llm.chains import TABLE, TIERS, Chains, parse
 from smf.models.llm.faults import NoReply
 from smf.models.llm.providers import Provider
-from smf.store.configure import configure
+from smf.store.root import configure
 from smf.workspace.administration import require_owner
 from smf.workspace.workspace import Workspace
 

@@ -3,8 +3,7 @@
 from dataclasses import dataclass, fields
 
 from smf.domain.entities import Entity
-from smf.domain.levels import LEVELS, lowest_level_in, rank, stricter
-from smf.domain.readers import Reader
+from smf.domain.levels import LEVELS, Reader, lowest_level_in, rank, stricter
 from smf.index.view import View
 
 

@@ -12,7 +12,7 @@ from smf.domain.facts import ACTIVE, COMMITMENT, COMPLETION, RULES, UNRELATED
 from smf.domain.findings import CONFIDENT, DOUBTFUL
 from smf.domain.levels import stricter
 from smf.domain.names import name_key
-from smf.domain.provenance import STATED
+from smf.domain.passages import STATED
 from smf.domain.statements import Statement
 from smf.domain.times import instant
 from smf.index import statements

@@ -9,8 +9,7 @@ from typing import Any, Literal
 from smf.domain.entities import Entity, Node
 from smf.domain.facts import ENDING, REJECTED, Fact
 from smf.domain.findings import Finding
-from smf.domain.passages import ASSISTANT, Passage
-from smf.domain.provenance import STATED
+from smf.domain.passages import ASSISTANT, STATED, Passage
 from smf.index import statements
 from smf.index.view import View
 from smf.ingest.enrich import progress

@@ -8,9 +8,9 @@ from pydantic import Field
 
 from smf.domain.facts import COMMITMENT, COMPLETION, DECISION, FACT, FORGOTTEN, IN_REVIEW, STALE, Fact, Ledger
 from smf.domain.findings import Finding, Kind
-from smf.domain.knowledge import CANCELLED, DONE
 from smf.domain.names import one_line
 from smf.domain.passages import ASSISTANT, Passage
+from smf.domain.results import CANCELLED, DONE
 from smf.extract.cues import cue
 from smf.extract.dates import resolve_date
 from smf.index.terms import grammar_words

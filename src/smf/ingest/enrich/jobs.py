@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from smf.domain.entities import Entity
-from smf.domain.readers import ALL_SCOPES
+from smf.domain.levels import ALL_SCOPES
 from smf.index.view import View
 from smf.ingest.enrich.clearance import capped
 from smf.models.llm.chains import Chains, Tier

@@ -9,8 +9,7 @@ from typing import Any, Literal, NamedTuple
 from smf.domain.entities import Entity
 from smf.domain.findings import CONFIDENT
 from smf.domain.levels import stricter
-from smf.domain.likeness import MERGED
-from smf.domain.names import name_key, one_line
+from smf.domain.names import MERGED, name_key, one_line
 from smf.domain.passages import digest
 from smf.index.graph import neighbours
 from smf.index.view import Located, View

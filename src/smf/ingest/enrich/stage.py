@@ -10,7 +10,7 @@ from functools import partial
 
 from smf.domain.entities import Entity
 from smf.domain.errors import BadInput, SmfError
-from smf.domain.readers import ALL_SCOPES
+from smf.domain.levels import ALL_SCOPES
 from smf.index import statements
 from smf.index.view import View
 from smf.ingest.enrich import progress

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from smf.domain.errors import BadInput
-from smf.domain.markers import markers_in, without_markers
+from smf.domain.sections import markers_in, without_markers
 from smf.domain.sources import Conversation, Skipped, Turn
 from smf.domain.times import date_in_name
 from smf.sources.entry import Entry

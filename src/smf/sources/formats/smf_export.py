@@ -5,10 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from smf.domain.entities import Address
+from smf.domain.entities import EXPORT_KEY, EXPORT_VERSION, Address, Exported, StoredEntity
 from smf.domain.errors import BadInput
 from smf.domain.sources import Skipped
-from smf.domain.stored import EXPORT_KEY, EXPORT_VERSION, Exported, StoredEntity
 from smf.sources.entry import Entry
 from smf.sources.reader import ReadOptions
 from smf.sources.records import read_records

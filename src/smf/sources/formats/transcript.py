@@ -9,7 +9,7 @@ from typing import NamedTuple
 from smf.domain.errors import BadInput
 from smf.domain.header import split_header
 from smf.domain.markdown import split_pieces
-from smf.domain.markers import markers_in, without_markers
+from smf.domain.sections import markers_in, without_markers
 from smf.domain.sources import Turn
 from smf.domain.times import date_in_name, normalise
 from smf.sources.entry import Entry

@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import pairwise, takewhile
 
 from smf.domain.errors import BadInput
-from smf.domain.markers import markers_in
+from smf.domain.sections import markers_in
 from smf.domain.sources import Conversation, Skipped, Turn
 from smf.domain.times import DateOrder
 from smf.sources.entry import Entry

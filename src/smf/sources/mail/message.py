@@ -10,8 +10,8 @@ from email.utils import parseaddr, parsedate_to_datetime
 from typing import Any
 
 from smf.domain.errors import BadInput
-from smf.domain.markers import tags_in
 from smf.domain.names import well_formed
+from smf.domain.sections import tags_in
 from smf.domain.sources import Origin
 from smf.domain.times import normalise
 from smf.sources import encoding

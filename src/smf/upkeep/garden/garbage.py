@@ -1,6 +1,6 @@
 """Dropping the records of use that no longer say anything."""
 
-from smf.domain.readers import ALL_SCOPES
+from smf.domain.levels import ALL_SCOPES
 from smf.index.view import View
 from smf.upkeep.garden.plot import Plot
 from smf.upkeep.strength import faded

@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from smf.domain.edges import CLAIMED
-from smf.domain.entities import Entity, Node
+from smf.domain.entities import CLAIMED, Entity, Node
 from smf.domain.facts import COMMITMENT, DECISION, IN_REVIEW, Fact
 from smf.domain.findings import CONFIDENT
-from smf.domain.provenance import INFERRED, Claim
-from smf.domain.readers import ALL_SCOPES
+from smf.domain.levels import ALL_SCOPES
+from smf.domain.passages import INFERRED, Claim
 from smf.index import statements
 from smf.index.graph import target_of
 from smf.index.view import View

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from smf.domain.edges import CLAIMED, LINKED, Assertion, assertions
-from smf.domain.entities import Entity
-from smf.domain.provenance import STATED
+from smf.domain.entities import CLAIMED, LINKED, Assertion, Entity, assertions
+from smf.domain.passages import STATED
 from smf.index.graph import mentions, target_of
 from smf.upkeep.garden.plot import Plot
 from smf.upkeep.network import is_mirror

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from smf.domain.edges import CLAIMED
-from smf.domain.entities import Entity, Node
-from smf.domain.provenance import LEARNED, Claim
-from smf.domain.readers import ALL_SCOPES
+from smf.domain.entities import CLAIMED, Entity, Node
+from smf.domain.levels import ALL_SCOPES
+from smf.domain.passages import LEARNED, Claim
 from smf.index.graph import mentions, target_of
 from smf.index.view import View
 from smf.upkeep.garden.plot import RELINK, Plot

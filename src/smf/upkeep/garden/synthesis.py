@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from smf.domain.entities import Entity
+from smf.domain.levels import ALL_SCOPES
 from smf.domain.passages import digest
-from smf.domain.readers import ALL_SCOPES
 from smf.upkeep import communities, gists
 from smf.upkeep.garden.plot import Plot
 from smf.upkeep.gists import Gist, Summariser

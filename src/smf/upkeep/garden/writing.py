@@ -3,7 +3,7 @@
 import json
 
 from smf.domain.errors import StorageError
-from smf.domain.readers import ALL_SCOPES
+from smf.domain.levels import ALL_SCOPES
 from smf.index import summaries
 from smf.index.view import Located, View
 from smf.ingest.enrich.calling import ReplyCache, calling, chains_of

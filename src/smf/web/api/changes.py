@@ -5,8 +5,7 @@ from typing import Literal
 from fastapi import APIRouter
 from starlette.responses import Response
 
-from smf.domain.results import Edge, Linked, Remembered, Renamed
-from smf.domain.safeguards import Forgotten
+from smf.domain.results import Edge, Forgotten, Linked, Remembered, Renamed
 from smf.upkeep.results import Strength
 from smf.web.api.arguments import Body, Level, Ref, Words, Writing
 from smf.web.replies import reply

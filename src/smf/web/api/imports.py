@@ -14,7 +14,7 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 
 from smf.domain.errors import BadInput
-from smf.domain.safeguards import Undone
+from smf.domain.results import Undone
 from smf.domain.times import DateOrder
 from smf.ingest.report import Ingested
 from smf.store.files import storage_errors

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends
 from starlette.responses import Response
 
-from smf.domain.knowledge import Closed, Commitment, Decision, History, Listing, Reviewed, ReviewItem
+from smf.domain.results import Closed, Commitment, Decision, History, Listing, Reviewed, ReviewItem
 from smf.web.api.arguments import (
     Body,
     Day,

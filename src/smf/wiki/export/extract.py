@@ -10,8 +10,8 @@ from smf.domain import sections
 from smf.domain.entities import Entity, Node
 from smf.domain.facts import COMMITMENT, DECISION
 from smf.domain.header import split_header
+from smf.domain.markdown import without_regions
 from smf.domain.names import name_key, slugify, well_formed
-from smf.domain.regions import without_regions
 from smf.index import statements
 from smf.index.view import View
 from smf.wiki import escaping

@@ -6,12 +6,10 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import Any
 
-from smf.domain.entities import Entity
+from smf.domain.entities import EXPORT_KEY, EXPORT_VERSION, Entity
 from smf.domain.errors import BadInput
-from smf.domain.levels import DEFAULT_LEVEL, MAIN_TREE
+from smf.domain.levels import DEFAULT_LEVEL, MAIN_TREE, Reader
 from smf.domain.names import name_key
-from smf.domain.readers import Reader
-from smf.domain.stored import EXPORT_KEY, EXPORT_VERSION
 from smf.index import entity_rows
 from smf.index.view import View
 from smf.policy.screening import without_unopened

@@ -11,8 +11,7 @@ from tempfile import TemporaryDirectory
 
 from smf.domain.entities import PROTECTED
 from smf.domain.errors import BadInput
-from smf.domain.levels import DEFAULT_LEVEL, rank
-from smf.domain.readers import ALL_SCOPES
+from smf.domain.levels import ALL_SCOPES, DEFAULT_LEVEL, rank
 from smf.index.view import View
 from smf.store import files
 from smf.store.layout import STATE

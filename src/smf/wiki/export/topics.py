@@ -6,9 +6,9 @@ from itertools import chain
 from smf.browse import decisions, history
 from smf.domain.entities import Entity
 from smf.domain.facts import COMMITMENT, DECISION, FACT
-from smf.domain.knowledge import OPEN
 from smf.domain.levels import DEFAULT_LEVEL, rank
 from smf.domain.names import one_line
+from smf.domain.results import OPEN
 from smf.domain.statements import Statement
 from smf.index import statements
 from smf.index.graph import neighbours

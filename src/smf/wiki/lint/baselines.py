@@ -5,14 +5,14 @@ from contextlib import suppress
 from functools import cached_property
 
 from smf.domain.errors import BadInput
+from smf.domain.levels import Reader
 from smf.domain.markdown import written_lines
 from smf.domain.passages import digest
-from smf.domain.readers import Reader
 from smf.domain.schema import Schema
 from smf.index.index import Index
 from smf.index.view import View
 from smf.store import files
-from smf.store.repository import Repository
+from smf.store.git import Repository
 from smf.wiki.pages import Page, Text, read_page
 
 _SEALS = "seals.json"

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from smf.domain.entities import Entity
 from smf.domain.names import name_key
-from smf.store import files, scan
+from smf.store import files, layout
 from smf.store.layout import CONTENT
 from smf.wiki.links import Links
 from smf.wiki.pages import Page, file_of, is_guide
@@ -40,11 +40,11 @@ def faults(pages: Sequence[Page], links: Links) -> Iterator[Fault]:
 def _unread(root: str, links: Links) -> Iterator[Fault]:
     for type_name in links.view.schema.types if links.view.reader.may_read("", "internal") else ():
         for entry in files.entries(f"{root}/{type_name}"):
-            if not entry.is_dir(follow_symlinks=False) or scan.is_ignored(entry.name):
+            if not entry.is_dir(follow_symlinks=False) or layout.is_ignored(entry.name):
                 continue
             names = sorted(inner.name for inner in files.entries(entry.path))
             for name in () if CONTENT in names else names:
-                if name.endswith(".md") and not scan.is_ignored(name):
+                if name.endswith(".md") and not layout.is_ignored(name):
                     file, fix = f"{type_name}/{entry.name}/{name}", f"Move it up into {type_name}/."
                     yield Fault(
                         file, 1, "not-a-node", "smf does not read a page in a subfolder", fix, WARNING

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from smf.domain.readers import ALL_SCOPES
+from smf.domain.levels import ALL_SCOPES
 from smf.index.references import resolve
 from smf.index.view import View
 from smf.wiki.config import load_config

@@ -7,8 +7,8 @@ from contextlib import closing, contextmanager
 from tempfile import TemporaryDirectory
 
 from smf.domain.errors import BadInput, StorageError
+from smf.store.git import Repository
 from smf.store.layout import OWN_SCHEMA, SETTINGS
-from smf.store.repository import Repository
 from smf.workspace.workspace import Workspace
 
 

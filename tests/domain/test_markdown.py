@@ -1,8 +1,16 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from smf.domain.markdown import find_links, prose_by_line, split_pieces
-from smf.domain.regions import fill, find_regions, marker, with_region, without_regions
+from smf.domain.markdown import (
+    fill,
+    find_links,
+    find_regions,
+    marker,
+    prose_by_line,
+    split_pieces,
+    with_region,
+    without_regions,
+)
 
 MARKERS = [marker(edge, name) for edge in ("begin", "end") for name in "ab"]
 TEXTS = st.lists(st.sampled_from([*MARKERS, "```", "~~~", "", "# T", "[[x]]", "word\r"]), max_size=10).map(

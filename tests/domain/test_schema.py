@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from smf import BadInput, Memory
-from smf.domain.schema_file import read_schema
+from smf.domain.schema import read_schema
 
 START = 'name = "garden"\n\n[types.plants]\n'
 

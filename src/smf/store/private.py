@@ -5,9 +5,15 @@ import os
 import threading
 import time
 from contextlib import suppress
-from typing import Any
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
 
+from smf.domain.errors import StorageError
+from smf.domain.results import Token
 from smf.store import files
+
+if TYPE_CHECKING:
+    from smf.store.tree import Store
 
 _KEPT_SECONDS = 30 * 86_400
 
@@ -44,3 +50,25 @@ class Notebook:
             with suppress(FileNotFoundError):
                 if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
                     os.unlink(entry.path)
+
+
+_TOKENS = "tokens.json"
+
+
+def read_tokens(store: "Store") -> dict[str, Token]:
+    """By digest, oldest first."""
+    path = f"{store.private_folder}/{_TOKENS}"
+    with files.storage_errors("read the tokens"):
+        held = files.read_bytes(path)
+    try:
+        return {} if held is None else {digest: Token(**rest) for digest, rest in json.loads(held).items()}
+    except (ValueError, TypeError, AttributeError) as error:
+        raise StorageError(f"{path} is damaged.", "Delete it, and create the tokens again.") from error
+
+
+def write_tokens(store: "Store", tokens: dict[str, Token]) -> None:
+    """The caller holds the write lock."""
+    text = json.dumps({digest: asdict(token) for digest, token in tokens.items()}, indent=2)
+    with files.storage_errors("save the tokens"):
+        path = f"{store.make_private_folder()}/{_TOKENS}"
+        files.replace_file(path, f"{text}\n".encode(), mode=0o600)
