@@ -19,11 +19,17 @@ from smf.domain.findings import CONFIDENT, Finding, Material
 from smf.domain.passages import Passage
 from smf.extract.reading import read_findings
 from smf.extract.scene import Scene, read_scene
-from smf.extract.speech.context import Column, Exchange
-from smf.extract.speech.features import turn_features
-from smf.extract.speech.model import BIAS, WEIGHTS, Model, logistic
-from smf.extract.speech.selection import with_spoken_findings
-from smf.extract.voice import drop_insincere
+from smf.extract.sentences.sincerity import drop_insincere
+from smf.extract.sentences.speech import (
+    BIAS,
+    WEIGHTS,
+    Column,
+    Exchange,
+    Model,
+    logistic,
+    turn_features,
+    with_spoken_findings,
+)
 
 CREDIT = (
     "Trained on the AMI Meeting Corpus (Carletta et al. 2005), labelled by the AMI consortium, CC BY 4.0."

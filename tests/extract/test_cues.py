@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 import smf
-from smf.extract import cues
+from smf.extract import words as cues
 
 
 def test_every_pattern_and_list_that_the_code_names_exists_and_compiles():

@@ -5,9 +5,8 @@ from dataclasses import replace
 from smf.domain.findings import Finding, Material
 from smf.extract.reading import read_findings
 from smf.extract.records import decision_record
-from smf.extract.scene import read_scene
-from smf.extract.voice import drop_insincere
-from smf.extract.wording import topics_in
+from smf.extract.scene import read_scene, topics_in
+from smf.extract.sentences.sincerity import drop_insincere
 
 __all__ = ["extract"]
 
@@ -20,7 +19,7 @@ def extract(material: Material) -> list[Finding]:
     drop_insincere(scene)
     findings = read_findings(scene)
     if scene.rambling:
-        from smf.extract.speech.selection import with_spoken_findings
+        from smf.extract.sentences.speech import with_spoken_findings
 
         findings = with_spoken_findings(scene, findings)
     return [

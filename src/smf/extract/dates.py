@@ -9,8 +9,7 @@ from collections.abc import Callable, Iterator
 from datetime import date, timedelta
 
 from smf.domain.times import day_of, month_number
-from smf.extract.cues import cue, grouped, shape
-from smf.extract.words import lowered
+from smf.extract.words import cue, grouped, lowered, shape
 
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from smf.extract.cues import cue, shape
-from smf.extract.words import lowered
+from smf.extract.words import cue, lowered, shape
 
 Role = Literal["decision", "outcome", "rule", "action", "reason", "done", "attendance", "aside"]
 _ROLES: tuple[Role, ...] = ("aside", "decision", "outcome", "rule", "action", "reason", "done", "attendance")

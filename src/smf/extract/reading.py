@@ -3,16 +3,18 @@
 from collections.abc import Iterator
 
 from smf.domain.findings import CONFIDENT, DOUBTFUL, Finding
-from smf.extract.completions import bare_completion, completion
-from smf.extract.cues import cue
-from smf.extract.decisions import stated_decision
-from smf.extract.facts import noted_fact, stated_facts
-from smf.extract.promises import promises, terse_promise
-from smf.extract.proposals import accepted_proposal
-from smf.extract.requests import accepted_request
 from smf.extract.scene import Scene, Sentence
+from smf.extract.sentences.commitments import (
+    accepted_request,
+    bare_completion,
+    completion,
+    promises,
+    terse_promise,
+)
+from smf.extract.sentences.decisions import accepted_proposal, stated_decision
+from smf.extract.sentences.facts import noted_fact, stated_facts
 from smf.extract.tasks import listed_task
-from smf.extract.words import stems
+from smf.extract.words import cue, stems
 
 
 def read_findings(scene: Scene) -> list[Finding]:

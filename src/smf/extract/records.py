@@ -10,12 +10,9 @@ from smf.domain.findings import Finding, Material
 from smf.domain.header import Header, split_header
 from smf.domain.passages import Passage
 from smf.domain.sources import StatedLink
-from smf.extract.cues import cue, grouped, shape
 from smf.extract.lines import LONGEST_LINE, plain, read_lines
-from smf.extract.people import People
-from smf.extract.scene import Sentence, split_sentences
-from smf.extract.wording import tidy, topics_in
-from smf.extract.words import WORD, lowered
+from smf.extract.scene import People, Sentence, split_sentences, tidy, topics_in
+from smf.extract.words import WORD, cue, grouped, lowered, shape
 
 _NUMBERED = re.compile(
     r"(?:(?:adr|decision(?: record)?)[ _#:-]*(\d{1,5})|(\d{1,5})(?![\d-]\d|\.\d))\b[ .:_–—-]*", re.I

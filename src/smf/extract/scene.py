@@ -1,15 +1,104 @@
-"""A source as remarks and sentences, with who speaks and in what register."""
+"""The people of one source, and the names by which its text calls them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from smf.domain.findings import Material
 from smf.domain.passages import Passage
-from smf.extract.cues import cue, letter_runs, shape, triggers
-from smf.extract.lines import Line, read_lines
-from smf.extract.people import NAME, People, is_assistant
-from smf.extract.words import lowered
+from smf.domain.times import instant
+from smf.extract.lines import Line, plain, read_lines
+from smf.extract.words import (
+    capitalised,
+    content_words,
+    cue,
+    is_common,
+    is_past,
+    letter_runs,
+    listed,
+    lowered,
+    shape,
+    triggers,
+    verb_of,
+)
+
+_CAPITAL = r"[A-ZÀ-ÖØ-ÞĀ-ſА-Я]"
+_PART = r"[^\W\d_](?:[\w-]|'(?=[A-Z])|\.(?=\w)){0,60}"
+_BEFORE_NAME = r"(?:(?:Dr|Mrs?|Ms|Prof|Cllr)\.? |[A-Z]\. )?@?"
+NAME = rf"{_BEFORE_NAME}{_PART}(?: (?:(?:van|de|von|da|al) )?(?={_CAPITAL}){_PART}){{0,2}}"
+NAMES = rf"{NAME}(?:(?:, | and | & | ?[/+] ?){NAME}){{0,3}}"
+_RECIPIENT = re.compile(NAME)
+
+_SEPARATOR = re.compile(r",? and |[,;] ?| & | ?[/+] ?")
+_REMARK = re.compile(r"\([^)]{0,200}+\)|<[^>]{0,200}+>")
+_TITLE = re.compile(r"^(?:dr|mrs?|ms|prof|cllr)\.? ")
+
+
+class People:
+    def __init__(self, names: Iterable[str] = ()) -> None:
+        self._by_spelling: dict[str, str | None] = {}
+        for name in names:
+            self.add(name)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(None, self._by_spelling.values())))
+
+    def add(self, name: str) -> None:
+        """Know a person by full name, and by any first name, surname or initials that are theirs alone."""
+        full = lowered(name)
+        if self._by_spelling.get(full):
+            return
+        self._by_spelling[full] = name
+        parts = _TITLE.sub("", full.partition("@")[0]).replace(".", " ").split()
+        if len(parts) > 1:
+            for short in {parts[0], parts[-1], "".join(part[0] for part in parts).upper()}:
+                other = self._by_spelling.get(short, name)
+                if other == name or not other or lowered(other) != short:
+                    self._by_spelling[short] = name if other == name else None
+
+    def add_list(self, text: str) -> None:
+        for name in _SEPARATOR.split(_REMARK.sub("", text.rpartition(":")[2])):
+            name = name.partition(" - ")[0].strip(" .@")
+            if re.fullmatch(NAME, name) and not is_common(lowered(name)):
+                self.add(name)
+
+    def known(self, spelling: str) -> str | None:
+        bare = spelling.lstrip("@")
+        lower = _TITLE.sub("", lowered(bare))
+        if bare.islower() and spelling == bare and is_common(lower):
+            return None
+        return (
+            self._by_spelling.get(bare)
+            or self._by_spelling.get(lowered(bare))
+            or self._by_spelling.get(lower)
+        )
+
+    def named(self, spelling: str) -> str | None:
+        """The person meant, even a stranger, if the words look like a name."""
+        if known := self.known(spelling):
+            return known
+        if spelling.startswith("@"):
+            return spelling[1:]
+        words = lowered(spelling).split()
+        if not words or not spelling[0].isupper():
+            return None
+        is_name = words[0].endswith(".") or words[0] in listed("words.teams") or not is_common(words[0])
+        return spelling if is_name and words[-1] not in listed("words.function") else None
+
+    def all_named(self, text: str) -> tuple[str, ...]:
+        """Everyone in a list such as `Ada and @bo`; no one if any part is not a name."""
+        parts = [part.strip() for part in _SEPARATOR.split(text)]
+        found = [self.named(part) if re.fullmatch(NAME, part) else None for part in parts]
+        return tuple(dict.fromkeys(filter(None, found))) if all(found) else ()
+
+
+def is_assistant(speaker: str | None) -> bool:
+    return speaker is not None and (
+        speaker.lower() in listed("words.assistants") or speaker.endswith("[bot]")
+    )
+
 
 LONGEST_SENTENCE = 600
 _BOUNDARY = re.compile(r"(?<=[.!?…])[\"”')]* +|(?<=[。！？])")
@@ -194,3 +283,140 @@ def _looks_like_minutes(material: Material, remarks: list[Remark]) -> bool:
         or bool(shape("layout.roll_call").search(lowered(opening)))
         or any(remark.sentences[0].line.role in ("action", "decision") for remark in remarks)
     )
+
+
+_WINDOW = 5
+_THREAD_WINDOW = 40
+_STALE_SECONDS = 4 * 24 * 3600
+
+
+def replies_to(scene: Scene, place: int) -> Iterator[Remark]:
+    """The next things that other people say, in the same thread and before the matter goes cold."""
+    asked = scene.remarks[place]
+    if scene.material.deliberate or not asked.speaker:
+        return
+    later = scene.remarks[place + 1 : place + 1 + _THREAD_WINDOW]
+    threads = {asked.passage.turn, asked.passage.thread} - {None}
+    threaded = [remark for remark in later if remark.passage.thread in threads]
+    loose = [
+        remark for remark in later[:_WINDOW] if not remark.passage.thread or scene.material.subtype == "email"
+    ]
+    for remark in (threaded or loose)[:_WINDOW]:
+        if (
+            not threaded
+            and asked.time
+            and remark.time
+            and instant(remark.time) - instant(asked.time) > _STALE_SECONDS
+        ):
+            return
+        if remark.passage.section != asked.passage.section:
+            return
+        if (
+            remark.speaker
+            and remark.speaker != asked.speaker
+            and remark.sentences
+            and not remark.by_assistant
+        ):
+            yield remark
+
+
+LONGEST_TEXT = 300
+_MOST_TOPICS = 5
+_ITEM_NUMBER = re.compile(r"^[\d.)]+ ")
+_FILLER = re.compile(r"\b(?:u[hm]+|erm?|mm+(?:-hmm)?)\b[,.]? ?", re.I)
+_STUTTER = re.compile(r"\b(\w+(?:'\w+)?(?: \w+)?)(?:,? \1\b)+", re.I)
+_TRAILING = re.compile(r"(?:,? (?:please|pls|thanks|and|but|so)|, (?:then|ok|okay|right))$", re.I)
+_COMPOUND = re.compile(r"\b(?:[Tt]he|[Oo]ur) ([a-z]{3,}) ([a-z]{3,})(?![\w'’-])(?= ([a-z]+)|)")
+_PROPER = re.compile(
+    r"(?<![\w'’@/.-])(?:[A-Z]|[a-z]+[A-Z])[\w+#&]*(?:[.-]\w+)*"
+    r"(?: (?:[A-Z][\w+#&]*|\d{1,3}\b(?![:.,%/-]\d| ?[ap]m)))*"
+)
+
+
+def tidy(text: str) -> str:
+    """Trim a stretch of text so that it stands alone."""
+    if _FILLER.search(text):
+        text = _STUTTER.sub(r"\1", _FILLER.sub("", text))
+    text = text.strip(" ,;:-–—").rstrip(".!?… ,")
+    text = _TRAILING.sub("", text)
+    if text.count(")") != text.count("("):
+        text = text.rstrip("() ")
+    if len(text) > LONGEST_TEXT:
+        text = text[:LONGEST_TEXT].rsplit(" ", 1)[0] + "…"
+    return capitalised(text)
+
+
+def headline(text: str) -> str:
+    """What was decided or promised, without the "we've decided to" or "I'll" that leads up to it."""
+    lead = shape("decisions.lead_up").match(lowered(text))
+    return text[lead.end() :] if lead and content_words(lowered(text[lead.end() :])) else text
+
+
+def under_heading(text: str, heading: str) -> str:
+    """Add the heading to an item such as "Ada to read it", which says too little without it."""
+    topic = _ITEM_NUMBER.sub("", plain(heading))
+    vague = len(content_words(lowered(text))) <= 3 and not topics_in(text[1:], People())
+    points = cue("commitments.it").search(lowered(text)) or len(content_words(lowered(text))) <= 2
+    return f"{tidy(text)} ({topic})" if topic and vague and points else text
+
+
+def topics_in(text: str, people: People) -> tuple[str, ...]:
+    """The proper names in a text that are not those of its people."""
+    found = []
+    for match in _PROPER.finditer(text):
+        words = match[0].split()
+        while words and _is_no_name(
+            words[0], opens=match.start() == 0 and len(words) == match[0].count(" ") + 1
+        ):
+            del words[0]
+        while words and lowered(words[-1]) in listed("words.calendar") | {"i"}:
+            del words[-1]
+        name = " ".join(words)
+        if len(name) > 1 and not name[0].isdigit() and not people.known(name):
+            found.append(name)
+    return tuple(dict.fromkeys([*found, *_compounds(text)]))[:_MOST_TOPICS]
+
+
+def _compounds(text: str) -> Iterator[str]:
+    """Things called by two nouns, such as "the booking database"."""
+    for first, second, following in _COMPOUND.findall(text):
+        plain_words = listed("words.function") | listed("words.calendar") | listed("words.modifiers")
+        ends = (
+            not following
+            or following in listed("words.function")
+            or verb_of(following) not in (None, following)
+        )
+        nouns = not (is_past(first) or is_past(second) or second.endswith(("ing", "ly")))
+        if ends and nouns and plain_words.isdisjoint((first, second)) and verb_of(second) in (None, second):
+            yield f"{first} {second}"
+
+
+def _is_no_name(word: str, opens: bool) -> bool:
+    lower = lowered(word)
+    if opens and word[1:].islower():
+        return is_common(lower) or lower.endswith(("ing", "ed", "ly"))
+    return lower in listed("words.function") or lower in listed("words.calendar") or lower in ("am", "pm")
+
+
+def recipient(scene: Scene, remark: Remark, text: str, owners: tuple[str, ...]) -> str | None:
+    """Who is to receive what was promised."""
+    lower = lowered(text)
+    hands_over = cue("commitments.handing").search(lower)
+    for match in shape("commitments.recipient").finditer(lower):
+        name = _RECIPIENT.match(text, match.end())
+        if not name or lower[name.end() : name.end() + 2] == "'s" or lower[: match.start()][-1:].isalpha():
+            continue
+        if name[0] in ("you", "me"):
+            others = list(islice((speaker for speaker in scene.speakers if speaker != remark.speaker), 2))
+            person = remark.speaker if name[0] == "me" else others[0] if len(others) == 1 else None
+        elif match[0] in ("to ", "for ", "get ", "update ") and not hands_over:
+            person = scene.people.known(name[0])
+        else:
+            person = (
+                scene.people.known(name[0])
+                if match[0] in ("for ", "update ")
+                else scene.people.named(name[0])
+            )
+        if person and person not in owners and not scene.with_assistant:
+            return person
+    return None

@@ -3,14 +3,10 @@
 import re
 
 from smf.domain.findings import Finding
-from smf.extract.cues import cue, listed, shape
 from smf.extract.dates import deadline, resolve_date
 from smf.extract.lines import Line
-from smf.extract.people import NAME, NAMES, People
-from smf.extract.promises import recipient
-from smf.extract.scene import Remark, Scene
-from smf.extract.wording import tidy, under_heading
-from smf.extract.words import content_words, lowered, verb_of
+from smf.extract.scene import NAME, NAMES, People, Remark, Scene, recipient, tidy, under_heading
+from smf.extract.words import content_words, cue, listed, lowered, shape, verb_of
 
 # The places where a list item names its owner, and whether the name is then left out of the task.
 _OWNER_FORMS = (

@@ -15,8 +15,7 @@ from smf.domain.passages import STATED, USER, Passage
 from smf.domain.results import Remembered
 from smf.domain.statements import PASSAGE, Statement
 from smf.extract.lines import read_lines
-from smf.extract.scene import split_sentences
-from smf.extract.wording import tidy
+from smf.extract.scene import split_sentences, tidy
 from smf.index.graph import neighbours
 from smf.index.terms import terms_of
 from smf.index.view import Located

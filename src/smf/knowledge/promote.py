@@ -8,7 +8,7 @@ from smf.domain.facts import COMMITMENT, DECISION, ENTITY_KINDS, EVENT, RULES, F
 from smf.domain.names import one_line
 from smf.domain.passages import INFERRED, digest
 from smf.domain.schema import Role
-from smf.extract.wording import headline
+from smf.extract.scene import headline
 from smf.index import statements
 from smf.knowledge import retirements
 from smf.workspace import naming

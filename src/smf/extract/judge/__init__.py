@@ -2,7 +2,7 @@
 
 from smf.extract.judge.closing import closes
 from smf.extract.judge.gist import search_words
-from smf.extract.judge.settings import is_apart
+from smf.extract.judge.headings import is_apart
 from smf.extract.judge.statements import Judgement, Statement, Verdict
 from smf.extract.judge.verdicts import announces_change, judge, repeats
 

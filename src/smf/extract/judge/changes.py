@@ -7,13 +7,10 @@ import re
 from dataclasses import replace
 from itertools import chain
 
-from smf.extract.cues import cue, grouped, listed
-from smf.extract.judge.gist import Gist
-from smf.extract.judge.matter import SURE, UNSURE, among, moving, phrases, saying, sureness
+from smf.extract.judge.gist import SURE, UNSURE, Gist, Words, among, moving, phrases, saying, sureness
 from smf.extract.judge.statements import Judgement, Statement, Verdict
-from smf.extract.judge.values import Words
-from smf.extract.wording import headline
-from smf.extract.words import WORD, stem, stem_groups, verb_of
+from smf.extract.scene import headline
+from smf.extract.words import WORD, cue, grouped, listed, stem, stem_groups, verb_of
 
 # "A 12 month contract" and "a rise by 5%" leave room for others.
 _ONE_OF_SEVERAL = re.compile(r"\b(?:an?|by) \W?\d|\bapproved?\b")

@@ -6,14 +6,11 @@ from itertools import product
 from typing import NamedTuple
 
 from smf.domain.times import instant
-from smf.extract.cues import cue, grouped, listed
-from smf.extract.judge.gist import gist_of
-from smf.extract.judge.matter import among, saying
-from smf.extract.judge.settings import is_apart
+from smf.extract.judge.gist import Words, among, gist_of, saying, split_values
+from smf.extract.judge.headings import is_apart
 from smf.extract.judge.statements import Judgement, Statement
-from smf.extract.judge.values import Words, split_values
-from smf.extract.wording import headline
-from smf.extract.words import WORD, content_words, lowered, stem, stems, verb_of
+from smf.extract.scene import headline
+from smf.extract.words import WORD, content_words, cue, grouped, listed, lowered, stem, stems, verb_of
 
 _PUT_OFF_SECONDS = 21 * 24 * 3600
 _CARRIED_SECONDS = 62 * 24 * 3600

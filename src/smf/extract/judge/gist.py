@@ -1,17 +1,274 @@
-"""A statement reduced to what can be compared: its words, values, subject and attribute."""
+"""A statement's key words, and apart from them its amounts, days and times, which are what changes."""
 
 import re
+import tomllib
+from collections import defaultdict
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import pairwise, takewhile
+from pathlib import Path
 
-from smf.extract.clauses import Clause, read_clause
-from smf.extract.cues import cue, grouped, listed, shape
-from smf.extract.facts import clause_spans
-from smf.extract.judge.matter import marks_in, moving, phrases, plain_names, saying, wording
-from smf.extract.judge.slots import Slot, slot_of
 from smf.extract.judge.statements import Statement
-from smf.extract.judge.values import Values, Words, key_words, split_values
-from smf.extract.words import WORD, content_words, is_common, lowered, stem, stem_groups
+from smf.extract.scene import headline
+from smf.extract.sentences.facts import clause_spans
+from smf.extract.words import (
+    WORD,
+    Clause,
+    content_words,
+    cue,
+    grouped,
+    is_common,
+    listed,
+    lowered,
+    read_clause,
+    shape,
+    stem,
+    stem_groups,
+    verb_of,
+)
+
+Words = frozenset[str]
+Values = dict[str, Words]
+_NOISE = re.compile(r",(?!\d\d?\b)| |(?<=\d)(?:st|nd|rd|th)\b|[:.]00(?!\d)|\bof\b")
+_PERIOD = re.compile(r" (?:a|per) (\w+)$")
+_CURRENCIES = {"$": r"\$|dollar|usd", "€": "€|eur", "£": "£|pound|gbp", "¥": "¥", "₹": "₹", "chf": ""}
+_HOURS = 12
+_DATED = re.compile(r"\. \w|/\d")
+"""What follows the day in "24. Dezember" and "24/12"."""
+_YEAR = re.compile(r"(?:19|20)\d\d")
+
+
+def key_words(lower: str) -> Words:
+    same, framing = stem_groups("change.same"), listed("change.framing")
+    found = (stem(word) for word in content_words(lower))
+    return frozenset(same.get(word, word) for word in found if word not in framing)
+
+
+def split_values(text: str, lower: str) -> tuple[Values, str]:
+    """Return the values by what they measure, and the text without them."""
+    values: defaultdict[str, set[str]] = defaultdict(set)
+    rest = []
+    lower = shape("change.lettered").sub(lambda match: match[0].replace(" ", "."), lower)
+    reached = 0
+    for match in cue("change.value").finditer(lower):
+        kind, end = match.lastgroup or "", match.end()
+        if kind == "clock" and match[0].isdigit() and int(match[0]) > _HOURS:
+            kind = "number"
+        rest.append(lower[reached : match.start()])
+        reached = end
+        may_label = kind == "date" or (kind == "weekday" and lower.endswith("the ", 0, match.start()))
+        if (kind == "number" and _names_a_thing(text, lower, match)) or (may_label and _labels(lower, match)):
+            rest.append(f" no{_spelling(kind, match[0]).replace(' ', '')} ")
+            continue
+        value = _spelling(kind, match[0])
+        if lower.endswith((" -", "−", " –", " minus "), 0, match.start()):
+            value = f"-{value}"
+        if kind == "money":
+            kind = f"money {next(sign for sign, names in _CURRENCIES.items() if re.search(names, match[0]))}"
+            if period := _PERIOD.search(match[0]):
+                values["duration"].add(f"1 {period[1]}")
+        if kind == "number":
+            unit = _unit(lower[end:])
+            kind = f"number {stem(unit)}".strip()
+            if stem(unit) in listed("change.durations"):
+                kind, value, reached = "duration", f"{value} {stem(unit)}", lower.index(unit, end) + len(unit)
+        values[kind].add(value)
+    return {kind: frozenset(found) for kind, found in values.items()}, " ".join([*rest, lower[reached:]])
+
+
+def _unit(following: str) -> str:
+    """What a number counts: the first plural among the words after it, or else the first word."""
+    words = list(takewhile(content_words, re.split(r"[,.;]", following)[0].lstrip("-").split()[:3]))
+    return next((word for word in words if word.endswith("s")), words[0] if words else "")
+
+
+def _names_a_thing(text: str, lower: str, number: re.Match[str]) -> bool:
+    """Whether a number says which thing is meant, as in `lane 4`, `the 5k race`, `INV-2207` or `#12`."""
+    before = lower[: number.start()]
+    if before.endswith(("#", "/")) or (before.endswith("-") and before[-2:-1].isalpha()):
+        return True
+    words = list(WORD.finditer(before, max(0, len(before) - 30)))
+    if not words or words[-1].end() != len(before) - 1 or not number[0][0].isdigit() or before[-1] != " ":
+        return False
+    last = words[-1][0]
+    if (
+        last == "the"
+        or _DATED.match(lower, number.end())
+        or (last in ("for", "in") and _YEAR.fullmatch(number[0]))
+    ):
+        return True
+    is_noun = bool(content_words(last)) and not verb_of(last) and last not in listed("change.framing")
+    proper = text[words[-1].start()].isupper() and words[-1].start() > 0 and bool(content_words(last))
+    counts = _unit(lower[number.end() :]).endswith("s") and words[-1].start() > 0
+    is_plain = number[0].replace(".", "").isdigit()
+    return is_plain and (last in listed("change.numbered") or ((is_noun or proper) and not counts))
+
+
+def _labels(lower: str, date: re.Match[str]) -> bool:
+    """Whether a period says which thing is meant, as in "Q1 revenue" or "the March issue"."""
+    if lower.endswith(" for ", 0, date.start()) and lower.startswith((" is ", " was "), date.end()):
+        return True
+    following = WORD.match(lower, date.end() + 1)
+    return bool(
+        following and lower[date.end()] == " " and content_words(following[0]) and following[0].isalpha()
+    )
+
+
+def _spelling(kind: str, written: str) -> str:
+    if kind == "weekday":
+        return written[:3]
+    if kind == "date":
+        return " ".join(
+            sorted(part[:3] if part.isalpha() else part for part in _NOISE.sub(" ", written).split())
+        )
+    if kind == "money":
+        written = re.sub(r"[$€£¥₹]| ?(?:dollars|euros?|pounds|usd|eur|gbp|chf)", "", _PERIOD.sub("", written))
+    if kind == "address":
+        return written
+    bare = _NOISE.sub("", grouped("words.numbers").get(written, written)).rstrip(".")
+    return bare.replace(".", "").removesuffix("am") if kind == "clock" else re.sub(r"(?<=\d)k\b", "000", bare)
+
+
+SURE, UNSURE = 0.85, 0.55
+_LISTS = tomllib.loads(Path(__file__).with_name("matter.toml").read_text("utf-8"))
+# A sign, a symbol or a picture can matter as much as a word. Punctuation and emphasis do not.
+_TOKEN = re.compile(rf"(?:(?<!\w)[-–])?\d+(?:[.,:]\d+)*|{WORD.pattern}|[^\w\s.,;:!\"'*`()\[\]–—-]")
+
+
+@cache
+def among(name: str) -> Words:
+    return frozenset(_LISTS[name].split())
+
+
+@cache
+def saying(name: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{_LISTS[name]})\b")
+
+
+@cache
+def moving(before: str = "to|from|until") -> re.Pattern[str]:
+    """A verb of change, unless an article makes a noun or adjective of it, that is followed by `before`."""
+    return re.compile(rf"(?<!the )(?<!\ba )(?<!\ban )\b(?:{_LISTS['moving']})\b(?=.*\b(?:{before})\b)")
+
+
+def phrases(lower: str) -> tuple[tuple[str, ...], ...]:
+    """The words that say what a statement is about, in order, cut at each preposition."""
+    found: list[list[str]] = [[]]
+    words = WORD.findall(saying("announcing").sub(" ", saying("deciding").sub(" ", lower)))
+    for before, word in pairwise(["", *words]):
+        if word in among("joints") or word == "next":
+            found.append([])
+        if word in among("joints") or word in among("incidental"):
+            continue
+        is_adjective = before == "the" and word.endswith("ed")
+        if is_adjective or {word, word.rstrip("'s")} & among("telling") or not content_words(word):
+            found[-1].append(word.removesuffix("'s"))
+        else:
+            found[-1] += key_words(word)
+    return tuple(tuple(phrase) for phrase in found if phrase)
+
+
+def wording(lower: str) -> Words:
+    """Every word, however small, but for the way in which a decision is introduced."""
+    return frozenset(map(stem, _TOKEN.findall(headline(lower)))) - among("incidental")
+
+
+def said(lower: str) -> list[str]:
+    """What it says, word for word. Two statements are one only if this is the same for both."""
+    text = headline(lower)
+    for pattern, reading in _LISTS["alike"].items():
+        text = re.sub(pattern, reading, text)
+    return _TOKEN.findall(text)
+
+
+def marks_in(lower: str) -> Words:
+    return frozenset(word for phrase in phrases(lower) for word in phrase)
+
+
+def plain_names(text: str, kept: str) -> Words:
+    """Names that are spelt like words which say nothing, as in "the IT budget" or "the Select plan"."""
+    capitalised = {word.lower() for word in WORD.findall(text.rpartition(": ")[2])[1:] if word[0].isupper()}
+    found = capitalised.intersection(WORD.findall(kept))
+    return frozenset(word for word in found if len(word.partition("'")[0]) > 1 and not marks_in(word))
+
+
+def sureness(only_new: Words, only_old: Words) -> float:
+    """From the words that the change does not explain. "The budget" may or may not be "the travel budget"."""
+    if only_new and only_old:
+        return 0.0
+    return UNSURE if only_new or only_old else SURE
+
+
+_ORIGIN = re.compile(r"^from .{1,40}? (?=to )")
+_HEAD_ENDS = re.compile(r" (?:for|of|at|on) ")
+
+
+@dataclass(frozen=True, slots=True)
+class Slot:
+    subject: Words
+    attribute: str
+    value: Words
+    sure: bool = True
+    """False where two values could both be true, so that only a word such as "now" makes it a change."""
+
+
+def slot_of(clause: Clause, subject: Words, names: Words) -> Slot | None:
+    rest = _ORIGIN.sub("", shape("change.still").sub("", clause.rest))
+    if succession := shape("change.succeeding").match(f"{clause.verb} {rest}"):
+        return Slot(_words(succession["role"]), "is", subject)
+    if cue("facts.negation").match(rest) or (clause.past and clause.verb not in listed("change.arriving")):
+        return None
+    phrase = shape("change.value_ends").split(rest)[0].rstrip(".!")
+    value = _words(phrase)
+    if not value:
+        return None
+    if clause.verb in ("be", "change") and _is_role(clause.subject):
+        return Slot(subject, "is", value)
+    if turned := _turned_round(clause, subject, phrase, names):
+        return turned
+    single = grouped("change.single")
+    attribute = single.get(f"{clause.verb}:{phrase.partition(' ')[0]}") or single.get(f"{clause.verb}:")
+    named = bool(value & names)
+    if phrase.endswith((" team", " department")) and phrase.startswith(("on ", "in ", "to ")):
+        return Slot(subject, "team", value - {"department"}, sure=False)
+    if clause.verb == "be" and len(phrase.split()) == 1 and len(clause.subject.split()) > 2:
+        return Slot(subject, "is", value, sure=named)
+    if attribute == "employer" and not (named and value <= names if clause.verb == "join" else named):
+        return None
+    if attribute == "place" and cue("change.not_a_place").search(phrase):
+        return None
+    if attribute == "place" and clause.verb == "be" and clause.subject in ("i", "we"):
+        return None
+    # Several things can be in several places.
+    sure = (named and clause.form != "are") or attribute not in ("place", "store")
+    return Slot(subject, attribute, value, sure) if attribute else None
+
+
+def _turned_round(clause: Clause, subject: Words, phrase: str, names: Words) -> Slot | None:
+    """Statements whose object is the thing that has the attribute."""
+    if clause.verb == "be" and phrase.startswith(("the ", "our ", "my ")) and _is_role(phrase):
+        return Slot(_words(phrase) | {"my"} if phrase.startswith("my ") else _words(phrase), "is", subject)
+    in_charge = clause.verb in listed("change.keeping") or (
+        clause.verb == "take" and phrase.startswith("over ")
+    )
+    if in_charge and not phrase.startswith(("a ", "an ", "by ", "on ", "in ", "at ")):
+        return Slot(_words(phrase), "keeper", subject, sure=False)
+    thing, _, place = phrase.partition(" to ")
+    if clause.verb in ("move", "relocate") and thing.startswith(("the ", "our ")) and _words(place):
+        return Slot(_words(thing), "place", _words(place), bool(_words(place) & names))
+    if job := shape("change.new_job").match(f"{clause.verb} {phrase}"):
+        return Slot(subject, "employer", _words(job["employer"]))
+    return None
+
+
+def _is_role(phrase: str) -> bool:
+    head = _HEAD_ENDS.split(phrase)[0].rpartition(" ")[2]
+    return (head == stem(head) and head in listed("change.roles")) or "favo" in phrase
+
+
+def _words(phrase: str) -> Words:
+    return key_words(split_values(phrase, phrase)[1])
+
 
 _LONGEST = 600
 _MOST_SEARCH_WORDS = 24

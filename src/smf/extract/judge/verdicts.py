@@ -3,15 +3,12 @@
 import re
 
 from smf.domain.times import instant
-from smf.extract.cues import cue
 from smf.extract.judge.changes import change, differ
 from smf.extract.judge.closing import promised_again
-from smf.extract.judge.gist import Gist, gist_of
-from smf.extract.judge.matter import SURE, UNSURE, said
-from smf.extract.judge.settings import is_an_occasion, is_apart, may_be_apart
+from smf.extract.judge.gist import SURE, UNSURE, Gist, Words, gist_of, said
+from smf.extract.judge.headings import is_an_occasion, is_apart, may_be_apart
 from smf.extract.judge.statements import Judgement, Statement
-from smf.extract.judge.values import Words
-from smf.extract.words import lowered, stems
+from smf.extract.words import cue, lowered, stems
 
 # Two people who differ within this time disagree; after it, the world has more likely moved on.
 _DISPUTE_SECONDS = 14 * 24 * 3600

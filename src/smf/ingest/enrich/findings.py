@@ -11,8 +11,8 @@ from smf.domain.findings import Finding, Kind
 from smf.domain.names import one_line
 from smf.domain.passages import ASSISTANT, Passage
 from smf.domain.results import CANCELLED, DONE
-from smf.extract.cues import cue
 from smf.extract.dates import resolve_date
+from smf.extract.words import cue
 from smf.index.terms import grammar_words
 from smf.ingest.enrich.grounding import is_quoted_from, mentions, share_found, strangers
 from smf.models.llm.shapes import Name, Shape, Words, at_most

@@ -6,18 +6,25 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from smf.domain.findings import Finding
-from smf.extract.cues import cue, listed, shape
 from smf.extract.dates import deadline
-from smf.extract.people import NAME, NAMES
-from smf.extract.scene import Remark, Scene, Sentence
-from smf.extract.voice import is_outburst, is_undercut
-from smf.extract.wording import tidy, under_heading
-from smf.extract.words import WORD, capitalised, content_words, is_common, lowered, verb_of
+from smf.extract.lines import LONGEST_LINE
+from smf.extract.scene import NAME, NAMES, Remark, Scene, Sentence, recipient, replies_to, tidy, under_heading
+from smf.extract.sentences.sincerity import is_outburst, is_undercut, is_unsure
+from smf.extract.words import (
+    WORD,
+    capitalised,
+    content_words,
+    cue,
+    is_common,
+    listed,
+    shape,
+    stems,
+    verb_of,
+)
 
 _OWNERS = re.compile(rf"(?:^|[,;:] (?:and )?|\b(?:and|so|but|that|then|while) )({NAMES})$")
 _ROLE = re.compile(r"\b(?:[Tt]he|[Oo]ur) (\w+(?: \w+){0,2})$")
 _FRAGMENT_WORDS = 4
-_NAME = re.compile(NAME)
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,30 +94,6 @@ def is_task(action: str) -> bool:
         or first[0] not in listed("words.function")
         or action.startswith("on the hook")
     )
-
-
-def recipient(scene: Scene, remark: Remark, text: str, owners: tuple[str, ...]) -> str | None:
-    """Who is to receive what was promised."""
-    lower = lowered(text)
-    hands_over = cue("commitments.handing").search(lower)
-    for match in shape("commitments.recipient").finditer(lower):
-        name = _NAME.match(text, match.end())
-        if not name or lower[name.end() : name.end() + 2] == "'s" or lower[: match.start()][-1:].isalpha():
-            continue
-        if name[0] in ("you", "me"):
-            others = list(islice((speaker for speaker in scene.speakers if speaker != remark.speaker), 2))
-            person = remark.speaker if name[0] == "me" else others[0] if len(others) == 1 else None
-        elif match[0] in ("to ", "for ", "get ", "update ") and not hands_over:
-            person = scene.people.known(name[0])
-        else:
-            person = (
-                scene.people.known(name[0])
-                if match[0] in ("for ", "update ")
-                else scene.people.named(name[0])
-            )
-        if person and person not in owners and not scene.with_assistant:
-            return person
-    return None
 
 
 def _own(remark: Remark, sentence: Sentence) -> Iterator[_Pledge]:
@@ -252,3 +235,135 @@ def _with_antecedent(scene: Scene, place: int, sentence: Sentence, pledge: _Pled
     if earlier and len(content_words(earlier[0].lower)) > 1:
         return f"{tidy(text)} ({tidy(earlier[0].text)})"
     return None
+
+
+_CALLED_FIRST = re.compile(rf"({NAME})(?:[,:]| [-–—])? $")
+_CALLED_LAST = re.compile(rf", ({NAME})[?.!]*$")
+
+
+def accepted_request(scene: Scene, place: int, sentence: Sentence) -> Finding | None:
+    """The promise is the reply, so it is the main evidence; the request says what was promised."""
+    if scene.with_assistant or scene.casual or scene.material.deliberate or not sentence.may_be("request"):
+        return None
+    asked = cue("commitments.request").search(sentence.lower)
+    if not asked or is_unsure(sentence.lower[: asked.start()]):
+        return None
+    action = sentence.lower[asked.end() :]
+    if not is_task(action) or len(content_words(action)) < 2 or cue("commitments.small_favour").match(action):
+        return None
+    remark = scene.remarks[place]
+    addressee, end = _addressee(scene, sentence, asked.start())
+    text = tidy(sentence.text[asked.end() : end])
+    due = deadline(action, remark.time)
+    to_anyone = "you" not in asked[0] and not asked[0].startswith(("p", "kindly")) and not addressee
+    for distance, reply in enumerate(replies_to(scene, place)):
+        if addressee and reply.speaker != addressee:
+            continue
+        answer = _taking_on(reply, action, plain_yes=not to_anyone and (distance == 0 or bool(addressee)))
+        if answer and reply.speaker:
+            evidence = tuple(dict.fromkeys((reply.passage.id, remark.passage.id)))
+            due = deadline(answer.lower, reply.time) or due
+            sure = verb_of(action.partition(" ")[0]) in listed("words.task_verbs") or due
+            return Finding(
+                "commitment", text, evidence, 0.85 if sure else 0.6, (reply.speaker,), remark.speaker, due
+            )
+        if addressee and cue("commitments.refused").search(reply.lower, 0, LONGEST_LINE):
+            return None
+        if addressee or distance:
+            break
+    if addressee and addressee != remark.speaker:
+        return Finding("commitment", text, (remark.passage.id,), 0.55, (addressee,), remark.speaker, due)
+    return None
+
+
+def _addressee(scene: Scene, sentence: Sentence, asked_at: int) -> tuple[str | None, int]:
+    """Who is asked by name, and where the task ends."""
+    if (last := _CALLED_LAST.search(sentence.text)) and (person := scene.people.known(last[1])):
+        return person, last.start()
+    first = _CALLED_FIRST.match(sentence.text[:asked_at])
+    return scene.people.named(first[1]) if first else None, len(sentence.text)
+
+
+def _taking_on(reply: Remark, action: str, plain_yes: bool) -> Sentence | None:
+    """The sentence in which a reply accepts the task."""
+    opening = reply.sentences[:3]
+    for sentence in opening:
+        promise = shape("commitments.promise").search(sentence.lower)
+        if promise and not sentence.is_question and not is_unsure(sentence.lower[: promise.start()]):
+            offered = sentence.lower[promise.end() :]
+            same = cue("commitments.pointing").match(offered) or _only_repeats(offered, action)
+            if same and not cue("commitments.wavering").search(offered):
+                return sentence
+    first = opening[0]
+    if first.is_question or any(cue("commitments.refused").search(one.whole) for one in opening[:2]):
+        return None
+    if any(cue("commitments.bare_done").match(one.whole) for one in opening):
+        return None
+    agrees = cue("commitments.accepted" if plain_yes else "commitments.volunteered").match(first.whole)
+    dated = [
+        one for one in opening[:2] if _only_repeats(one.lower, action) and deadline(one.lower, reply.time)
+    ]
+    brief = len(content_words(first.lower)) <= 3
+    return (dated or opening)[0] if agrees and brief else None
+
+
+def _only_repeats(offered: str, action: str) -> bool:
+    """Whether an offer names nothing but the task asked for, and perhaps a date."""
+    new = stems(offered) - stems(action) - listed("words.calendar") - listed("commitments.when_words")
+    return not new or (len(new) == 1 and bool(cue("commitments.it").search(offered)))
+
+
+_LOOK_BACK = 6
+
+
+def completion(scene: Scene, remark: Remark, sentence: Sentence) -> Finding | None:
+    if (
+        not (scene.is_ours or sentence.line.role == "done")
+        or sentence.is_question
+        or len(content_words(sentence.lower)) < 2
+    ):
+        return None
+    status, by = _status(scene, remark, sentence)
+    if not status:
+        return None
+    return Finding("completion", tidy(sentence.text), (remark.passage.id,), 0.8, by=by, status=status)
+
+
+def bare_completion(scene: Scene, place: int, promised: list[tuple[int, Finding]]) -> Finding | None:
+    """A lone "Done." is about the one thing that its speaker has just promised."""
+    remark = scene.remarks[place]
+    if not remark.speaker or not cue("commitments.bare_done").match(remark.sentences[0].whole):
+        return None
+    own = [one for at, one in promised if 0 < place - at <= _LOOK_BACK and remark.speaker in one.by]
+    if len(own) != 1:
+        return None
+    return Finding("completion", own[0].text, (remark.passage.id,), 0.75, by=(remark.speaker,), status="done")
+
+
+def _status(scene: Scene, remark: Remark, sentence: Sentence) -> tuple[str | None, tuple[str, ...]]:
+    lower = sentence.lower
+    speaker = (remark.speaker,) if remark.speaker else ()
+    off = sentence.may_be("called_off") and cue("commitments.called_off").search(lower)
+    if off and not is_unsure(lower[: off.start()]):
+        return "cancelled", speaker
+    by = speaker
+    found = sentence.line.role == "done" or sentence.opening.startswith("done")
+    if not found and (match := cue("commitments.finished").search(lower)):
+        chatting = (scene.casual or scene.rambling or scene.with_assistant) and verb_of(
+            match["verb"]
+        ) not in listed("commitments.errands")
+        found = _is_work(match["verb"]) and bool(speaker or scene.minutes) and not chatting
+    found = found or (sentence.may_be("is_done") and bool(shape("commitments.is_done").search(lower)))
+    if not found and (person := scene.people.known(sentence.text.partition(" ")[0])):
+        match = cue("commitments.finished").match(lower.partition(" ")[2].removeprefix("has "))
+        found, by = bool(match and _is_work(match["verb"])), (person,)
+    claim = shape("commitments.afterthought").split(lower)[0] if found else ""
+    if not found or cue("commitments.unfinished").search(claim) or "n't" in claim or is_unsure(claim):
+        return None, ()
+    return "done", by
+
+
+def _is_work(word: str) -> bool:
+    if shape("commitments.not_work").fullmatch(word):
+        return False
+    return word.startswith(("done", "did")) or verb_of(word) in listed("words.task_verbs")

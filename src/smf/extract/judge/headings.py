@@ -4,14 +4,10 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from smf.extract.cues import cue, listed
-from smf.extract.judge.gist import gist_of
-from smf.extract.judge.matter import among
+from smf.extract.judge.gist import Words, among, gist_of
 from smf.extract.judge.statements import Statement
-from smf.extract.judge.values import Words
-from smf.extract.people import People
-from smf.extract.wording import topics_in
-from smf.extract.words import WORD, content_words, is_common, lowered, stem, stems, verb_of
+from smf.extract.scene import People, topics_in
+from smf.extract.words import WORD, content_words, cue, is_common, listed, lowered, stem, stems, verb_of
 
 _NUMBERED = re.compile(r"\b([a-z]+) (\d{1,4}|[a-z])\b(?![-/.:']\w)")
 _ABSTRACT = ("ing", "ure", "age", "ship", "ity", "ics", "ance", "ence")

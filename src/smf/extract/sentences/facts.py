@@ -4,13 +4,10 @@ import re
 from collections.abc import Iterator
 
 from smf.domain.findings import Finding
-from smf.extract.clauses import Clause, read_clause
-from smf.extract.cues import cue, listed, shape
 from smf.extract.dates import occurrence, resolve_date
-from smf.extract.scene import Remark, Scene, Sentence
-from smf.extract.voice import is_heated, is_unsure
-from smf.extract.wording import tidy
-from smf.extract.words import content_words, is_common, stem
+from smf.extract.scene import Remark, Scene, Sentence, tidy
+from smf.extract.sentences.sincerity import is_heated, is_unsure
+from smf.extract.words import Clause, content_words, cue, is_common, listed, read_clause, shape, stem
 
 _LONGEST_FACT = 320
 _SPELT_NAME_OR_NUMBER = re.compile(r"\d|(?<=\w )[A-Z][a-z]|\b(?:percent|hundred|thousand|million)\b")

@@ -1,7 +1,7 @@
 """Telling what people mean from what they only say: jokes, role-play, hearsay and planted instructions."""
 
-from smf.extract.cues import cue, letter_runs, shape, triggers
 from smf.extract.scene import Remark, Scene
+from smf.extract.words import cue, letter_runs, shape, triggers
 
 # How many more of a speaker's remarks an assumed position is taken to last, unless they drop it.
 _PRETENCE_LASTS = 3

@@ -1,0 +1,1 @@
+"""The rules that find decisions, commitments and facts in the wording of English sentences."""

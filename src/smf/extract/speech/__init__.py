@@ -1,1 +1,0 @@
-"""Long spoken meetings, where wording alone says little and a small trained model picks the turns."""
