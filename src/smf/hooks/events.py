@@ -10,7 +10,7 @@ from smf.hooks import worker
 from smf.hooks.guard import WAITING_SECONDS, end_when_idle
 from smf.hooks.payload import Payload, read_payload
 from smf.memory import Memory
-from smf.memory.sessions import Session
+from smf.sessions import Session
 
 _GIVING = {"session-start": "SessionStart", "user-prompt-submit": "UserPromptSubmit"}
 _CAPTURING = ("stop", "pre-compact", "session-end")

@@ -12,11 +12,21 @@ from smf.domain.times import instant
 from smf.index import statements
 from smf.index.view import Located, View
 from smf.ingest.captures import CaptureQueue, Job
-from smf.memory.base import StrPath, regenerate
+from smf.lazy import lazy_imports
 from smf.policy.scope import current_scope
 from smf.store.files import storage_errors
 from smf.store.private import Notebook
 from smf.workspace.workspace import Workspace
+
+with lazy_imports(__name__):
+    from smf.ingest.intake import Intake
+    from smf.ingest.run import ingest, refuse_if_fruitless
+    from smf.knowledge.retirements import in_words, untold, watching
+    from smf.recall.reminders import reminders
+    from smf.recall.working_memory import working_memory
+    from smf.sources import ReadOptions, read_paths
+    from smf.upkeep.zones import Zones
+    from smf.wiki.compiling import refresh as regenerate
 
 _MOST_TRACKED = 2_000
 _MOST_TOLD = 10
@@ -33,8 +43,6 @@ class Session:
 
     def start(self, tokens: int = 1_000, *, resumed: bool = False) -> str:
         """Working memory. Unless the agent still has its earlier context, reminders may come again."""
-        from smf.recall.working_memory import working_memory
-        from smf.upkeep.zones import Zones
 
         def read(view: View) -> tuple[str, list[str]]:
             block = working_memory(
@@ -52,8 +60,6 @@ class Session:
 
     def news(self) -> str:
         """For the user: what was replaced or closed with nobody looking, as by a capture. It is said once."""
-        from smf.knowledge.retirements import in_words, untold
-
         retired = untold(self._workspace, _MOST_TOLD)
         if len(retired) > _MOST_TOLD:
             return f"smf has replaced or closed {len(retired):,} statements. `smf sync` lists them."
@@ -61,9 +67,6 @@ class Session:
 
     def remind(self, prompt: str, tokens: int = 400) -> str:
         """What plainly bears on a prompt and has not been shown yet, if anything. It loads no model."""
-        from smf.recall.reminders import reminders
-        from smf.upkeep.zones import Zones
-
         state = self._notebook.read(self._key)
         shown, own, since = (
             set(state.get("shown", ())),
@@ -86,7 +89,7 @@ class Session:
         self._note(marks)
         return text
 
-    def capture(self, transcript: StrPath, *, wait: bool = True) -> None:
+    def capture(self, transcript: str | os.PathLike[str], *, wait: bool = True) -> None:
         """Save a transcript's new turns in the current project's scope; without `wait`, only queue it."""
         workspace = self._workspace
         if workspace.index.is_stand_in:
@@ -113,11 +116,6 @@ def save_captures(workspace: Workspace, only: str | None = None) -> None:
 
 
 def _save(workspace: Workspace, job: Job) -> list[str]:
-    from smf.ingest.intake import Intake
-    from smf.ingest.run import ingest, refuse_if_fruitless
-    from smf.knowledge.retirements import watching
-    from smf.sources import ReadOptions, read_paths
-
     found, intake = (
         read_paths([job.path], ReadOptions()),
         Intake(DEFAULT_LEVEL, job.scope, job.me, None, False),

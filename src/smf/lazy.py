@@ -1,0 +1,60 @@
+"""Imports that are written at the top of a file, but carried out on first use.
+
+`Memory` calls into every package. Loading them all would more than double the time that a command or
+a hook takes to start, and each needs only a few.
+"""
+
+import builtins
+import importlib
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from types import SimpleNamespace
+from typing import Any
+
+_replacing_import = threading.RLock()
+
+
+@contextmanager
+def lazy_imports(importer: str) -> Iterator[None]:
+    """Within the block, `from a import b` in the module named `importer` binds a stand-in for `b`.
+
+    The stand-in loads `b` when it is called or an attribute of it is read. That suits functions, modules
+    and constructors. Import constants, and classes meant for `isinstance` or `except`, in the usual way.
+    """
+    with _replacing_import:
+        usual = builtins.__import__
+
+        def postpone(
+            name: str, globals: Any = None, locals: Any = None, fromlist: Sequence[str] = (), level: int = 0
+        ) -> Any:
+            if fromlist and globals and globals.get("__name__") == importer:
+                return SimpleNamespace(**{each: Lazy(name, each) for each in fromlist})
+            return usual(name, globals, locals, fromlist, level)
+
+        builtins.__import__ = postpone  # type: ignore[assignment]
+        try:
+            yield
+        finally:
+            builtins.__import__ = usual
+
+
+class Lazy:
+    """Stands in for what `from module import name` would bind."""
+
+    def __init__(self, module: str, name: str) -> None:
+        self._module, self._name = module, name
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self._load()(*args, **kwargs)
+
+    def __getattr__(self, attribute: str) -> Any:
+        if attribute.startswith("__"):  # Tools that inspect a module ask for these, and must load nothing.
+            raise AttributeError(attribute)
+        return getattr(self._load(), attribute)
+
+    def _load(self) -> Any:
+        module = importlib.import_module(self._module)
+        if hasattr(module, self._name):
+            return getattr(module, self._name)
+        return importlib.import_module(f"{self._module}.{self._name}")
