@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.organisation import Organisation
 from smf import Memory
-from smf.index.limits import Limits
+from smf.index.keys import Limits
 from smf.index.nearest import nearest
 from smf.index.view import View
 from smf.ingest.embed import embed_pending

@@ -54,7 +54,7 @@ from smf.domain.results import (
 from smf.domain.schema import Schema
 from smf.domain.times import DateOrder, normalise
 from smf.index import missing_links
-from smf.index.references import resolve
+from smf.index.names import resolve
 from smf.index.view import View
 from smf.ingest.captures import CaptureQueue, Captures, status_notes
 from smf.lazy import lazy_imports

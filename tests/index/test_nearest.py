@@ -4,13 +4,11 @@ import numpy as np
 import pytest
 
 from smf import Memory
-from smf.index import sheets
 from smf.index.database import Database
-from smf.index.keys import key_of
-from smf.index.limits import Limits
+from smf.index.keys import Limits, key_of
 from smf.index.nearest import nearest
-from smf.index.queues import drop_vectors
-from smf.index.vectors import Vectors, Waiting, sketch_bits
+from smf.index.rows import drop_vectors
+from smf.index.vectors import FILE, Sheets, Vectors, Waiting, layout, sketch_bits
 from smf.models.installed import find_models
 from tests import tiny_model
 
@@ -21,7 +19,8 @@ NUMBERS = np.arange(TEXTS)
 
 @pytest.fixture(autouse=True)
 def small_sheets(monkeypatch):
-    monkeypatch.setattr(sheets, "PER_SHEET", 32)
+    monkeypatch.setattr("smf.index.vectors.PER_SHEET", 32)
+    monkeypatch.setattr("smf.index.nearest.PER_SHEET", 32)
 
 
 def put(db, keys, vectors):
@@ -90,22 +89,22 @@ def test_a_sheet_that_is_out_of_date_brings_back_nothing(db, vectors):
 
 
 def test_edits_do_not_grow_the_file_without_end(db, vectors, tmp_path):
-    size = (tmp_path / sheets.FILE).stat().st_size
+    size = (tmp_path / FILE).stat().st_size
     for _ in range(4):
         drop_vectors(db, KEYS.tolist())
         put(db, KEYS, vectors)
-    assert (tmp_path / sheets.FILE).stat().st_size <= 3 * size
+    assert (tmp_path / FILE).stat().st_size <= 3 * size
     assert nearest(db, vectors[5], Limits(None), 10)[0] == KEYS[5]
 
 
 @pytest.mark.parametrize("left", [None, 0, 1_000])
 def test_a_lost_or_cut_file_loses_no_result_and_is_made_again(db, vectors, tmp_path, left):
-    path = tmp_path / sheets.FILE
+    path = tmp_path / FILE
     whole, before = path.read_bytes(), nearest(db, vectors[5], Limits(None), 10)
     path.unlink() if left is None else path.write_bytes(whole[:left])
     assert nearest(db, vectors[5], Limits(None), 10)[0] == before[0] == KEYS[5]
     with db.transaction():
-        sheets.Sheets(db).pack()
+        Sheets(db).pack()
     assert path.read_bytes() == whole
 
 
@@ -127,10 +126,10 @@ def test_recall_reads_the_sheets_as_its_reader(embedded, root):
 
 def test_forgetting_takes_the_sketch_out_of_the_file(embedded, root):
     sketch = sketch_bits(find_models().embedder.read_query("violin").vector > 0.01)
-    (path,) = root.glob(f".smf/*/index/{sheets.FILE}")
+    (path,) = root.glob(f".smf/*/index/{FILE}")
 
     def closest():
-        held = np.frombuffer(path.read_bytes(), sheets.layout(1))["bits"]
+        held = np.frombuffer(path.read_bytes(), layout(1))["bits"]
         return np.bitwise_count(held ^ sketch).min()
 
     assert closest() < 6

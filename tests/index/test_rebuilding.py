@@ -35,13 +35,13 @@ def delete_the_rows(index):
 def kill_a_rebuild(index):
     shutil.rmtree(index)
     script = (
-        "import os, signal, sys; from smf import Memory; from smf.index import entity_rows, index\n"
-        "index._CHUNK, put, seen = 2, entity_rows.put, []\n"
+        "import os, signal, sys; from smf import Memory; from smf.index import rows, index\n"
+        "index._CHUNK, put, seen = 2, rows.put, []\n"
         "def dying(*arguments):\n"
         "    seen.append(put(*arguments))\n"
         "    if len(seen) == 7: os.kill(os.getpid(), signal.SIGKILL)\n"
         "    return seen[-1]\n"
-        "entity_rows.put = dying\n"
+        "rows.put = dying\n"
         "Memory.open(sys.argv[1]).status()\n"
     )
     assert subprocess.run([sys.executable, "-c", script, index.parents[2]]).returncode == -signal.SIGKILL

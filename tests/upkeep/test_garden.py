@@ -7,7 +7,7 @@ import pytest
 
 from smf import Memory
 from smf.domain.passages import INFERRED
-from smf.index.references import resolve
+from smf.index.names import resolve
 
 
 def actions(report):

@@ -14,7 +14,7 @@ from smf.domain.results import CURRENT, Hit, Quote
 from smf.domain.times import normalise
 from smf.index import statements
 from smf.index.graph import neighbours
-from smf.index.references import resolve_passage
+from smf.index.names import resolve_passage
 from smf.index.terms import grammar_words, words_of
 from smf.index.view import Located, View
 from smf.models.installed import Models

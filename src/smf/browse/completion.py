@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from smf.index.lexicon import Lexicon
-from smf.index.mentions import speakers_called
+from smf.index.names import speakers_called
 from smf.index.terms import grammar_words, is_unspaced, terms_of, words_of
 from smf.index.view import View
+from smf.index.words import Lexicon
 
 _SHORTEST = 2
 _LONGEST_ENDING = 5
@@ -21,7 +21,7 @@ def completed(view: View, query: str) -> str:
     typed, lexicon = word.casefold(), Lexicon(view.index.words, view.circles)
     if typed in grammar_words() or any(map(lexicon.frequency, terms_of(word))):
         return query
-    if view.named(word) or speakers_called(view.db, view.circles, {typed}):
+    if view.named(word) or speakers_called(view, {typed}):
         return query
     stems = [typed[:-cut] for cut in range(1, _LONGEST_ENDING + 1) if len(typed) - cut > _SHORTEST]
     for terms in (lexicon.starting(typed), *([stem] for stem in stems)):

@@ -24,7 +24,7 @@ from smf.domain.results import (
 from smf.domain.statements import Statement
 from smf.index import statements
 from smf.index.graph import neighbours
-from smf.index.references import find
+from smf.index.names import find
 from smf.index.terms import terms_of
 from smf.index.view import View
 

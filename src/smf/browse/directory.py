@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from smf.domain.entities import Entity
 from smf.domain.names import name_key
-from smf.index.entity_rows import BY_ALIAS, BY_TITLE
+from smf.index.rows import BY_ALIAS, BY_TITLE
 from smf.index.view import View
 
 _MOST_WORDS = 12

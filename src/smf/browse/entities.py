@@ -7,7 +7,7 @@ from smf.domain.errors import NotFound
 from smf.domain.markdown import without_regions
 from smf.domain.results import Change, Listed, Shown
 from smf.index.graph import neighbours
-from smf.index.references import resolve_passage
+from smf.index.names import resolve_passage
 from smf.index.view import View, quote_of
 
 MOST_EDGES = 500

@@ -10,7 +10,7 @@ from smf.domain.results import SUPERSEDED, History, Version
 from smf.domain.statements import Statement
 from smf.index import statements
 from smf.index.graph import neighbours
-from smf.index.references import resolve_passage
+from smf.index.names import resolve_passage
 from smf.index.view import Located, View
 
 _LONGEST_CHAIN = 500

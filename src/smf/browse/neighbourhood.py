@@ -11,7 +11,7 @@ from smf.domain.names import name_key
 from smf.domain.results import Edge
 from smf.index import summaries
 from smf.index.graph import Neighbour, neighbours
-from smf.index.references import resolve
+from smf.index.names import resolve
 from smf.index.view import View
 
 _FOLLOWED = 24

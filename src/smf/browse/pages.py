@@ -7,7 +7,7 @@ from smf.browse.brief import brief
 from smf.browse.directory import Card, card
 from smf.browse.entities import position_of
 from smf.domain.results import Brief, Change, Quote
-from smf.index.references import resolve_passage
+from smf.index.names import resolve_passage
 from smf.index.view import View, quote_of
 
 _LATEST_CHANGES = 20

@@ -4,7 +4,7 @@ from smf.domain.entities import Entity
 from smf.domain.errors import BadInput
 from smf.domain.results import Edge, Listed, Route, Walk
 from smf.index.graph import neighbours
-from smf.index.references import resolve
+from smf.index.names import resolve
 from smf.index.view import View
 
 MOST_ENTITIES = 200

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from smf.domain.entities import Entity
 from smf.domain.results import CURRENT, DISPUTED, SUPERSEDED, Hit
 from smf.domain.statements import Statement
-from smf.index.references import by_likeness
+from smf.index.names import by_likeness
 from smf.index.view import Located, View
 
 _MOST_EVIDENCE = 6

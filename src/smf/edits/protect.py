@@ -6,7 +6,7 @@ from smf.domain.entities import Address, Entity, Problem
 from smf.domain.errors import SmfError
 from smf.domain.levels import ALL_SCOPES, is_misplaced
 from smf.edits import unread
-from smf.index.inheritance import UNSETTLED
+from smf.index.rows import UNSETTLED
 from smf.index.view import View
 from smf.workspace.workspace import Regenerate, Workspace
 

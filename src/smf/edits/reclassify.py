@@ -20,7 +20,7 @@ from smf.edits.forget.selection import Selection
 from smf.edits.sections import move_out
 from smf.index import statements
 from smf.index.graph import mentions
-from smf.index.references import resolve
+from smf.index.names import resolve
 from smf.knowledge.stage import distil
 from smf.policy.people import known_names
 from smf.store import git

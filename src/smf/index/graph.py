@@ -1,6 +1,7 @@
 """The edges that a reader sees at an entity, whichever side asserts them."""
 
 import json
+from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from smf.domain.entities import CLAIMED, LINKED, NAMED, WITHDRAWN, Entity
 from smf.domain.names import name_key
 from smf.domain.passages import INFERRED
 from smf.domain.results import Edge
-from smf.index import entity_rows
+from smf.index.rows import BY_REF, COLUMNS
 from smf.index.view import View
 
 EVERY = -1
@@ -130,9 +131,9 @@ def _resolved(view: View, rows: Sequence[_Row]) -> list[Neighbour]:
     if not rows:
         return []
     plain = view.db.rows(
-        f"SELECT {entity_rows.COLUMNS}, j.key FROM json_each(?) j CROSS JOIN entities e "
+        f"SELECT {COLUMNS}, j.key FROM json_each(?) j CROSS JOIN entities e "
         f"ON {view.sees()} AND e.number = (SELECT iif(count(*) = 1, n.entity, NULL) "
-        f"FROM names n WHERE n.key = j.value AND n.rank = {entity_rows.BY_REF})",
+        f"FROM names n WHERE n.key = j.value AND n.rank = {BY_REF})",
         json.dumps([row[1] for row in rows]),
     )
     known = {row[-1]: view.entity_from(row) for row in plain}
@@ -146,7 +147,7 @@ def _resolved(view: View, rows: Sequence[_Row]) -> list[Neighbour]:
 def _incoming(view: View, entity: Entity, limit: int, relation: str | None) -> list[Neighbour]:
     inverse = view.schema.inverse
     select = (
-        f"SELECT {entity_rows.COLUMNS}, relation, basis, origin, confidence "
+        f"SELECT {COLUMNS}, relation, basis, origin, confidence "
         f"FROM edges CROSS JOIN entities e ON e.number = entity WHERE target = ? AND {view.sees()} "
         "AND relation = coalesce(?, relation) ORDER BY entity DESC LIMIT ?"
     )
@@ -165,3 +166,43 @@ def _names_in_use(view: View, entity: Entity) -> list[str]:
         for name in dict.fromkeys(view.db.column(used, entity.number))
         if name == name_key(entity.ref) or (target_of(view, name) or entity).ref == entity.ref
     ]
+
+
+_LATEST_OF_EACH_TYPE = 1_000
+
+
+def recent_topics(view: View, limit: int) -> list[tuple[Entity, str | None]]:
+    """Those with a text of their own first, then the most linked; each with the time of its latest link."""
+    links, latest = _links_to_topics(view)
+    chosen: dict[Entity, bool] = {}
+    for type_name in view.schema.folders("topic"):
+        for derived in (True, False):
+            found = view.select(
+                "e.type = ? AND e.derived = ? ORDER BY e.audience, e.slug LIMIT ?", type_name, derived, limit
+            )
+            chosen |= dict.fromkeys(found, derived)
+    for ref, _ in links.most_common(limit):
+        for topic in view.named(ref):
+            chosen[topic] = view.db.value("SELECT derived FROM entities WHERE number = ?", topic.number)
+    ranked = sorted(
+        chosen, key=lambda topic: (chosen[topic], -links[name_key(topic.ref)], topic.address.slug)
+    )
+    return [(topic, latest.get(name_key(topic.ref))) for topic in ranked[:limit]]
+
+
+def _links_to_topics(view: View) -> tuple[Counter[str], dict[str, str]]:
+    links: Counter[str] = Counter()
+    latest: dict[str, str] = {}
+    folders = view.schema.folders("topic")
+    to_a_topic = " OR ".join(["target GLOB ?"] * len(folders)) or "0"
+    for type_name in view.schema.types:
+        for target, count, time in view.db.rows(
+            "SELECT target, count(*), max(time) FROM (SELECT number, time FROM entities e "
+            f"WHERE type = ? AND {view.sees()} ORDER BY time DESC LIMIT ?) "
+            f"CROSS JOIN edges ON entity = number WHERE {to_a_topic} GROUP BY target",
+            *(type_name, _LATEST_OF_EACH_TYPE, *(f"{folder}/*" for folder in folders)),
+        ):
+            links[target] += count
+            if time:
+                latest[target] = max(time, latest.get(target, time))
+    return links, latest

@@ -4,18 +4,20 @@ import os
 import shutil
 import sqlite3
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from smf.domain.entities import Address, Node
-from smf.index import entity_rows, missing_links, terms
+from smf.domain.passages import digest
+from smf.index import missing_links, rows, terms
 from smf.index.database import Damaged, Database, Unwritable
 from smf.index.freshness import Freshness
-from smf.index.location import index_home
-from smf.index.sheets import Sheets
+from smf.index.keys import FACTS, NAMES, PASSAGES
+from smf.index.terms import terms_of
 from smf.index.usage import Usage
+from smf.index.vectors import Sheets
 from smf.index.words import LONGEST_TAIL, Words
 from smf.store.lock import Lock
 from smf.store.tree import Store
@@ -70,6 +72,10 @@ class Index:
     def in_bulk(self) -> bool:
         """True during an import, which sends words in large lots."""
         return bool(self._imports)
+
+    def links_are_lost(self) -> bool:
+        """Whether the memory was copied without its symlinks, which must be written again."""
+        return missing_links.are_lost(self.db)
 
     def use_stand_in(self) -> None:
         """Index into a temporary folder, else into memory, so that a read-only or full disk can be read."""
@@ -194,14 +200,14 @@ class Index:
     def _reread(self, addresses: Sequence[Address], *, force: bool = False) -> tuple[list[Node], int]:
         nodes, gone, heirs = [], 0, []
         for address in addresses:
-            held = entity_rows.stamp_at(self.db, address)
+            held = rows.stamp_at(self.db, address)
             if not force and held is not None and held == self.store.stamp(address):
                 continue
             if address.type in self.store.schema.types and (node := self.store.read(address)):
-                heirs += entity_rows.put(self.db, node, self.store.schema.types[address.type])
+                heirs += rows.put(self.db, node, self.store.schema.types[address.type])
                 nodes.append(node)
             elif held is not None:
-                entity_rows.drop(self.db, address)
+                rows.drop(self.db, address)
                 gone += 1
         if heirs:
             nodes += self._reread(sorted(set(heirs)), force=True)[0]
@@ -248,3 +254,55 @@ def _own_files() -> Iterator[None]:
 
 class Replaced(Damaged):
     """Another process has thrown the index away and begun a new one, which need not be reset again."""
+
+
+VARIABLE = "SMF_INDEX_DIR"
+
+
+def index_home(store: Store) -> str:
+    """Make and return a private folder; the index proper is `index/` inside it."""
+    if elsewhere := os.environ.get(VARIABLE):
+        parent = os.path.abspath(os.path.expanduser(elsewhere))
+        home = f"{parent}/{digest(store.root)}-{os.geteuid()}"
+        os.makedirs(home, mode=0o700, exist_ok=True)
+        return home
+    return store.make_private_folder()
+
+
+def restamp(index: Index, stamps: Mapping[Address, tuple[int | None, int | None]]) -> None:
+    """Each has its stamp before and after. A row that was already out of date stays so."""
+    with index.lock.hold(), index.db.transaction():
+        index.db.run_many(
+            "UPDATE entities SET stamp = ? WHERE stamp = ? AND audience = ? AND type = ? AND slug = ?",
+            ((after, before, *address) for address, (before, after) in stamps.items() if after is not None),
+        )
+
+
+_VECTOR_TABLES = ("vectors", "word_vectors", "sketches")
+
+
+def has_leftovers(index: Index, texts: Collection[str]) -> bool:
+    return _has_orphaned_vectors(index) or _has_dead_terms(
+        index, {t for text in texts for t in terms_of(text)}
+    )
+
+
+def _has_orphaned_vectors(index: Index) -> bool:
+    orphaned = "key NOT IN (SELECT key FROM passages) AND key NOT IN (SELECT key FROM captions)"
+    return any(index.db.rows(f"SELECT 1 FROM {table} WHERE {orphaned} LIMIT 1") for table in _VECTOR_TABLES)
+
+
+def _has_dead_terms(index: Index, terms: Collection[str]) -> bool:
+    """The dictionary is compressed, so no search of bytes would find them. It counts deleted passages too."""
+    from tantivy import Query
+
+    words = index.words
+    if (searcher := words.searcher()) is None:
+        return False
+    with words.failures():
+        return any(
+            listed != searcher.search(Query.term_query(words.schema, field, term, "basic"), 1).count
+            for field in (PASSAGES, FACTS, NAMES)
+            for term in terms
+            if (listed := searcher.doc_freq(field, term))
+        )

@@ -1,6 +1,11 @@
 """A passage's key: its entity's number and its position there, in one integer."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
 POSITION_BITS = 24
+UNKNOWN = 0
 
 
 def key_of(entity: int, position: int) -> int:
@@ -30,3 +35,61 @@ PASSAGES, FACTS, NAMES = "passages", "facts", "names"
 def kind_of(key: int) -> str:
     position = position_of(key)
     return PASSAGES if position < FIRST_FACT else NAMES if position == NAME else FACTS
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """None is no limit."""
+
+    circles: frozenset[int] | None
+    speakers: frozenset[int] | None = None
+    entities: frozenset[int] | None = None
+    days: tuple[tuple[int, int], ...] | None = None
+    """Spans of ordinals, both ends included. A span from `UNKNOWN` takes in undated passages."""
+
+    def narrowed(
+        self,
+        speakers: Iterable[int] | None = None,
+        entities: Iterable[int] | None = None,
+        days: Iterable[tuple[int, int]] | None = None,
+    ) -> "Limits":
+        spans = self.days
+        if days is not None:
+            held = ((UNKNOWN, 1 << 30),) if spans is None else spans
+            overlaps = ((max(a, c), min(b, d)) for a, b in days for c, d in held)
+            spans = tuple((first, last) for first, last in overlaps if first <= last)
+        return Limits(self.circles, _both(self.speakers, speakers), _both(self.entities, entities), spans)
+
+    def sql(self) -> str:
+        """A condition on the columns `key`, `circle`, `speaker` and `day`."""
+        sets = {"circle": self.circles, "speaker": self.speakers, f"key >> {POSITION_BITS}": self.entities}
+        parts = [f"{column} IN ({numbers(held)})" for column, held in sets.items() if held is not None]
+        if self.days is not None:
+            spans = (f"day BETWEEN {first:d} AND {last:d}" for first, last in self.days)
+            parts.append(f"({' OR '.join(spans) or '0'})")
+        return " AND ".join(parts) or "1"
+
+    def queries(self, schema: Any) -> list[Any]:
+        """tantivy queries that must all match."""
+        from tantivy import FieldType, Occur, Query
+
+        sets = {"circle": self.circles, "speaker": self.speakers, "entity": self.entities}
+        parts = [
+            [Query.term_query(schema, field, number, "basic") for number in held]
+            for field, held in sets.items()
+            if held is not None
+        ]
+        if self.days is not None:
+            parts.append([Query.range_query(schema, "day", FieldType.Integer, *span) for span in self.days])
+        return [Query.boolean_query([(Occur.Should, choice) for choice in part]) for part in parts]
+
+
+def numbers(values: Iterable[int]) -> str:
+    """For an SQL list."""
+    return ",".join(map(str, map(int, values)))
+
+
+def _both(held: frozenset[int] | None, more: Iterable[int] | None) -> frozenset[int] | None:
+    if more is None:
+        return held
+    return frozenset(more) if held is None else held.intersection(more)

@@ -10,11 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from smf.index import sheets
 from smf.index.database import Database
-from smf.index.keys import span_of
-from smf.index.limits import Limits, numbers
-from smf.index.vectors import Vectors, sketch_bits
+from smf.index.keys import Limits, numbers, span_of
+from smf.index.vectors import PER_SHEET, Sheets, Vectors, layout, sketch_bits
 
 Array = NDArray[Any]
 
@@ -36,13 +34,13 @@ class Nearest:
     def __init__(self, db: Database, limits: Limits, count: int) -> None:
         self._db, self._limits, self._count = db, limits, count
         # The table finds a source's sketches by their keys, sooner than any scan.
-        opened: tuple[int, Any] = sheets.Sheets(db).open() if limits.entities is None else (0, b"")
+        opened: tuple[int, Any] = Sheets(db).open() if limits.entities is None else (0, b"")
         self._last, self._sheets = opened
 
     def scan(self, query: NDArray[np.float32]) -> None:
         self._probe = _Probe(query)
-        packed = np.frombuffer(self._sheets, sheets.layout(self._probe.words))
-        by_size = _WEIGHED_PER_ROOT * isqrt(len(packed) * sheets.PER_SHEET)
+        packed = np.frombuffer(self._sheets, layout(self._probe.words))
+        by_size = _WEIGHED_PER_ROOT * isqrt(len(packed) * PER_SHEET)
         self._weighed = max(_LEAST_WEIGHED * self._count, by_size)
         self._found = [_scanned(packed, self._probe, self._limits, self._weighed)] if len(packed) else []
 
@@ -115,10 +113,10 @@ def _nearest_places(packed: Array, probe: _Probe, limits: Limits, wanted: int) -
     bits, starts = packed["bits"], range(0, len(packed), _SHEETS_AT_ONCE)
     with np.errstate():
         # NumPy copies rows that are shorter than its buffer. The setting ends with this block.
-        np.setbufsize(sheets.PER_SHEET)
+        np.setbufsize(PER_SHEET)
         distances = np.concatenate([probe.distances(bits[at : at + _SHEETS_AT_ONCE]) for at in starts])
     reach = np.searchsorted(np.cumsum(np.bincount(distances[sampled][allowed])) * _SAMPLE_EVERY, 1.5 * wanted)
-    sheet, slot = np.divmod(np.flatnonzero(distances <= int(reach)), sheets.PER_SHEET)
+    sheet, slot = np.divmod(np.flatnonzero(distances <= int(reach)), PER_SHEET)
     inside = _within(packed, (sheet, slot), limits)
     return (sheet[inside], slot[inside]) if inside.sum() >= wanted else None
 

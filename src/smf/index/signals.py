@@ -14,9 +14,9 @@ from smf.domain.entities import Meta
 from smf.domain.names import name_key
 from smf.domain.passages import Passage
 from smf.domain.times import day_of, instant
+from smf.index.keys import UNKNOWN
 from smf.index.terms import hash_of, plain_forms, terms_of, terms_of_word, words_of
 
-UNKNOWN = 0
 BLOCK_BITS = 4
 """Signals are stored for 16 passages to a row, because ranking reads whole stretches."""
 RECORD = (("key", "q"), ("words", "I"), ("speaker", "I"), ("day", "i"), ("hour", "i"), ("traits", "I"))

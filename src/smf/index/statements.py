@@ -10,9 +10,14 @@ from smf.domain.facts import ACTIVE, STALE, UNRELATED, Verdict
 from smf.domain.names import plain_form
 from smf.domain.passages import STATED
 from smf.domain.statements import PASSAGE, PROMOTED, Statement
-from smf.index import entity_rows
-from smf.index.limits import numbers
-from smf.index.statement_rows import VERDICT_FIELDS, name_term, statement_from
+from smf.index.keys import numbers
+from smf.index.rows import (
+    BY_FORMER_REF,
+    COLUMNS,
+    VERDICT_FIELDS,
+    name_term,
+    statement_from,
+)
 from smf.index.view import Located, View
 
 _EACH = "(SELECT value FROM json_each(?))"
@@ -42,7 +47,7 @@ class Posting(NamedTuple):
 def select(view: View, clauses: str, *values: Any, join: str = "") -> list[Statement]:
     """The visible statements `s` that meet a condition, which may end in ORDER BY or LIMIT."""
     rows = view.db.rows(
-        f"SELECT {entity_rows.COLUMNS}, s.details FROM {join} statements s "
+        f"SELECT {COLUMNS}, s.details FROM {join} statements s "
         f"CROSS JOIN entities e ON e.number = s.entity WHERE {view.sees()} AND {clauses}",
         *values,
     )
@@ -150,7 +155,7 @@ def judged(view: View, passages: Sequence[Located]) -> set[int]:
         "OR EXISTS (SELECT 1 FROM statements s WHERE s.cites = hit.ref "
         f"AND (s.id = '' OR {named.format('hit.source || char(35) || s.id')}))",
         json.dumps([(each.ref, each.entity.ref, each.entity.number) for each in passages]),
-        entity_rows.BY_FORMER_REF,
+        BY_FORMER_REF,
     )
     outside = (each.key for each in passages if each.entity.address.type != sources)
     return {*outside, *(passages[position].key for position in positions)}
@@ -198,7 +203,7 @@ def verdicts_naming(view: View, refs: Iterable[str]) -> list[tuple[Entity, Verdi
     columns = ", ".join(f"v.{name}" for name in VERDICT_FIELDS)
     # Two plain joins: SQLite would build a temporary table for each IN, for an OR and for a sort.
     ends = (
-        f"SELECT {entity_rows.COLUMNS}, v.rowid, {columns} FROM json_each(?1) j "
+        f"SELECT {COLUMNS}, v.rowid, {columns} FROM json_each(?1) j "
         f"CROSS JOIN verdicts v ON v.{end} = j.value "
         f"CROSS JOIN entities e ON e.number = v.entity WHERE {view.sees()}"
         for end in ("new", "old")

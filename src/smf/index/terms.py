@@ -18,6 +18,7 @@ _SUFFIX = r"(?:\+\+|#(?!\w))?"
 _WORD = rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[{_MARKS}])+{_SUFFIX}|[{_EMOJI}]"
 _ASCII_WORD = re.compile(rf"[A-Za-z0-9]+{_SUFFIX}")
 _ACCENT = re.compile("[\u0300-\u036f]")
+_ASIDE = re.compile(r"\s*\([^()]*\)\s*$")
 _LONGEST_TERM = 64
 
 
@@ -84,3 +85,8 @@ def _stemmer() -> Any:
     from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
     return TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.stemmer("english")).build()
+
+
+def spoken_words(name: str) -> list[str]:
+    """Without a closing aside, as in `Mercury (planet)` or `Ada Byron (Engineering)`."""
+    return [word.lower() for word in words_of(_ASIDE.sub("", name[:400]) or name[:400])]

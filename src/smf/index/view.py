@@ -13,11 +13,18 @@ from smf.domain.levels import Reader
 from smf.domain.names import name_key
 from smf.domain.passages import Passage
 from smf.domain.results import CURRENT, SUPERSEDED, Import, Quote
-from smf.index import entity_rows, passage_rows
-from smf.index.circles import visible_circles
+from smf.index import missing_links
+from smf.index.database import Database
 from smf.index.index import Index
-from smf.index.keys import entity_of, span_of
-from smf.index.limits import numbers
+from smf.index.keys import entity_of, numbers, span_of
+from smf.index.rows import (
+    BY_FORMER_REF,
+    COLUMNS,
+    NUMBER,
+    PASSAGE_COLUMNS,
+    entity_from,
+    passage_from,
+)
 
 _ADDRESS = itemgetter(0, 1, 2)
 
@@ -73,7 +80,7 @@ class View:
 
     def select(self, clauses: str, *values: Any, join: str = "") -> list[Entity]:
         """The visible entities `e` that meet a condition, which may end in ORDER BY or LIMIT."""
-        sql = f"SELECT {entity_rows.COLUMNS} FROM {join} entities e WHERE {self.sees()} AND {clauses}"
+        sql = f"SELECT {COLUMNS} FROM {join} entities e WHERE {self.sees()} AND {clauses}"
         return [self.entity_from(row) for row in self.db.rows(sql, *values)]
 
     def entities(self) -> list[Entity]:
@@ -81,8 +88,8 @@ class View:
         return self.select("1")
 
     def entity_from(self, row: Sequence[Any]) -> Entity:
-        """The row is visible, and begins with `entity_rows.COLUMNS`."""
-        entity = self._entities.get(row[entity_rows.NUMBER]) or entity_rows.entity_from(row)
+        """The row is visible, and begins with `COLUMNS`."""
+        entity = self._entities.get(row[NUMBER]) or entity_from(row)
         self._entities[entity.number] = entity
         return entity
 
@@ -94,12 +101,24 @@ class View:
     def at(self, address: Address) -> Entity | None:
         return next(iter(self.select("e.audience = ? AND e.type = ? AND e.slug = ?", *address)), None)
 
+    def with_id(self, entity_id: str) -> list[Entity]:
+        """The entities with this id, one for each audience that keeps it, the least protected first."""
+        return self.select("e.id = ? ORDER BY e.audience", entity_id)
+
+    def with_missing_links(self, limit: int = -1) -> list[Entity]:
+        """The entities that claim an edge whose symlink is not there."""
+        return self.select(f"{missing_links.HOLDERS} LIMIT ?", limit)
+
+    def names_of(self, entity: Entity) -> list[str]:
+        """The key of every reference, title, slug and alias by which the entity is known."""
+        return self.db.column("SELECT DISTINCT key FROM names WHERE entity = ?", entity.number)
+
     def named(self, name: str, type_name: str | None = None, limit: int = 50) -> list[Entity]:
         """Those that a reference, title, slug or alias means most exactly, the least protected first."""
         asked = (name_key(name), type_name, limit)
         if asked not in self._named:
             rows = self.db.rows(
-                f"SELECT {entity_rows.COLUMNS}, n.rank FROM names n CROSS JOIN entities e "
+                f"SELECT {COLUMNS}, n.rank FROM names n CROSS JOIN entities e "
                 f"ON e.number = n.entity WHERE n.key = ? AND {self.sees()} "
                 "AND e.type = coalesce(?, e.type) ORDER BY n.rank LIMIT ?",
                 *asked,
@@ -112,7 +131,7 @@ class View:
     def former_refs(self, entity: Entity) -> list[str]:
         if entity.number not in self._former:
             select = "SELECT key FROM names WHERE entity = ? AND rank = ?"
-            self._former[entity.number] = self.db.column(select, entity.number, entity_rows.BY_FORMER_REF)
+            self._former[entity.number] = self.db.column(select, entity.number, BY_FORMER_REF)
         return self._former[entity.number]
 
     def marked(self, mark: str, limit: int) -> list[Entity]:
@@ -194,9 +213,18 @@ class View:
 
     def _located(self, where: str, *values: Any) -> list[Located]:
         found = []
-        for key, *row in self.db.rows(
-            f"SELECT key, {passage_rows.COLUMNS} FROM passages WHERE {where}", *values
-        ):
+        for key, *row in self.db.rows(f"SELECT key, {PASSAGE_COLUMNS} FROM passages WHERE {where}", *values):
             if entity := self.entity(entity_of(key)):
-                found.append(Located(key, entity, passage_rows.passage_from(row)))
+                found.append(Located(key, entity, passage_from(row)))
         return found
+
+
+def visible_circles(db: Database, reader: Reader) -> frozenset[int] | None:
+    """None when that is all of them, so that no query needs a filter."""
+    circles = db.rows("SELECT number, level, audience, scope FROM circles")
+    seen = frozenset(
+        number
+        for number, level, audience, scope in circles
+        if reader.may_read(audience, level) and reader.has_in_scope(scope or None)
+    )
+    return None if len(seen) == len(circles) else seen

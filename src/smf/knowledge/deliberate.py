@@ -11,7 +11,7 @@ from smf.domain.passages import STATED, Passage
 from smf.domain.statements import Statement, of_fact
 from smf.extract import extract
 from smf.index import statements
-from smf.index.references import resolve_passage
+from smf.index.names import resolve_passage
 from smf.knowledge.admission import admitted
 from smf.knowledge.known import Known
 from smf.knowledge.learning import Learning

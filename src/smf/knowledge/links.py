@@ -5,7 +5,7 @@ from smf.domain.errors import BadInput, NotFound
 from smf.domain.passages import STATED, Claim
 from smf.domain.results import Edge, Linked
 from smf.index.graph import Neighbour, mentions, neighbours
-from smf.index.references import resolve
+from smf.index.names import resolve
 from smf.workspace.draft import Draft
 
 

@@ -10,7 +10,7 @@ from smf.domain.names import name_key, one_line
 from smf.domain.passages import digest
 from smf.domain.results import Reviewed
 from smf.index.graph import mentions, target_of
-from smf.index.references import resolve
+from smf.index.names import resolve
 from smf.workspace import naming
 from smf.workspace.draft import PARTICIPANT, Draft
 from smf.workspace.rename import redirect_links

@@ -7,7 +7,7 @@ from collections import defaultdict
 from smf.domain.statements import Statement
 from smf.extract import judge
 from smf.index import statements
-from smf.index.statement_rows import name_term, terms_for, word_terms
+from smf.index.rows import name_term, terms_for, word_terms
 from smf.index.statements import Posting
 from smf.index.view import View
 from smf.knowledge.verdicts import may_meet

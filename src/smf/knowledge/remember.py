@@ -14,7 +14,7 @@ from smf.domain.results import CANCELLED, DONE, Remembered
 from smf.domain.schema import EntityType
 from smf.domain.times import AmbiguousDate, normalise
 from smf.extract.dates import resolve_date
-from smf.index.references import find, resolve
+from smf.index.names import find, resolve
 from smf.ingest.documents import ABOUT
 from smf.knowledge import deliberate
 from smf.workspace import naming, notes

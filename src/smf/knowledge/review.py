@@ -15,7 +15,7 @@ from smf.domain.passages import digest
 from smf.domain.results import Reviewed, ReviewItem
 from smf.domain.statements import Statement
 from smf.index import statements
-from smf.index.references import resolve
+from smf.index.names import resolve
 from smf.index.view import View
 from smf.knowledge import merging
 from smf.knowledge.deliberate import named_statement

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from smf.domain.statements import Statement
 from smf.domain.times import instant
 from smf.index import statements
-from smf.index.statement_rows import word_terms
+from smf.index.rows import word_terms
 from smf.index.terms import grammar_words, hash_of, terms_of
 from smf.index.view import Located, View
 from smf.recall.packing import readable

@@ -10,10 +10,10 @@ from smf.domain.errors import BadInput
 from smf.domain.names import one_line
 from smf.domain.results import Hit, left_out
 from smf.domain.times import day_of
-from smf.index.lexicon import Lexicon
 from smf.index.signals import UNKNOWN, stands_alone
 from smf.index.terms import grammar_words
 from smf.index.view import Located, View
+from smf.index.words import Lexicon
 from smf.models.installed import Models
 from smf.recall.adjustments import ADJUSTMENTS
 from smf.recall.channels import CHANNELS

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from smf.index.keys import POSITION_BITS
-from smf.index.limits import Limits, numbers
+from smf.index.keys import POSITION_BITS, Limits, numbers
 from smf.index.signals import BLOCK_BITS, RECORD, UNKNOWN, Trait
 from smf.index.terms import hash_of
 from smf.index.view import View

@@ -8,10 +8,10 @@ from functools import cache
 
 from smf.domain.errors import BadInput
 from smf.domain.names import well_formed
-from smf.index.lexicon import Lexicon
 from smf.index.signals import Trait
 from smf.index.terms import grammar_words, terms_of, terms_of_word, words_of
 from smf.index.view import View
+from smf.index.words import Lexicon
 from smf.recall.modes import TEMPORAL, Mode, data_file, detect_mode, mode_named, patterns_found
 from smf.recall.people import Person, find_people
 from smf.recall.periods import Period, find_period

@@ -13,9 +13,9 @@ from smf.browse.standing import Standings
 from smf.domain.facts import COMMITMENT, DECISION
 from smf.domain.results import OPEN, Hit
 from smf.index import statements
-from smf.index.lexicon import Lexicon
 from smf.index.terms import grammar_words, terms_of, terms_of_word, words_of
 from smf.index.view import Located, View
+from smf.index.words import Lexicon
 from smf.recall.discretion import discreet
 from smf.recall.marking import marked, meant
 from smf.recall.packing import pack

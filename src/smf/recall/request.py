@@ -6,8 +6,8 @@ from datetime import date
 
 from smf.domain.errors import BadInput
 from smf.domain.times import day_of
-from smf.index.limits import Limits
-from smf.index.references import resolve
+from smf.index.keys import Limits
+from smf.index.names import resolve
 from smf.index.view import View
 from smf.recall.people import speakers_meant
 

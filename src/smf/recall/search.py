@@ -4,9 +4,9 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeVar
 
-from smf.index.lexicon import Lexicon
-from smf.index.limits import Limits
+from smf.index.keys import Limits
 from smf.index.view import Located, View
+from smf.index.words import Lexicon
 from smf.models.installed import Models
 from smf.recall.pool import Array, Pool
 from smf.recall.query import Query

@@ -7,9 +7,9 @@ from smf.browse.decisions import status_of
 from smf.browse.standing import Standings
 from smf.domain.results import Hit, Remembered
 from smf.index import statements
-from smf.index.lexicon import Lexicon
 from smf.index.terms import grammar_words, terms_of
 from smf.index.view import View
+from smf.index.words import Lexicon
 from smf.recall.marking import marked, meant
 from smf.recall.packing import readable
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from smf.index.keys import NAME, NAMES, entity_of, key_of
-from smf.index.limits import numbers
+from smf.index.keys import NAME, NAMES, entity_of, key_of, numbers
 from smf.index.signals import Trait
 from smf.index.terms import terms_of
 from smf.recall.matching import vocabulary

@@ -12,7 +12,8 @@ from smf.domain.facts import COMMITMENT, DECISION
 from smf.domain.results import DISPUTED, OPEN, SUPERSEDED
 from smf.domain.statements import Statement
 from smf.domain.times import day_of
-from smf.index import lately, statements
+from smf.index import statements
+from smf.index.graph import recent_topics
 from smf.index.view import View
 from smf.policy import conduct
 from smf.policy.gate import Gate
@@ -166,7 +167,7 @@ class _Reader:
     def topics(self) -> Iterator[_Line]:
         """Those that someone has described first, then the most linked. Its age is its latest mention's."""
         view = self._view
-        for topic, mentioned in lately.topics(view, _MOST_CONSIDERED):
+        for topic, mentioned in recent_topics(view, _MOST_CONSIDERED):
             node = view.node(topic, links=False)
             time = mentioned or max((record.at for record in node.records), default=topic.time)
             text = ": ".join(filter(None, (topic.title, _description(node))))

@@ -13,7 +13,7 @@ from smf.index import missing_links
 from smf.index.database import Damaged
 from smf.index.graph import target_of
 from smf.index.index import Index
-from smf.index.sheets import Sheets
+from smf.index.vectors import Sheets
 from smf.index.view import View
 from smf.store import audiences
 from smf.upkeep import damage

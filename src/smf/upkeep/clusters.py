@@ -9,10 +9,10 @@ from smf.domain.entities import Entity
 from smf.domain.results import Quote
 from smf.index import summaries
 from smf.index.keys import NAMES, PASSAGES, entity_of
-from smf.index.lexicon import Lexicon
-from smf.index.references import find
+from smf.index.names import find
 from smf.index.terms import grammar_words, terms_of, words_of
 from smf.index.view import View
+from smf.index.words import Lexicon
 from smf.upkeep import prose
 from smf.upkeep.gists import Summariser
 from smf.upkeep.results import Community, Report, Scored

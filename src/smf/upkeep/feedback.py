@@ -9,7 +9,7 @@ from smf.domain.errors import BadInput, NotFound
 from smf.domain.levels import ALL_SCOPES
 from smf.domain.names import one_line
 from smf.index import statements
-from smf.index.references import resolve_passage
+from smf.index.names import resolve_passage
 from smf.index.usage import UsageFailed
 from smf.index.view import Located, View
 from smf.upkeep.results import Strength

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from smf.domain.entities import Entity
 from smf.index.database import Database
 from smf.index.keys import span_of
-from smf.index.lexicon import Lexicon
 from smf.index.summaries import LONGEST_SUMMARY
 from smf.index.terms import grammar_words, hash_of, is_unspaced, terms_of, terms_of_word, words_of
 from smf.index.view import View
+from smf.index.words import Lexicon
 
 Rarities = dict[int, dict[str, float]]
 """By circle and term. Counting is the costly part, so one run counts each term once."""

@@ -11,7 +11,7 @@ from smf.domain.levels import ALL_SCOPES
 from smf.domain.names import name_key
 from smf.domain.passages import STATED
 from smf.domain.schema import Schema
-from smf.index import entity_rows
+from smf.index import rows as entity_rows
 from smf.index.graph import target_of
 from smf.index.view import View
 from smf.upkeep.results import Dangling

@@ -11,7 +11,7 @@ from smf.domain.levels import ALL_SCOPES
 from smf.domain.names import one_line
 from smf.domain.results import Edge
 from smf.index.graph import mentions
-from smf.index.references import resolve
+from smf.index.names import resolve
 from smf.index.view import Located, View
 from smf.upkeep import audit, clusters, network, stages
 from smf.upkeep.importance import importance

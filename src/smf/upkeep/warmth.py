@@ -2,7 +2,7 @@
 
 import math
 
-from smf.index.limits import Limits
+from smf.index.keys import Limits
 from smf.index.view import Located
 from smf.recall.ranked import Ranked
 from smf.recall.search import Search

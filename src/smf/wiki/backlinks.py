@@ -8,8 +8,7 @@ from smf.domain import markdown
 from smf.domain.entities import Entity
 from smf.domain.levels import DEFAULT_LEVEL, LEVELS, MAIN_TREE, rank, readers_of
 from smf.domain.markdown import PLAIN_LINK
-from smf.index.index import FAILURES, Index
-from smf.index.restamp import restamp
+from smf.index.index import FAILURES, Index, restamp
 from smf.store import files
 from smf.store.edits import Edits
 from smf.wiki import escaping

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from smf.browse.decisions import IN_FORCE
 from smf.browse.standing import Standings
 from smf.domain.names import one_line
-from smf.index.lexicon import Lexicon
 from smf.index.terms import grammar_words, terms_of, terms_of_word, words_of
 from smf.index.view import Located
+from smf.index.words import Lexicon
 from smf.recall.packing import excerpt
 from smf.wiki.summaries import plain
 

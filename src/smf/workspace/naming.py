@@ -9,7 +9,7 @@ from smf.domain.names import name_key, one_line, plain_form, slugify
 from smf.domain.passages import ASSISTANT, USER, digest
 from smf.domain.schema import Role
 from smf.domain.times import date_in_name
-from smf.index.references import by_likeness
+from smf.index.names import by_likeness
 from smf.workspace.draft import Draft
 
 MENTION = "mention"

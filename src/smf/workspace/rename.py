@@ -7,7 +7,7 @@ from smf.domain.errors import BadInput
 from smf.domain.names import name_key, one_line, slugify
 from smf.domain.results import Renamed
 from smf.index.graph import mentions
-from smf.index.references import resolve
+from smf.index.names import resolve
 from smf.workspace.draft import Draft
 from smf.workspace.rights import require_right
 

@@ -11,7 +11,8 @@ from smf.domain.entities import Address
 from smf.domain.errors import Refused, SmfError, StorageError
 from smf.domain.levels import ALL_SCOPES, Reader
 from smf.domain.times import normalise
-from smf.index import entity_rows, missing_links
+from smf.index import missing_links
+from smf.index import rows as entity_rows
 from smf.index.database import advice_for, is_unwritable
 from smf.index.index import FAILURES, Index, Replaced
 from smf.index.view import View

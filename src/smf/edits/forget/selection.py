@@ -12,7 +12,7 @@ from smf.domain.facts import Fact
 from smf.domain.passages import STATED, Passage
 from smf.edits.forget import persons
 from smf.index import statements
-from smf.index.references import resolve_passage
+from smf.index.names import resolve_passage
 from smf.workspace.draft import Draft
 from smf.workspace.origins import entity_at, parts_of
 

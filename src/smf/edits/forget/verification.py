@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from smf.domain.entities import Address
 from smf.domain.levels import ALL_SCOPES, Reader
-from smf.index.leftovers import has_leftovers
+from smf.index.index import has_leftovers
 from smf.index.view import Located, View
 from smf.store import files
 from smf.store import search as traces

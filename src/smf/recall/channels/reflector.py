@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from smf.index.mentions import speakers_called
+from smf.index.names import speakers_called
 from smf.index.terms import grammar_words, terms_of, terms_of_word, words_of
 from smf.recall.matching import bm25, occurrences, vocabulary
 from smf.recall.packing import readable
@@ -76,7 +76,7 @@ def _lead(search: Search, leader: Leader) -> _Lead:
     capitalised = [word for word in words if word[0].isupper() and word.lower() not in grammar_words()]
     if passage.speaker and capitalised:
         # People who greet each other are no lead.
-        speakers = speakers_called(search.view.db, search.view.circles, map(str.lower, capitalised))
+        speakers = speakers_called(search.view, map(str.lower, capitalised))
         known.update(terms_of(" ".join(speakers)))
     terms = list(
         dict.fromkeys(term for word in capitalised for term in terms_of_word(word) if term not in known)

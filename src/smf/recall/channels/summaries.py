@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from smf.domain.entities import Entity
 from smf.index import summaries
-from smf.index.limits import numbers
+from smf.index.keys import numbers
 from smf.index.terms import terms_of
 from smf.recall.modes import SUMMARISATION, data_file
 from smf.recall.naming import named_in_query

@@ -10,7 +10,7 @@ from smf.domain.findings import CONFIDENT
 from smf.domain.statements import Statement
 from smf.extract import judge
 from smf.index import statements
-from smf.index.references import by_likeness
+from smf.index.names import by_likeness
 from smf.index.view import View
 from smf.knowledge import merging
 from smf.knowledge.nearest import Nearest, in_its_setting

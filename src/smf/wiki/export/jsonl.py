@@ -10,7 +10,7 @@ from smf.domain.entities import EXPORT_KEY, EXPORT_VERSION, Entity
 from smf.domain.errors import BadInput
 from smf.domain.levels import DEFAULT_LEVEL, MAIN_TREE, Reader
 from smf.domain.names import name_key
-from smf.index import entity_rows
+from smf.index import rows as entity_rows
 from smf.index.view import View
 from smf.policy.screening import without_unopened
 from smf.store import audiences, files, tombstones

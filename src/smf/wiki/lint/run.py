@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from smf.domain.levels import ALL_SCOPES
-from smf.index.references import resolve
+from smf.index.names import resolve
 from smf.index.view import View
 from smf.wiki.config import load_config
 from smf.wiki.links import Links

@@ -1,11 +1,15 @@
 """Turning what a person typed into exactly one entity or passage, and never into a guess."""
 
+import json
 import re
+from collections.abc import Collection, Iterable
 
 from smf.domain.entities import Entity
 from smf.domain.errors import BadInput, NotFound
 from smf.domain.names import one_line, slug_stem, slugify
-from smf.index.entity_rows import likeness_mark
+from smf.domain.passages import USER
+from smf.index.keys import Limits
+from smf.index.rows import likeness_mark
 from smf.index.view import View
 
 _MOST_CHOICES = 5
@@ -63,4 +67,45 @@ def _by_path(view: View, path: str) -> list[Entity]:
     folder = typed[0].name
     return (
         view.named(f"{folder}/{name}") or view.named(name, folder) or view.named(f"{folder}/{slugify(name)}")
+    )
+
+
+MOST_BEARERS = 6
+"""A title that more entities bear, such as `Weekly notes`, singles none out."""
+
+
+def users(view: View) -> list[str]:
+    """Everyone who speaks in a visible transcript that has a `user`."""
+    theirs = f"SELECT entity FROM speakers WHERE name = ? AND {Limits(view.circles).sql()}"
+    return view.db.column(f"SELECT DISTINCT name FROM speakers WHERE entity IN ({theirs})", USER)
+
+
+def beginning_titles(view: View, words: Collection[str]) -> set[str]:
+    """Those of the words that some title begins with, whether or not the reader sees it."""
+    begins = "SELECT 1 FROM titles WHERE phrase >= value AND phrase < value || '!'"
+    return set(
+        view.db.column(f"SELECT value FROM json_each(?) WHERE EXISTS ({begins})", json.dumps(list(words)))
+    )
+
+
+def bearers(view: View, phrases: Collection[str]) -> dict[str, list[int]]:
+    """The visible entities that each phrase is the title of."""
+    known = "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM titles WHERE phrase = value)"
+    select = (
+        "SELECT entity FROM titles CROSS JOIN entities ON number = entity "
+        f"WHERE phrase = ? AND {Limits(view.circles).sql()} LIMIT {MOST_BEARERS + 1}"
+    )
+    found = {
+        phrase: view.db.column(select, phrase) for phrase in view.db.column(known, json.dumps(list(phrases)))
+    }
+    return {phrase: entities for phrase, entities in found.items() if 0 < len(entities) <= MOST_BEARERS}
+
+
+def speakers_called(view: View, words: Iterable[str]) -> list[str]:
+    """The visible speakers whose name holds any of the lower-cased words."""
+    return view.db.column(
+        "SELECT DISTINCT name FROM speaker_words w WHERE word IN (SELECT value FROM json_each(?)) "
+        f"AND EXISTS (SELECT 1 FROM speakers s WHERE s.name = w.name AND {Limits(view.circles).sql()}) "
+        "ORDER BY name",
+        json.dumps(list(words)),
     )

@@ -1,0 +1,474 @@
+"""Writing one entity into the index, and taking it out."""
+
+import json
+import struct
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import fields, replace
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from smf.domain import marks
+from smf.domain.entities import CLAIMED, Address, Entity, Meta, Node, assertions
+from smf.domain.facts import ACTIVE, COMMITMENT, COMPLETION, FACT, Verdict
+from smf.domain.levels import is_misplaced, rank, stricter
+from smf.domain.names import name_key, plain_form
+from smf.domain.passages import Passage, digest
+from smf.domain.schema import EntityType
+from smf.domain.statements import Statement, statements_of
+from smf.index import missing_links
+from smf.index.database import Database
+from smf.index.keys import FIRST_FACT, NAME, key_of, numbers, position_of, span_of
+from smf.index.signals import BLOCK_BITS, UNKNOWN, Signals, signals_of
+from smf.index.terms import hash_of, spoken_words, terms_of, words_of
+
+BY_REF, BY_FORMER_REF, BY_TITLE, BY_SLUG, BY_ALIAS = range(5)
+COLUMNS = (
+    "e.audience, e.type, e.slug, e.id, e.title, e.subtype, e.time, e.level, e.scope, e.single_file, e.number"
+)
+NUMBER = 10
+"""Its place among those columns."""
+_AT_ADDRESS = "audience = ? AND type = ? AND slug = ?"
+_REMADE_TABLES = ("names", "marks", "imports", "gists", "gist_terms", "missing_links")
+UNSETTLED = "unsettled"
+"""Marks an entity whose level is in doubt, or higher than its place protects."""
+LONGEST_PHRASE = 8
+"""In words. A longer title is known by its beginning."""
+_FIELDS = [field.name for field in fields(Passage)]
+PASSAGE_COLUMNS = ", ".join(f'"{name}"' for name in _FIELDS)
+_as_row = attrgetter(*_FIELDS)
+VERDICT_FIELDS = [field.name for field in fields(Verdict)]
+_details = attrgetter(*(field.name for field in fields(Statement)[1:]))
+_verdict_row = attrgetter(*VERDICT_FIELDS)
+KEY = struct.Struct("=q")
+_VECTOR_TABLES = ("unembedded", "vectors", "word_vectors", "sketches")
+
+
+class Caption(NamedTuple):
+    text: str
+    cites: tuple[str, ...]
+    """References of passages; `#id` alone is one of the entity's own. None at all means the entity."""
+
+
+def entity_from(row: Sequence[Any]) -> Entity:
+    return Entity(Address(*row[:3]), row[3], row[4], row[5], row[6], row[7], row[8], bool(row[9]), row[10])
+
+
+def stamp_at(db: Database, address: Address) -> int | None:
+    stamp: int | None = db.value(f"SELECT stamp FROM entities WHERE {_AT_ADDRESS}", *address)
+    return stamp
+
+
+def put(db: Database, node: Node, kind: EntityType) -> list[Address]:
+    """Returns the entities that take their level from this one, and must now be put again."""
+    meta = inherited(db, node)
+    circle = _circle(db, level_of_name(db, node, meta.level), node.address.audience, meta.scope)
+    held = db.rows(
+        f"SELECT number, level, circle, title, subtype FROM entities WHERE {_AT_ADDRESS}", *node.address
+    )
+    described = (meta.id, meta.title, meta.subtype, meta.time, meta.level, meta.scope, node.single_file)
+    searched = 0 if node.is_derived else len(node.passages)
+    links = sum(link.target is not None for link in node.links)
+    row = (*node.address, *described, circle, meta.transcript, node.is_derived, searched, node.stamp, links)
+    number = db.run(
+        f"INSERT OR REPLACE INTO entities VALUES (?{', ?' * len(row)})", held[0][0] if held else None, *row
+    )
+    if held:
+        _drop_owned(db, number, _REMADE_TABLES)
+    db.run_many("INSERT OR IGNORE INTO names VALUES (?, ?, ?)", ((*name, number) for name in _names(node)))
+    db.run_many("INSERT INTO marks VALUES (?, ?)", ((mark, number) for mark in _marks(node, kind.role)))
+    db.run_many(
+        "INSERT OR IGNORE INTO imports VALUES (?, ?, ?, ?)",
+        ((r.import_id, number, r.at, r.file or "") for r in node.records if r.import_id),
+    )
+    _put_edges(db, number, node)
+    missing_links.put(db, number, node)
+    put_statements(db, number, node, kind)
+    all_changed = bool(held) and held[0][2:] != (circle, meta.title, meta.subtype)
+    put_passages(db, number, circle, node, all_changed=all_changed)
+    put_facts(db, number, circle, _captions(node), all_changed=all_changed)
+    if held and held[0][2] == circle:
+        return []
+    return heirs(db, node, meta, held[0][1] if held else None)
+
+
+def drop(db: Database, address: Address) -> None:
+    number = db.value(f"SELECT number FROM entities WHERE {_AT_ADDRESS}", *address)
+    if number is not None:
+        _drop_owned(db, number, (*_REMADE_TABLES, "edges"))
+        drop_passages(db, number)
+        drop_statements(db, number)
+        db.run("DELETE FROM entities WHERE number = ?", number)
+
+
+def likeness_mark(name: str) -> str:
+    return digest("name", plain_form(name))
+
+
+def marks_of(node: Node) -> list[str]:
+    marks = [_drawn_from(ref) for ref in node.meta.evidence[:1]]
+    if node.doubts or is_misplaced(node.address.audience, node.meta.level):
+        marks.append(UNSETTLED)
+    return marks
+
+
+def inherited(db: Database, node: Node) -> Meta:
+    meta = node.meta
+    for ref in meta.evidence[:1]:
+        for level, scope in db.rows(
+            "SELECT level, scope FROM names CROSS JOIN entities ON number = entity "
+            "WHERE key = ? AND audience = ? ORDER BY rank LIMIT 1",
+            name_key(ref.partition("#")[0]),
+            node.address.audience,
+        ):
+            meta = replace(meta, level=stricter(meta.level, level), scope=scope or meta.scope)
+    return meta
+
+
+def level_of_name(db: Database, node: Node, level: str) -> str:
+    """A person or topic that only such sources name is hidden with them, until another names it too."""
+    if not (node.links and node.records and node.records[0].action == "mention" and node.is_derived):
+        return level
+    levels = []
+    for target in filter(None, (link.target for link in node.links)):
+        held = db.value(f"SELECT level FROM entities WHERE {_AT_ADDRESS}", *target)
+        if held is None or not is_misplaced(target.audience, held):
+            return level
+        levels.append(held)
+    return stricter(level, min(levels, key=rank, default=level))
+
+
+def heirs(db: Database, node: Node, meta: Meta, level_before: str | None) -> list[Address]:
+    """Those whose rows must be made again, now that this entity's level or scope is new."""
+    drawn = (
+        "SELECT audience, type, slug FROM marks CROSS JOIN entities ON number = entity "
+        "WHERE mark = ? AND (level != ? OR scope IS NOT ?)"
+    )
+    refs = (node.address.ref, *meta.formerly)
+    rows = [row for ref in refs for row in db.rows(drawn, _drawn_from(ref), meta.level, meta.scope)]
+    if any(is_misplaced(node.address.audience, level) for level in (meta.level, level_before) if level):
+        rows += db.rows(
+            "SELECT e.audience, e.type, e.slug FROM entities s CROSS JOIN edges d ON d.entity = s.number "
+            "CROSS JOIN names n ON n.key = d.target CROSS JOIN entities e ON e.number = n.entity "
+            "WHERE s.audience = ? AND s.type = ? AND s.slug = ? AND d.basis = ? AND e.derived",
+            *node.address,
+            CLAIMED,
+        )
+    return [Address(*row) for row in rows]
+
+
+def passage_from(row: Sequence[Any]) -> Passage:
+    return Passage(row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7], bool(row[8]), row[9])
+
+
+def put_passages(db: Database, entity: int, circle: int, node: Node, *, all_changed: bool) -> None:
+    """`all_changed` is for a change to the entity that bears on every passage, such as its level."""
+    select = f"SELECT key, {PASSAGE_COLUMNS} FROM passages WHERE key BETWEEN ? AND ?"
+    held = {row[0]: row[1:] for row in db.rows(select, *span_of(entity))}
+    passages = [] if node.is_derived else [_dated(passage, node.meta) for passage in node.passages]
+    rows = dict(enumerate(map(_as_row, passages), key_of(entity, 0)))
+    changed = {key: row for key, row in rows.items() if all_changed or held.get(key) != row}
+    gone = [key for key in held if key not in rows]
+    outdated = [*gone, *(key for key in changed if key in held)]
+    vectors = {_wording(held[key]): kept for key, kept in held_vectors(db, outdated).items()}
+    drop_vectors(db, outdated)
+    _drop_keys(db, gone)
+    insert = f"INSERT OR REPLACE INTO passages VALUES (?{', ?' * len(_FIELDS)})"
+    db.run_many(insert, ((key, *row) for key, row in changed.items()))
+    signals = [
+        one for one in _put_blocks(db, circle, passages, node, [*changed, *gone]) if one.key in changed
+    ]
+    send(db, circle, signals)
+    moved = {key: vectors[_wording(row)] for key, row in changed.items() if _wording(row) in vectors}
+    restore_vectors(db, circle, signals, moved)
+    put_name(db, entity, circle, node, all_changed=all_changed)
+    put_mentions(db, entity, circle, node)
+
+
+def drop_passages(db: Database, entity: int) -> None:
+    first, last = span_of(entity)
+    _drop_keys(db, db.column("SELECT key FROM passages WHERE key BETWEEN ? AND ?", first, last))
+    db.run("DELETE FROM signals WHERE block BETWEEN ? AND ?", first >> BLOCK_BITS, last >> BLOCK_BITS)
+    drop_captions(db, entity)
+    drop_mentions(db, entity)
+
+
+def put_mentions(db: Database, entity: int, circle: int, node: Node) -> None:
+    drop_mentions(db, entity)
+    phrases = {
+        " ".join(spoken_words(name)[:LONGEST_PHRASE]) for name in (node.meta.title, *node.meta.aliases)
+    }
+    db.run_many("INSERT INTO titles VALUES (?, ?)", ((phrase, entity) for phrase in phrases if phrase))
+    speakers = {passage.speaker for passage in node.passages} | set(node.users().values())
+    for name in set(map(name_key, filter(None, speakers))):
+        db.run("INSERT INTO speakers VALUES (?, ?, ?)", name, circle, entity)
+        db.run_many(
+            "INSERT OR IGNORE INTO speaker_words VALUES (?, ?)", ((w, name) for w in spoken_words(name))
+        )
+
+
+def drop_mentions(db: Database, entity: int) -> None:
+    db.run("DELETE FROM titles WHERE entity = ?", entity)
+    names = db.column("SELECT name FROM speakers WHERE entity = ?", entity)
+    db.run("DELETE FROM speakers WHERE entity = ?", entity)
+    for name in names:
+        if not db.rows("SELECT 1 FROM speakers WHERE name = ? LIMIT 1", name):
+            words = ((word, name) for word in spoken_words(name))
+            db.run_many("DELETE FROM speaker_words WHERE word = ? AND name = ?", words)
+
+
+def put_name(db: Database, entity: int, circle: int, node: Node, *, all_changed: bool) -> None:
+    """An entity with neither text nor evidence has no passage to stand for."""
+    meta = node.meta
+    stands_for_some = meta.evidence or (node.passages and not node.is_derived)
+    names = (meta.title, *meta.aliases, str(meta.fields.get("description") or ""))
+    name = Caption(", ".join(filter(None, names)), meta.evidence)
+    key = key_of(entity, NAME)
+    _put_captions(
+        db, (key, key), circle, [name] if stands_for_some else [], all_changed, embedded=bool(meta.evidence)
+    )
+
+
+def put_facts(db: Database, entity: int, circle: int, facts: Sequence[Caption], *, all_changed: bool) -> None:
+    """Make an entity's facts searchable by their words and their vectors, in place of those it had.
+
+    A document's facts are its own sentences again: embedding them would double the work and find no more.
+    """
+    spoken = bool(facts and db.value("SELECT transcript FROM entities WHERE number = ?", entity))
+    _put_captions(
+        db,
+        (key_of(entity, FIRST_FACT), key_of(entity, NAME - 1)),
+        circle,
+        facts,
+        all_changed,
+        embedded=spoken,
+    )
+
+
+def drop_captions(db: Database, entity: int) -> None:
+    _put_captions(
+        db, (key_of(entity, FIRST_FACT), key_of(entity, NAME)), UNKNOWN, [], all_changed=False, embedded=False
+    )
+
+
+def caption_signals(key: int, text: str) -> Signals:
+    return Signals(key, terms_of(text), UNKNOWN, UNKNOWN, UNKNOWN, 0)
+
+
+def statement_from(entity: Entity, details: str) -> Statement:
+    values = [tuple(value) if isinstance(value, list) else value for value in json.loads(details)]
+    return Statement(entity, *values)  # type: ignore[arg-type]
+
+
+def name_term(name: str) -> int:
+    """The term by which a statement is found from the name of its subject, author or topic."""
+    return hash_of(f"@{name_key(name)}")
+
+
+def word_terms(text: str, kind: str) -> set[int]:
+    """Promises and their completions are only ever compared with each other, so their terms are apart."""
+    prefix = "!" if kind in (COMMITMENT, COMPLETION) else ""
+    return {hash_of(prefix + term) for term in terms_of(text)}
+
+
+def terms_for(statement: Statement) -> set[int]:
+    names = (*statement.subjects, *statement.topics, *statement.by, *map(plain_form, statement.by))
+    return word_terms(" ".join((statement.text, *statement.subjects)), statement.kind) | set(
+        map(name_term, names)
+    )
+
+
+def put_statements(db: Database, entity: int, node: Node, kind: EntityType) -> None:
+    held = dict(db.rows("SELECT details, number FROM statements WHERE entity = ?", entity))
+    wanted = {json.dumps(_details(each), ensure_ascii=False): each for each in statements_of(node, kind)}
+    _drop_numbered(db, [number for details, number in held.items() if details not in wanted])
+    for details, statement in wanted.items():
+        if details not in held:
+            _insert_statement(db, entity, statement, details)
+    _drop_ledger(db, entity)
+    db.run_many(
+        "INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        ((entity, *_verdict_row(verdict)) for verdict in node.ledger.verdicts),
+    )
+    db.run_many(
+        "INSERT INTO readings VALUES (?, ?)", ((entity, by) for by in node.ledger.readers_of(node.passages))
+    )
+
+
+def drop_statements(db: Database, entity: int) -> None:
+    _drop_numbered(db, db.column("SELECT number FROM statements WHERE entity = ?", entity))
+    _drop_ledger(db, entity)
+
+
+def send(db: Database, circle: int, changed: Sequence[Signals]) -> None:
+    rows = ((one.key, circle, one.speaker, one.day, " ".join(one.terms)) for one in changed)
+    db.run_many("INSERT OR REPLACE INTO unsent VALUES (?, ?, ?, ?, ?)", rows)
+
+
+def embed(db: Database, circle: int, changed: Sequence[Signals]) -> None:
+    rows = ((one.key, circle, one.speaker, one.day) for one in changed)
+    db.run_many("INSERT OR REPLACE INTO unembedded VALUES (?, ?, ?, ?)", rows)
+
+
+def withdraw(db: Database, keys: Sequence[int]) -> None:
+    db.run_many("INSERT OR REPLACE INTO unsent VALUES (?, 0, 0, 0, NULL)", ((key,) for key in keys))
+    drop_vectors(db, keys)
+
+
+def drop_vectors(db: Database, keys: Sequence[int]) -> None:
+    for table in _VECTOR_TABLES if keys else ():
+        db.run_many(f"DELETE FROM {table} WHERE key = ?", ((key,) for key in keys))
+
+
+def held_vectors(db: Database, keys: Sequence[int]) -> dict[int, Any]:
+    """What `restore_vectors` needs to put them back under other keys."""
+    joined = "vectors JOIN word_vectors USING (key) JOIN sketches USING (key)"
+    select = f"SELECT key, vector, bits, sketch FROM {joined} WHERE key IN ({numbers(keys)})"
+    return {row[0]: row[1:] for row in db.rows(select)} if keys else {}
+
+
+def restore_vectors(db: Database, circle: int, changed: Sequence[Signals], held: Mapping[int, Any]) -> None:
+    """`held` is by the new key. A passage that only moved need not wait for the model again."""
+    embed(db, circle, [one for one in changed if one.key not in held])
+    for one in changed:
+        if one.key in held:
+            vector, bits, sketch = held[one.key]
+            db.run("INSERT INTO vectors VALUES (?, ?)", one.key, vector)
+            db.run("INSERT INTO word_vectors VALUES (?, ?)", one.key, bits)
+            filed = (one.key, circle, one.speaker, one.day, KEY.pack(one.key) + sketch[KEY.size :])
+            db.run("INSERT INTO sketches VALUES (NULL, ?, ?, ?, ?, ?)", *filed)
+
+
+def _put_edges(db: Database, number: int, node: Node) -> None:
+    """Only what differs, since a hub gains one edge among hundreds."""
+    wanted: dict[tuple[str, str, str], tuple[Any, ...]] = {}
+    for edge in assertions(node):
+        key = (edge.relation, name_key(edge.target), edge.basis)
+        wanted.setdefault(key, (number, *key, edge.origin, edge.confidence))
+    held, rows = set(db.rows("SELECT * FROM edges WHERE entity = ?", number)), set(wanted.values())
+    db.run_many(
+        "DELETE FROM edges WHERE entity = ? AND relation = ? AND target = ? AND basis = ?",
+        (row[:4] for row in held - rows),
+    )
+    db.run_many("INSERT INTO edges VALUES (?, ?, ?, ?, ?, ?)", rows - held)
+
+
+def _drop_owned(db: Database, number: int, tables: Sequence[str]) -> None:
+    for table in tables:
+        db.run(f"DELETE FROM {table} WHERE entity = ?", number)
+
+
+def _circle(db: Database, level: str, audience: str, scope: str | None) -> int:
+    circle = (level, audience, scope or "")
+    found = db.value("SELECT number FROM circles WHERE level = ? AND audience = ? AND scope = ?", *circle)
+    return int(found or db.run("INSERT INTO circles VALUES (NULL, ?, ?, ?)", *circle))
+
+
+def _captions(node: Node) -> list[Caption]:
+    """A fact is searched with its subjects, which its passage may only call "I" or "she"."""
+    states = node.ledger.states(node.passages)
+    believed = (
+        fact for fact in node.ledger.facts.values() if states[fact.id] == ACTIVE and fact.kind == FACT
+    )
+    return [Caption(" ".join((*fact.subjects, fact.text)), (f"#{fact.passage}",)) for fact in believed]
+
+
+def _marks(node: Node, role: str | None) -> set[str]:
+    names = (node.meta.title, *node.meta.aliases) if role in ("who", "topic") else ()
+    return {*marks.of_node(node), *marks_of(node), *map(likeness_mark, names)}
+
+
+def _names(node: Node) -> Iterator[tuple[str, int]]:
+    imported = [record.file for record in node.records if record.file and not node.meta.key]
+    ranked = {
+        BY_REF: [node.address.ref],
+        BY_FORMER_REF: list(node.meta.formerly),
+        BY_TITLE: [node.meta.title],
+        BY_SLUG: [node.address.slug, *(name for file in imported for name in _file_names(file))],
+        BY_ALIAS: [*node.meta.aliases, *(ref.partition("/")[2] for ref in node.meta.formerly)],
+    }
+    return ((name_key(name), rank) for rank, names in ranked.items() for name in names)
+
+
+def _file_names(file: str) -> list[str]:
+    """A wikilink names a note by its file, with as many of its folders as it takes."""
+    parts = (file.rpartition(".")[0] or file).split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts))]
+
+
+def _drawn_from(ref: str) -> str:
+    return f"drawn from {ref.partition('#')[0]}"
+
+
+def _dated(passage: Passage, meta: Meta) -> Passage:
+    return passage if passage.time or not meta.time else replace(passage, time=meta.time)
+
+
+def _wording(row: Sequence[Any]) -> tuple[str, str]:
+    """The text and the headings, which are all that a vector depends on."""
+    return row[1], row[9]
+
+
+def _put_blocks(
+    db: Database, circle: int, passages: Sequence[Passage], node: Node, keys: Collection[int]
+) -> list[Signals]:
+    """Write anew each block that holds one of the keys."""
+    meta, passages, written = node.meta, node.attributed(passages), []
+    for block in sorted({key >> BLOCK_BITS for key in keys}):
+        first = block << BLOCK_BITS
+        members = passages[position_of(first) : position_of(first) + (1 << BLOCK_BITS)]
+        speakers = words_of(" ".join({passage.speaker for passage in members if passage.speaker}))
+        signals = [signals_of(key, passage, meta, speakers) for key, passage in enumerate(members, first)]
+        if signals:
+            records, terms = b"".join(map(Signals.record, signals)), b"".join(map(Signals.hashes, signals))
+            db.run("INSERT OR REPLACE INTO signals VALUES (?, ?, ?, ?)", block, circle, records, terms)
+        else:
+            db.run("DELETE FROM signals WHERE block = ?", block)
+        written += signals
+    return written
+
+
+def _drop_keys(db: Database, keys: list[int]) -> None:
+    if keys:
+        db.run_many("DELETE FROM passages WHERE key = ?", ((key,) for key in keys))
+        withdraw(db, keys)
+
+
+def _put_captions(
+    db: Database,
+    span: tuple[int, int],
+    circle: int,
+    captions: Sequence[Caption],
+    all_changed: bool,
+    *,
+    embedded: bool,
+) -> None:
+    held = {row[0]: row for row in db.rows("SELECT * FROM captions WHERE key BETWEEN ? AND ?", *span)}
+    rows = [(key, text, "\n".join(cites)) for key, (text, cites) in enumerate(captions, span[0])]
+    changed = [row for row in rows if held.pop(row[0], None) != row or all_changed]
+    if held:
+        db.run_many("DELETE FROM captions WHERE key = ?", ((key,) for key in held))
+        withdraw(db, list(held))
+    if changed:
+        db.run_many("INSERT OR REPLACE INTO captions VALUES (?, ?, ?)", changed)
+        drop_vectors(db, [key for key, _, _ in changed])
+        send(db, circle, [caption_signals(key, text) for key, text, _ in changed])
+        embed(db, circle, [caption_signals(key, "") for key, _, _ in changed if embedded])
+
+
+def _insert_statement(db: Database, entity: int, statement: Statement, details: str) -> None:
+    cites = next(iter(statement.evidence), None)
+    row = (entity, statement.id, statement.kind, statement.state, cites, statement.became, details)
+    number = db.run("INSERT INTO statements VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", *row)
+    if statement.state == ACTIVE:
+        db.run_many("INSERT INTO statement_terms VALUES (?, ?)", ((t, number) for t in terms_for(statement)))
+
+
+def _drop_numbered(db: Database, numbers: list[int]) -> None:
+    for number in numbers:
+        db.run("DELETE FROM statement_terms WHERE statement = ?", number)
+        db.run("DELETE FROM statements WHERE number = ?", number)
+
+
+def _drop_ledger(db: Database, entity: int) -> None:
+    db.run("DELETE FROM verdicts WHERE entity = ?", entity)
+    db.run("DELETE FROM readings WHERE entity = ?", entity)
