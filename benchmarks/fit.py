@@ -17,9 +17,9 @@ from smf.index.view import View
 from smf.models.installed import Models, find_models
 from smf.recall.channels import CHANNELS
 from smf.recall.engine import prepare
-from smf.recall.modes import modes
+from smf.recall.query import modes
+from smf.recall.ranking import CARRIED, SHIPPED, VARIABLE, table_name
 from smf.recall.request import Request
-from smf.recall.weights import CARRIED, SHIPPED, VARIABLE, table_name
 
 # The document sets have few questions, and the pooled evidence turns are no real history.
 _SET_WEIGHTS = {"hotpotqa": 2.0, "musique": 2.0, "2wiki": 2.0, "longmemeval": 0.5, "locomo-split": 0.4}

@@ -16,8 +16,8 @@ from benchmarks.fit import fit_folds, fold_file
 from benchmarks.memories import WITHOUT_MODEL, Bench, benches, environment, parser, recall_at, work_folder
 from smf.models.installed import find_models
 from smf.recall.channels import CHANNELS
-from smf.recall.modes import modes
-from smf.recall.weights import VARIABLE
+from smf.recall.query import modes
+from smf.recall.ranking import VARIABLE
 
 Ranking = tuple[str, list[str]]
 

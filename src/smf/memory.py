@@ -73,7 +73,7 @@ if TYPE_CHECKING:
     from smf.ingest.enrich.choosing import ModelCheck
     from smf.ingest.enrich.results import Enriched, Estimate
     from smf.ingest.report import Ingested
-    from smf.recall.results import Context, Recalled
+    from smf.recall.request import Context, Recalled
     from smf.upkeep.results import Gardened, Report, Strength
     from smf.wiki.results import Compiled, Linted, Written
 
@@ -109,10 +109,9 @@ with lazy_imports(__name__):
     from smf.knowledge.retirements import Retirements, in_words, untold, watching
     from smf.knowledge.review import queue, reject_extracted, settle
     from smf.models.installed import find_models
-    from smf.recall.discretion import discreet
-    from smf.recall.packing import pack_recalled
+    from smf.recall.packing import discreet, pack_recalled
+    from smf.recall.related import placed, similar
     from smf.recall.request import Request
-    from smf.recall.similar import placed, similar
     from smf.recall.working_memory import working_memory
     from smf.sources import ReadOptions, read_messages
     from smf.sources.changes import changes
@@ -120,13 +119,11 @@ with lazy_imports(__name__):
     from smf.upkeep import feedback
     from smf.upkeep.check import check
     from smf.upkeep.experience import Experience
-    from smf.upkeep.garden.run import garden
+    from smf.upkeep.garden import claim_if_due, garden
     from smf.upkeep.keeper import finish_indexing, kept_fresh
     from smf.upkeep.reports import inspect
-    from smf.upkeep.schedule import claim_if_due
     from smf.upkeep.stages import reset
     from smf.upkeep.sync import sync
-    from smf.upkeep.traces import Traces
     from smf.upkeep.zones import Zones
     from smf.wiki.compiling import compile_memory
     from smf.wiki.compiling import refresh as regenerate
@@ -912,7 +909,7 @@ class Memory:
     def reset_stages(self) -> None:
         """Make the stage learner start again, for this identity."""
         with self._workspace.alone():
-            reset(Traces(self._workspace))
+            reset(self._workspace.traces())
 
     def _status(self, view: View) -> Status:
         workspace = self._workspace

@@ -8,8 +8,8 @@ import numpy as np
 from benchmarks import recall, table
 from benchmarks.fit import priors
 from benchmarks.regression import Example, fit
-from smf.recall.modes import modes
-from smf.recall.weights import SHIPPED
+from smf.recall.query import modes
+from smf.recall.ranking import SHIPPED
 
 
 def test_the_documented_tables_are_those_of_the_result_file():

@@ -2,8 +2,8 @@ from datetime import date
 
 import pytest
 
-from smf.recall.modes import detect_mode
 from smf.recall.periods import find_period
+from smf.recall.query import detect_mode
 
 TODAY = date(2026, 3, 11)
 

@@ -10,8 +10,8 @@ from smf import Memory
 from smf.domain.errors import BadInput, NotFound
 from smf.index import terms
 from smf.recall.channels import CHANNELS
-from smf.recall.channels.speaker import Speaker
-from smf.recall.modes import modes
+from smf.recall.channels.metadata import Speaker
+from smf.recall.query import modes
 
 
 def texts(hits):

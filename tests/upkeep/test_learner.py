@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from smf.upkeep.learner import EXPLORE_EVERY, SAMPLES_NEEDED, Learner, Sample
+from smf.recall.learner import EXPLORE_EVERY, SAMPLES_NEEDED, Learner, Sample
 
 USUAL, DATED = [1.0, 0.0, 0.0, 0.0, 0.0], [1.0, 0.0, 0.0, 0.0, 1.0]
 SECONDS = {"idle": 0.003, "useful": 0.003, "cheap": 0.00001, "erratic": 0.001}

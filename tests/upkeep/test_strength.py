@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from smf import Memory
 from smf.domain.errors import BadInput, NotFound
-from smf.upkeep.strength import Trace, activation
+from smf.domain.strength import Trace, activation
 
 DAYS = st.floats(0, 5_000)
 

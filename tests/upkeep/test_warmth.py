@@ -1,7 +1,7 @@
 import pytest
 
+from smf.recall.warmth import MOST_WARMTH
 from smf.upkeep import audit
-from smf.upkeep.warmth import MOST_WARMTH
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from smf.models.installed import Models
-from smf.recall.results import Recalled
+from smf.recall.request import Recalled
 from smf.workspace.workspace import Workspace
 
 _HARD_MODES = ("counting", "multi-session", "summarisation", "contradiction")

@@ -1,10 +1,25 @@
 """What changes the order after ranking. A new adjustment is a function and a line in `ADJUSTMENTS`."""
 
-from collections.abc import Callable
+import re
+from collections import Counter
+from collections.abc import Callable, Collection
+from dataclasses import replace
 
-from smf.recall.evolution import follow_chains
-from smf.recall.latest import latest_first
-from smf.recall.ranked import Ranked
+from smf.browse import receipts
+from smf.browse.standing import Standing, Standings
+from smf.domain.passages import ASSISTANT
+from smf.domain.results import CURRENT
+from smf.domain.statements import Statement
+from smf.domain.times import day_of, instant
+from smf.index import statements
+from smf.index.rows import word_terms
+from smf.index.signals import UNKNOWN, Trait, speaker_hash
+from smf.index.terms import grammar_words, hash_of, terms_of
+from smf.index.view import Located, View
+from smf.recall.packing import readable
+from smf.recall.query import data_file
+from smf.recall.ranking import Ranked
+from smf.recall.related import marked, meant
 from smf.recall.search import Search
 
 _EARLIER_WORDING = -2.0
@@ -13,12 +28,181 @@ _EARLIER_WORDING = -2.0
 Adjustment = Callable[[Search, list[Ranked]], list[Ranked]]
 """Gets a few more than were asked for, best first. It may move, add, drop and annotate, and need not sort."""
 
+_LATEST_AMONG = 4
+_LEAST_SHARE = 0.5
+_WIDEST_GAP = 5.0
+_LATEST_LEAD = 0.001
+
+_CHAIN_STEP = 0.002
+_MOST_COMPANIONS = 2
+_LONGEST_CHAIN = 50
+
+_MOST_PER_TERM = 30
+_ORIGINALS_COMPARED = 5
+_MOST_OWN_TERMS = 4
+
 
 def earlier_wordings(search: Search, ranked: list[Ranked]) -> list[Ranked]:
     """A passage that was edited at its source yields to the present wording."""
     return [
         one.moved("edited", _EARLIER_WORDING) if one.located.passage.superseded else one for one in ranked
     ]
+
+
+def latest_first(search: Search, ranked: list[Ranked]) -> list[Ranked]:
+    if len(ranked) < 2 or search.query.period or not _asks_about_now(search.query.text.lower()):
+        return ranked
+    best, *others = sorted(ranked, key=lambda one: -one.hit.score)[:_LATEST_AMONG]
+    matched = _matched(search, best)
+    rivals = [
+        one
+        for one in others
+        if _is_later_word(one, best)
+        and (
+            _is("amount", readable(one.hit.text, search.query.terms)) or not search.query.wants & Trait.NUMBER
+        )
+        and _weight(search, _matched(search, one) & matched) >= _LEAST_SHARE * _weight(search, matched) > 0
+    ]
+    if not rivals:
+        return ranked
+    latest = max(rivals, key=lambda one: one.hit.time or "")
+    raised = latest.moved("later", best.hit.score - latest.hit.score + _LATEST_LEAD)
+    return [raised if one is latest else one for one in ranked]
+
+
+def _asks_about_now(question: str) -> bool:
+    return _is("present", question) and not _is("past", question)
+
+
+def _is(name: str, text: str) -> bool:
+    return bool(re.search(data_file("latest.toml")[name].replace("\n", ""), text))
+
+
+def _is_later_word(one: Ranked, best: Ranked) -> bool:
+    hit, leader = one.hit, best.hit
+    if not (hit.speaker and hit.speaker == leader.speaker and hit.time and leader.time):
+        return False
+    later = hit.entity != leader.entity and instant(hit.time) > instant(leader.time)
+    return later and hit.status == CURRENT and leader.score - hit.score <= _WIDEST_GAP
+
+
+def _matched(search: Search, one: Ranked) -> set[str]:
+    return set(search.query.subject).intersection(terms_of(readable(one.hit.text, search.query.terms)))
+
+
+def _weight(search: Search, terms: set[str]) -> float:
+    return sum(map(search.lexicon.rarity, terms))
+
+
+def follow_chains(search: Search, ranked: list[Ranked]) -> list[Ranked]:
+    if any(one.hit.speaker == ASSISTANT for one in ranked):
+        ranked = _Chains(search, ranked).without_echoes()
+    judged = statements.judged(search.view, [one.located for one in ranked])
+    if not judged:
+        return ranked
+    chains = _Chains(search, ranked)
+    for one in ranked:
+        if one.located.key in judged and one.located.key in chains.held:
+            chains.follow(one)
+    return list(chains.held.values())
+
+
+class _Chains:
+    def __init__(self, search: Search, ranked: list[Ranked]) -> None:
+        self._search = search
+        self._standings = Standings(search.view, search.as_of)
+        self._terms = set(search.query.terms)
+        self.held = {one.located.key: one for one in ranked}
+        self._kept: set[int] = set()
+
+    def follow(self, one: Ranked) -> None:
+        """The best hits come first. What this brings in is placed by the score that `one` earned."""
+        statement, standing = meant(self._standings, one.located, self._terms)
+        score, key = one.hit.score, one.located.key
+        self._kept.add(key)
+        self.held[key] = replace(self.held[key], hit=marked(self._standings, self.held[key].hit, standing))
+        self._fold_copies(one, statement, standing)
+        # A question about a period wants what held then, so the present does not overtake it.
+        lead = -_CHAIN_STEP if self._search.query.period else _CHAIN_STEP
+        if standing.replaced_by:
+            self._raise(self._present(standing), score + lead, "replaces")
+        for rival in standing.disputed_by[-_MOST_COMPANIONS:]:
+            self._raise(rival, score - _CHAIN_STEP, "disputes")
+        for part in standing.enrichments[-_MOST_COMPANIONS:]:
+            if not self._standings.of(part).replaced_by:
+                self._raise(part, score - _CHAIN_STEP, "enriches")
+
+    def without_echoes(self) -> list[Ranked]:
+        """What an assistant repeats gains no rank by it, and cannot outlive its original."""
+        for one in [each for each in self.held.values() if each.hit.speaker == ASSISTANT]:
+            original = echoed(self._search.view, one.located, self._terms)
+            if original and self._raise(original, one.hit.score, "repeated"):
+                del self.held[one.located.key]
+        return sorted(self.held.values(), key=lambda one: -one.hit.score)
+
+    def _present(self, standing: Standing) -> Statement:
+        for _ in range(_LONGEST_CHAIN):
+            latest = standing.replaced_by[-1]
+            standing = self._standings.of(latest)
+            if not standing.replaced_by:
+                break
+        return latest
+
+    def _fold_copies(self, one: Ranked, statement: Statement, standing: Standing) -> None:
+        """The first telling takes the place of the best; the others take none."""
+        tellings = sorted((*standing.copies, statement), key=lambda each: (each.moment, each.entity.number))
+        if not standing.copies or self._search.query.period:
+            return
+        first = self._raise(tellings[0], one.hit.score, "repeated") or one.located.key
+        for telling in tellings:
+            for located in receipts.located_evidence(self._search.view, telling)[:1]:
+                is_rival = located.key != first and located.key in self.held
+                if is_rival and meant(self._standings, located, self._terms)[0].ref == telling.ref:
+                    del self.held[located.key]
+
+    def _is_within_limits(self, located: Located) -> bool:
+        passage = located.passage
+        day = day_of(passage.time).toordinal() if passage.time else UNKNOWN
+        row = "SELECT ? AS key, ? AS speaker, ? AS day, circle FROM entities WHERE number = ?"
+        values = (located.key, speaker_hash(passage.speaker), day, located.entity.number)
+        return bool(
+            self._search.view.db.rows(f"SELECT 1 FROM ({row}) WHERE {self._search.limits.sql()}", *values)
+        )
+
+    def _raise(self, statement: Statement, score: float, reason: str) -> int | None:
+        """Returns the key of its passage, unless the caller's filters leave that out."""
+        for located in receipts.located_evidence(self._search.view, statement)[:1]:
+            if located.key not in self.held and not self._is_within_limits(located):
+                return None
+            one = self.held.get(located.key) or Ranked.of(located, {reason: score})
+            one = one.moved(reason, max(score - one.hit.score, 0.0))
+            if located.key not in self._kept:
+                one = replace(one, hit=marked(self._standings, one.hit, self._standings.of(statement)))
+            self.held[located.key] = one
+            return located.key
+        return None
+
+
+def echoed(view: View, reply: Located, asked: Collection[str]) -> Statement | None:
+    """An earlier statement that the reply holds word for word, with next to nothing of its own."""
+    passage = reply.passage
+    text = readable(passage.text, asked)
+    said = _content(text)
+    terms = word_terms(text, "") & set(map(hash_of, asked))
+    near = Counter(number for term in terms for number in statements.with_term(view, term, _MOST_PER_TERM))
+    for statement in statements.numbered(
+        view, (number for number, _ in near.most_common(_ORIGINALS_COMPARED))
+    ):
+        known = _content(statement.text)
+        earlier = not passage.time or statement.moment <= instant(passage.time)
+        repeats = len(known) > 1 and known <= said and len(said - known) <= _MOST_OWN_TERMS
+        if repeats and earlier and reply.ref not in statement.evidence:
+            return statement
+    return None
+
+
+def _content(text: str) -> set[str]:
+    return set(terms_of(text)) - set(grammar_words())
 
 
 ADJUSTMENTS: tuple[Adjustment, ...] = (earlier_wordings, latest_first, follow_chains)

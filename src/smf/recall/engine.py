@@ -19,11 +19,8 @@ from smf.recall.adjustments import ADJUSTMENTS
 from smf.recall.channels import CHANNELS
 from smf.recall.habits import Habits
 from smf.recall.query import analyse
-from smf.recall.ranked import Ranked
-from smf.recall.relevance import is_answerable
-from smf.recall.request import Request
-from smf.recall.results import ChannelReport, Explanation, Recalled
-from smf.recall.rounds import Rounds, Scored
+from smf.recall.ranking import Ranked, Rounds, Scored, is_answerable
+from smf.recall.request import ChannelReport, Explanation, Recalled, Request
 from smf.recall.search import Channel, Search
 
 _NO_HABITS = Habits()

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 
-from smf.recall.ranked import Ranked
-from smf.recall.rounds import Rounds, Scored
+from smf.recall.ranking import Ranked, Rounds, Scored
 from smf.recall.search import Channel, Search
 
 Settle = Callable[[list[Ranked]], list[Ranked]]

@@ -16,10 +16,9 @@ from smf.index import statements
 from smf.index.terms import grammar_words, terms_of, terms_of_word, words_of
 from smf.index.view import Located, View
 from smf.index.words import Lexicon
-from smf.recall.discretion import discreet
-from smf.recall.marking import marked, meant
-from smf.recall.packing import pack
-from smf.recall.results import Context
+from smf.recall.packing import discreet, pack
+from smf.recall.related import marked, meant
+from smf.recall.request import Context
 
 _LONGEST_PROMPT = 2_000
 _MOST_TERMS, _CANDIDATES, _MOST_REMINDERS = 48, 40, 3

@@ -18,7 +18,7 @@ from smf.index.view import View
 from smf.policy import conduct
 from smf.policy.gate import Gate
 from smf.recall.packing import CLOSING, OPENING, count_tokens, excerpt, inert
-from smf.recall.results import Context
+from smf.recall.request import Context
 
 PARTIAL = "The index is still being built, so this is partial."
 

@@ -6,9 +6,9 @@ import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from smf.index.traces import Mark, Traces
 from smf.index.view import View
-from smf.recall.ranked import Ranked
-from smf.upkeep.traces import Mark, Traces
+from smf.recall.ranking import Ranked
 
 if TYPE_CHECKING:
     from smf.upkeep.results import Move, Report

@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 
+from smf.domain import transcript
 from smf.domain.entities import CLAIMED, LINKED, PROTECTED, Entity, Link, Node, Problem, assertions
 from smf.domain.levels import ALL_SCOPES, may_name
 from smf.domain.results import Checked
@@ -15,15 +17,19 @@ from smf.index.graph import target_of
 from smf.index.index import Index
 from smf.index.vectors import Sheets
 from smf.index.view import View
-from smf.store import audiences
-from smf.upkeep import damage
-from smf.upkeep.remerge import remerge, repairs
+from smf.store import audiences, files
+from smf.store.layout import CONTENT, META, PROVENANCE, SUPERSEDED
+from smf.store.tree import Store
+from smf.upkeep.sync import remerge, repairs
 from smf.workspace import derived
 from smf.workspace.draft import Draft
 from smf.workspace.mend import mend
 from smf.workspace.workspace import Regenerate, Workspace
 
 _REPAIR = "Run `smf check --repair`."
+
+_MOST_NAMED = 5
+_RESTORE = "Restore it from git or a backup"
 
 
 def check(workspace: Workspace, regenerate: Regenerate, *, repair: bool) -> Checked:
@@ -80,7 +86,7 @@ def _store_problems(view: View) -> list[Problem]:
         overdue = list(enforce.problems(store))
         if view.reader.identity is not None:
             return [*found, *(problem for node, problem in overdue if view.at(node.address))]
-        found += [*(problem for _, problem in overdue), *damage.textless(store)]
+        found += [*(problem for _, problem in overdue), *_textless(store)]
         found += [unread.problem(path) for path, _ in unread.waiting(store)]
     return [*found, *store.tombstones.problems, *audiences.problems(store.root, store.settings)]
 
@@ -93,9 +99,9 @@ def _problems(draft: Draft, entities: Sequence[Entity]) -> tuple[list[Problem], 
         problems += [*node.problems, *_missing_mirrors(draft, entity, node)]
         problems += filter(None, (_link_problem(draft, node, link) for link in node.links))
         if node.altered() and (written := draft.store.read_as_written(entity.address, links=False)):
-            damaged = list(damage.damage(draft.store.root, written))
+            damaged = list(_damage(draft.store.root, written))
             problems += damaged
-            if not damaged and (note := damage.hand_edit(written)):
+            if not damaged and (note := _hand_edit(written)):
                 notes.append(note)
     return problems, notes
 
@@ -133,3 +139,36 @@ def _repair(draft: Draft, entities: Sequence[Entity]) -> None:
                 and f"{entity.address.path}/{link.path}" not in draft.edits.batch.links
             ):
                 draft.edits.remove_link(entity, link.path)
+
+
+def _damage(root: str, node: Node) -> Iterator[Problem]:
+    """The node is as written, with nothing left out."""
+    altered, home = node.altered(), node.address.path
+    if not altered or node.single_file or node.doubts:
+        return
+    if not node.content.strip("\0 \n"):
+        yield Problem(f"{home}/{CONTENT}", "has lost its text", f"{_RESTORE}, or delete its folder.")
+    for name in node.parts or (SUPERSEDED,):
+        with suppress(OSError):
+            text = (files.read_bytes(f"{root}/{home}/{name}") or b"").decode(errors="replace")
+            for turn in sorted(transcript.torn(text) & altered):
+                fix = f"{_RESTORE}. To keep it as it is, put a blank line after its text."
+                yield Problem(f"{home}/{name}", f"has turn #{turn} cut short, as by a merge", fix)
+
+
+def _hand_edit(node: Node) -> str | None:
+    """A sentence on the turns of a transcript that are not as smf wrote them."""
+    altered = sorted(node.altered()) if node.meta.transcript else []
+    named = ", ".join(f"#{name}" for name in altered[:_MOST_NAMED]) + (", …" if altered[_MOST_NAMED:] else "")
+    return f"{node.path}: {named} changed or went since smf wrote it." if altered else None
+
+
+def _textless(store: Store) -> Iterator[Problem]:
+    """Without its text, a folder is no entity, and nothing else would mention it."""
+    for address in store.addresses():
+        home = f"{store.root}/{address.path}"
+        if os.path.lexists(f"{home}/{META}") and store.stamp(address) is None:
+            with suppress(OSError):
+                if b'"passages"' in (files.read_bytes(f"{home}/{PROVENANCE}") or b""):
+                    fix = f"{_RESTORE}, or delete its folder."
+                    yield Problem(f"{address.path}/{CONTENT}", "is missing", fix)

@@ -7,19 +7,16 @@ from time import perf_counter
 from smf.index.usage import UsageFailed
 from smf.index.view import View
 from smf.models.installed import Models
+from smf.recall import warmth
 from smf.recall.engine import recall
 from smf.recall.habits import Habits, Settle
-from smf.recall.ranked import Ranked
-from smf.recall.request import Request
-from smf.recall.results import Recalled
-from smf.recall.rounds import Rounds, Scored
+from smf.recall.learner import Sample, query_features, stage_losses, stage_of
+from smf.recall.ranking import Ranked, Rounds, Scored
+from smf.recall.request import Recalled, Request
 from smf.recall.search import Channel, Search
-from smf.upkeep import audit, stages, warmth, worth
-from smf.upkeep.learner import Sample
-from smf.upkeep.settings import tuning_of
-from smf.upkeep.traces import Traces
-from smf.upkeep.warmth import SHORTCUTS, WARMTH
-from smf.upkeep.worth import stage_of
+from smf.recall.warmth import SHORTCUTS, WARMTH
+from smf.store.tuning import tuning_of
+from smf.upkeep import audit, stages
 from smf.workspace.workspace import Workspace
 
 LEARNER = "learner"
@@ -83,18 +80,18 @@ class Experience(Habits):
         learner, needed = stages.load(self._traces, run.mode), (*_NEVER_SKIPPED, *self._request.enable)
         optional = {stage_of(channel.name) for channel in channels}.difference(map(stage_of, needed))
         if run.may_skip:
-            features = search.once(worth.features)
+            features = search.once(query_features)
             run.skipped = learner.skips(features, optional, tuning.latency_price, tuning.budget_ms / 1000)
         running = sorted(optional.difference(run.skipped))
         run.sampled = running if learner.wants_sample(running) else []
         return [channel for channel in channels if stage_of(channel.name) not in run.skipped]
 
     def observe(self, rounds: Rounds, first: Scored, second: Scored) -> None:
-        if self._run.sampled and (losses := worth.losses(rounds, first, second, self._run.sampled)):
+        if self._run.sampled and (losses := stage_losses(rounds, first, second, self._run.sampled)):
             seconds = dict.fromkeys(map(stage_of, rounds.seconds), 0.0)
             for channel, spent in rounds.seconds.items():
                 seconds[stage_of(channel)] += spent
-            self._run.sample = Sample(rounds.search.once(worth.features), losses, seconds, 0.0)
+            self._run.sample = Sample(rounds.search.once(query_features), losses, seconds, 0.0)
 
     def adjust(self, search: Search, ranked: list[Ranked], settle: Settle) -> list[Ranked]:
         moved = warmth.warmed(self._traces, ranked) if WARMTH in self._on else ranked
@@ -107,7 +104,7 @@ class Experience(Habits):
         return final
 
     def _search(self, view: View, models: Models) -> Recalled:
-        self._traces, self._tuning = Traces(self._workspace), tuning_of(self._workspace.store.settings)
+        self._traces, self._tuning = self._workspace.traces(), tuning_of(self._workspace.store.settings)
         wanted = {name for name in SWITCHES if getattr(self._tuning, name) or name in self._asked.enable}
         self._on = wanted.difference(self._asked.disable, () if self._traces.any() else (WARMTH, SHORTCUTS))
         if not self._on:

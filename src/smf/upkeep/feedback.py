@@ -8,13 +8,13 @@ from smf.domain.entities import Entity
 from smf.domain.errors import BadInput, NotFound
 from smf.domain.levels import ALL_SCOPES
 from smf.domain.names import one_line
+from smf.domain.strength import ENCODED, Trace
 from smf.index import statements
 from smf.index.names import resolve_passage
+from smf.index.traces import Mark, Traces
 from smf.index.usage import UsageFailed
 from smf.index.view import Located, View
 from smf.upkeep.results import Strength
-from smf.upkeep.strength import ENCODED, Trace
-from smf.upkeep.traces import Mark, Traces
 from smf.upkeep.zones import Zones
 from smf.workspace.workspace import Workspace
 
@@ -47,7 +47,7 @@ def notice(workspace: Workspace, refs: Iterable[str], kind: str) -> None:
 def _record(workspace: Workspace, refs: list[str], kind: str) -> None:
     groups = workspace.read(lambda view: [_marks(view, _named(view, ref)) for ref in refs], ALL_SCOPES)
     with workspace.alone():
-        traces = Traces(workspace)
+        traces = workspace.traces()
         with traces.usage.transaction():
             for marks in groups:
                 _apply(traces, marks, kind)

@@ -4,16 +4,19 @@ import heapq
 import json
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from smf.domain.entities import Entity
+from smf.domain.passages import digest
+from smf.index import replies, summaries
 from smf.index.database import Database
 from smf.index.keys import span_of
 from smf.index.summaries import LONGEST_SUMMARY
 from smf.index.terms import grammar_words, hash_of, is_unspaced, terms_of, terms_of_word, words_of
-from smf.index.view import View
+from smf.index.view import Located, View
 from smf.index.words import Lexicon
+from smf.upkeep.results import Sentence
 
 Rarities = dict[int, dict[str, float]]
 """By circle and term. Counting is the costly part, so one run counts each term once."""
@@ -139,3 +142,19 @@ def _covering(
         candidates.remove(chosen[-1])
         worth.update({term: worth[term] * _ONCE_COVERED for term in said[chosen[-1]]})
     return tuple(chosen)
+
+
+def summary_passages(view: View, community: str) -> list[Located]:
+    keys = summaries.of_community(view, community)
+    held = view.passages(keys)
+    return [held[key] for key in keys if key in held]
+
+
+def written_key(passages: Sequence[Located]) -> str:
+    """Only a reader who sees these very passages, as they now stand, can find what was written of them."""
+    return digest("community", *(part for each in passages for part in (each.ref, each.passage.text)))
+
+
+def written_summary(view: View, passages: Sequence[Located]) -> tuple[Sentence, ...] | None:
+    stored = replies.get(view.db, written_key(passages))
+    return None if stored is None else tuple(Sentence(text, tuple(refs)) for text, refs in json.loads(stored))

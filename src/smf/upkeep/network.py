@@ -1,9 +1,13 @@
 """The whole entity graph that a reader sees, read in slices so that no other thread waits long."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+import heapq
+import math
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import groupby
 from typing import TypeVar
 
 from smf.domain.entities import CLAIMED, LINKED, NAMED, WITHDRAWN, Entity
@@ -25,6 +29,20 @@ USED_WITH = "used_with"
 _SLICE = 500
 # That two things happened in one month, or involve one person, says little about what they are about.
 _WEIGHT_BY_ROLE = {"period": 0.1, "who": 0.3}
+
+_BY_ROLE = {"decision": 1.5, "commitment": 0.8, "topic": 0.6, "reason": 0.5, "event": 0.5, "period": -3.0}
+_DELIBERATE = 1.0
+_FOR_LENGTH = 0.15
+_FOR_NEIGHBOURS = 0.25
+
+Terms = Mapping[int, Mapping[int, float]]
+"""By entity, the weight of each keyword."""
+_MOST_ALIKE = 3
+_LEAST_LIKENESS = 0.03
+_MOST_PER_TERM = 12
+_LIKENESS_WEIGHT = 3.0
+"""Makes a fair likeness, about a third, count as much as a stated link."""
+_SEED = 7
 
 
 @dataclass(slots=True)
@@ -53,7 +71,7 @@ class Network:
         return {other: w for other, w in self.links[number].items() if self.circles.get(other) == circle}
 
 
-def load(workspace: Workspace, scope: str | None = ALL_SCOPES) -> Network:
+def load_network(workspace: Workspace, scope: str | None = ALL_SCOPES) -> Network:
     network, after = Network(), 0
     targets: dict[str, Entity | None] = {}
     while after := workspace.read(partial(_read_slice, network, targets, after), scope):
@@ -137,3 +155,95 @@ def _is_unclaimed(view: View, target: Entity, entity: Entity) -> bool:
 
 def _join(links: Links, one: int, other: int, weight: float) -> None:
     links[one][other] = links[other][one] = max(weight, links[one].get(other, 0.0))
+
+
+def importance(network: Network, schema: Schema, members: Sequence[int]) -> dict[int, float]:
+    """`members` are one circle, and only links inside it count, so that no score tells of a hidden thing."""
+    links = {number: network.within_circle(number) for number in members}
+    own = {number: _own_merit(network, schema, number, sum(links[number].values())) for number in members}
+    merits = {
+        number: round(
+            own[number]
+            + _FOR_NEIGHBOURS * max((own[other] * w for other, w in links[number].items()), default=0),
+            6,
+        )
+        for number in members
+    }
+    scores: dict[int, float] = {}
+    for _, group in groupby(sorted(members, key=merits.__getitem__), merits.__getitem__):
+        tied = list(group)
+        scores |= dict.fromkeys(tied, round((len(scores) + len(tied) / 2) / len(members), 2))
+    return scores
+
+
+def _own_merit(network: Network, schema: Schema, number: int, degree: float) -> float:
+    entity = network.entities[number]
+    merit = _BY_ROLE.get(schema.role_of(entity.address.type) or "", 0.0)
+    merit += _DELIBERATE * (entity.subtype in ("note", "rule"))
+    return merit + math.log1p(degree) + _FOR_LENGTH * math.log1p(network.passages[number])
+
+
+def with_likeness(links: Links, terms: Terms) -> Links:
+    """Imported texts seldom link to each other, so each is also joined to the few that share its keywords."""
+    joined = {number: dict(others) for number, others in links.items()}
+    holders: defaultdict[int, list[tuple[float, int]]] = defaultdict(list)
+    for number in links:
+        for term, weight in terms.get(number, {}).items():
+            holders[term].append((weight, number))
+    strongest = {
+        term: heapq.nlargest(_MOST_PER_TERM, held, key=lambda pair: pair[0])
+        for term, held in holders.items()
+        if len(held) > 1
+    }
+    for number in links:
+        alike: defaultdict[int, float] = defaultdict(float)
+        for term, weight in sorted(terms.get(number, {}).items()):
+            for its_weight, other in strongest.get(term, ()):
+                alike[other] += weight * its_weight * (other != number)
+        for other, likeness in heapq.nlargest(_MOST_ALIKE, alike.items(), key=lambda pair: pair[1]):
+            if likeness >= _LEAST_LIKENESS:
+                weight = max(min(likeness * _LIKENESS_WEIGHT, 1.0), joined[number].get(other, 0.0))
+                joined[number][other] = joined[other][number] = weight
+    return joined
+
+
+def partition(links: Links, before: Mapping[int, str]) -> dict[str, list[int]]:
+    """Each community's members, the most central first. An island, which is joined to nothing, is in none."""
+    from graspologic_native import leiden
+
+    # By position and not by number, so that a rebuilt index gives the same answer.
+    numbers = [number for number in links if links[number]]
+    places = {number: place for place, number in enumerate(numbers)}
+    edges = sorted(
+        (places[a], places[b], weight)
+        for a in numbers
+        for b, weight in links[a].items()
+        if places[a] < places[b]
+    )
+    if not edges:
+        return {}
+    labels: dict[str | int, int] = {}
+    start = {str(places[n]): labels.setdefault(before.get(n, n), len(labels)) for n in numbers}
+    named = [(str(one), str(other), weight) for one, other, weight in edges]
+    found = leiden(named, starting_communities=start, iterations=2, seed=_SEED)[1]
+    groups: defaultdict[int, list[int]] = defaultdict(list)
+    for number in numbers:
+        groups[found[str(places[number])]].append(number)
+    return _named([_central_first(group, links) for group in groups.values() if len(group) > 1], before)
+
+
+def _central_first(group: list[int], links: Links) -> list[int]:
+    inside = set(group)
+    return sorted(group, key=lambda n: -round(sum(w for other, w in links[n].items() if other in inside), 6))
+
+
+def _named(groups: Sequence[list[int]], before: Mapping[int, str]) -> dict[str, list[int]]:
+    """A name goes to the group that holds the most of its former members."""
+    overlaps = Counter((place, before[n]) for place, group in enumerate(groups) for n in group if n in before)
+    names: dict[int, str] = {}
+    taken: set[str] = set()
+    for (place, name), _ in overlaps.most_common():
+        if place not in names and name not in taken:
+            names[place] = name
+            taken.add(name)
+    return {names.get(place) or f"c-{os.urandom(4).hex()}": group for place, group in enumerate(groups)}

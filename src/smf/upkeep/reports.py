@@ -1,5 +1,7 @@
 """`smf inspect`: each report is a function of one request, and changes nothing."""
 
+import math
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,17 +11,28 @@ from smf.domain.entities import LINKED, WITHDRAWN, Entity
 from smf.domain.errors import BadInput
 from smf.domain.levels import ALL_SCOPES
 from smf.domain.names import one_line
-from smf.domain.results import Edge
+from smf.domain.results import Edge, Quote
+from smf.index import summaries
 from smf.index.graph import mentions
-from smf.index.names import resolve
+from smf.index.keys import NAMES, PASSAGES, entity_of
+from smf.index.names import find, resolve
+from smf.index.terms import grammar_words, terms_of, words_of
 from smf.index.view import Located, View
-from smf.upkeep import audit, clusters, network, stages
-from smf.upkeep.importance import importance
-from smf.upkeep.results import COLD, ZONES, Report, Scored, Shared, Strength
-from smf.upkeep.settings import tuning_of
-from smf.upkeep.traces import Traces
+from smf.index.words import Lexicon
+from smf.store.tuning import tuning_of
+from smf.upkeep import audit, stages
+from smf.upkeep.gists import Summariser, summary_passages, written_summary
+from smf.upkeep.network import each, importance, load_network
+from smf.upkeep.results import COLD, ZONES, Community, Report, Scored, Shared, Strength
 from smf.upkeep.zones import Zones
 from smf.workspace.workspace import Workspace
+
+_NEED_A_SUBJECT = ("backlinks", "similar", "summary")
+_MOST_KEYWORDS, _MOST_MEMBERS = 6, 30
+_MOST_VOTING = 200
+_MOST_COMPARED, _PASSAGES_SEARCHED = 60, 400
+_TERMS_COMPARED = 1_000
+_LEAST_LIKENESS = 0.05
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +64,7 @@ def inspect(workspace: Workspace, report: str, subject: str | None, limit: int, 
 
 
 def _orphans(asked: Asked) -> Report:
-    graph = network.load(asked.workspace)
+    graph = load_network(asked.workspace)
     alone = sorted(
         (entity for n, entity in graph.entities.items() if not graph.links[n]), key=lambda e: e.ref
     )
@@ -59,7 +72,7 @@ def _orphans(asked: Asked) -> Report:
 
 
 def _dangling(asked: Asked) -> Report:
-    found = {link for links in network.load(asked.workspace).dangling.values() for link in links}
+    found = {link for links in load_network(asked.workspace).dangling.values() for link in links}
     return asked.first(sorted(found, key=lambda link: (link.source, link.relation, link.target)))
 
 
@@ -92,18 +105,18 @@ def _backlinks(asked: Asked) -> Report:
 
 def _similar(asked: Asked) -> Report:
     return asked.first(
-        asked.workspace.read(lambda view: clusters.similar(view, resolve(view, asked.subject)), ALL_SCOPES)
+        asked.workspace.read(lambda view: _similar_to(view, resolve(view, asked.subject)), ALL_SCOPES)
     )
 
 
 def _summary(asked: Asked) -> Report:
     return asked.first(
-        asked.workspace.read(lambda view: clusters.summary(view, resolve(view, asked.subject)), ALL_SCOPES)
+        asked.workspace.read(lambda view: _summary_of(view, resolve(view, asked.subject)), ALL_SCOPES)
     )
 
 
 def _important(asked: Asked) -> Report:
-    graph, schema = network.load(asked.workspace), asked.workspace.store.schema
+    graph, schema = load_network(asked.workspace), asked.workspace.store.schema
     scores = [
         Scored(graph.entities[number].ref, graph.entities[number].title, score)
         for members in graph.by_circle().values()
@@ -131,19 +144,17 @@ def _strengths(workspace: Workspace) -> list[Strength]:
         entities = (
             entity for entity in view.entities() if view.schema.role_of(entity.address.type) != "period"
         )
-        used = (mark.find(view) for mark in Traces(workspace).every() if mark.passage)
+        used = (mark.find(view) for mark in workspace.traces().every() if mark.passage)
         return [*entities, *filter(None, used)]
 
     return list(
-        network.each(
-            workspace, workspace.read(memories, ALL_SCOPES), lambda view: Zones(workspace, view).strength
-        )
+        each(workspace, workspace.read(memories, ALL_SCOPES), lambda view: Zones(workspace, view).strength)
     )
 
 
 def _cross_project(asked: Asked) -> Report:
     """What is linked from several scopes. A person or topic that is kept once in each counts as one."""
-    graph = network.load(asked.workspace)
+    graph = load_network(asked.workspace)
     scopes: dict[tuple[str, str], set[str]] = {}
     for number, entity in graph.entities.items():
         if asked.workspace.store.schema.role_of(entity.address.type) != "period":
@@ -155,22 +166,21 @@ def _cross_project(asked: Asked) -> Report:
 
 def _communities(asked: Asked) -> Report:
     return asked.workspace.read(
-        partial(clusters.report, subject=asked.subject, limit=asked.limit), ALL_SCOPES
+        partial(_community_report, subject=asked.subject, limit=asked.limit), ALL_SCOPES
     )
 
 
 def _warmth_audit(asked: Asked) -> Report:
     return asked.workspace.read(
-        lambda view: audit.report(Traces(asked.workspace), view, asked.limit), ALL_SCOPES
+        lambda view: audit.report(asked.workspace.traces(), view, asked.limit), ALL_SCOPES
     )
 
 
 def _stages(asked: Asked) -> Report:
     with asked.workspace.alone():
-        return stages.report(Traces(asked.workspace), tuning_of(asked.workspace.store.settings))
+        return stages.report(asked.workspace.traces(), tuning_of(asked.workspace.store.settings))
 
 
-_NEED_A_SUBJECT = ("backlinks", "similar", "summary")
 REPORTS: dict[str, Callable[[Asked], Report]] = {
     "orphans": _orphans,
     "dangling": _dangling,
@@ -185,3 +195,81 @@ REPORTS: dict[str, Callable[[Asked], Report]] = {
     "warmth-audit": _warmth_audit,
     "stages": _stages,
 }
+
+
+def _community_report(view: View, subject: str, limit: int) -> Report:
+    """All of them, the largest first; or one by its id or a member; or those that the words match."""
+    placed = f"FROM places p CROSS JOIN entities e WHERE {summaries.PLACED} AND {view.sees()}"
+    entities, inside = view.db.rows(f"SELECT count(*), count(community) {placed}")[0]
+    figures = {
+        "entities": entities,
+        "islands": entities - inside,
+        "island_share": round(1 - inside / entities, 4) if entities else 0.0,
+        "unplaced": view.db.value(f"SELECT count(*) FROM entities e WHERE {view.sees()}") - entities,
+    }
+    names = _meant(view, subject) if subject else summaries.largest(view)
+    return Report("communities", tuple(_community(view, name) for name in names[:limit]), len(names), figures)
+
+
+def _summary_of(view: View, entity: Entity) -> list[Quote]:
+    """In the order in which it was said. It is worked out now, so it needs no gardening."""
+    keys = Summariser(view, {}).gist(entity).passages or summaries.of_entity(view, entity.number)
+    return [located.quote() for located in view.passages(keys).values()]
+
+
+def _similar_to(view: View, entity: Entity) -> list[Scored]:
+    """By the cosine of their weighted words, among those that a search for its own keywords finds."""
+    summariser, lexicon = Summariser(view, {}, _TERMS_COMPARED), Lexicon(view.index.words, view.circles)
+    own = summariser.gist(entity)
+    terms = dict.fromkeys(terms_of(" ".join(own.words)), 1.0)
+    found: defaultdict[int, float] = defaultdict(float)
+    for kind in (PASSAGES, NAMES):
+        for key, score in lexicon.search(terms, _PASSAGES_SEARCHED, kind=kind).items():
+            found[entity_of(key)] += score
+    scores = []
+    for other in filter(
+        None, map(view.entity, sorted(found, key=lambda number: -found[number])[:_MOST_COMPARED])
+    ):
+        likeness = math.fsum(
+            weight * own.terms.get(term, 0) for term, weight in summariser.gist(other).terms.items()
+        )
+        if other.ref != entity.ref and likeness >= _LEAST_LIKENESS:
+            scores.append(Scored(other.ref, other.title, round(likeness, 3)))
+    return sorted(scores, key=lambda one: (-one.score, one.ref))
+
+
+def _meant(view: View, subject: str) -> list[str]:
+    if summaries.members(view, subject, 1):
+        return [subject]
+    if (entity := find(view, subject)) and (name := summaries.community_of(view, entity.number)):
+        return [name]
+    lexicon = Lexicon(view.index.words, view.circles)
+    words = " ".join(word for word in words_of(subject) if word.lower() not in grammar_words())
+    return list(summaries.search(view, {term: lexicon.rarity(term) for term in terms_of(words)}))
+
+
+def _community(view: View, name: str) -> Community:
+    members, passages = summaries.members(view, name), summary_passages(view, name)
+    leading = members[:_MOST_MEMBERS]
+    return Community(
+        id=name,
+        size=len(members),
+        level=members[0].level,
+        scope=members[0].scope,
+        keywords=_keywords(view, members[:_MOST_VOTING]),
+        members=tuple(map(listed, leading)),
+        summary=tuple(located.quote() for located in passages),
+        written=written_summary(view, passages) or (),
+    )
+
+
+def _keywords(view: View, members: Sequence[Entity]) -> tuple[str, ...]:
+    votes: Counter[tuple[str, ...]] = Counter()
+    spellings: dict[tuple[str, ...], str] = {}
+    texts = [member for member in members if view.schema.role_of(member.address.type) in ("source", "topic")]
+    for member in texts or members:
+        for place, word in enumerate(summaries.keywords(view, member.number)):
+            stem = tuple(terms_of(word))
+            votes[stem] += 4 * _MOST_KEYWORDS - place
+            spellings.setdefault(stem, word)
+    return tuple(spellings[stem] for stem, _ in votes.most_common(_MOST_KEYWORDS))

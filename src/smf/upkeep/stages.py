@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from smf.upkeep.learner import SAMPLES_NEEDED, Learner
-from smf.upkeep.settings import Tuning
-from smf.upkeep.traces import Traces
+from smf.index.traces import Traces
+from smf.recall.learner import SAMPLES_NEEDED, Learner
+from smf.store.tuning import Tuning
 
 if TYPE_CHECKING:
     from smf.upkeep.results import Report

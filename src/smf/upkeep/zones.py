@@ -10,14 +10,14 @@ from smf.domain.facts import COMMITMENT, DECISION
 from smf.domain.names import name_key, one_line
 from smf.domain.passages import LEARNED
 from smf.domain.results import OPEN
+from smf.domain.strength import ENCODED, Trace, activation, day_number, day_text, days_between
 from smf.index import statements, summaries
 from smf.index.keys import NAME, key_of, span_of
+from smf.index.traces import Mark
 from smf.index.usage import UsageFailed
 from smf.index.view import Located, View
+from smf.store.tuning import tuning_of
 from smf.upkeep.results import COLD, HOT, WARM, Strength
-from smf.upkeep.settings import tuning_of
-from smf.upkeep.strength import ENCODED, Trace, activation, day_number, day_text, days_between
-from smf.upkeep.traces import Mark, Traces
 from smf.workspace.workspace import Workspace
 
 PINNED, IN_FORCE_NOW, STILL_OPEN, UNDATED = "pinned", "decision in force", "open commitment", "undated"
@@ -41,7 +41,7 @@ class Zones:
 
     def __init__(self, workspace: Workspace, view: View) -> None:
         self._view = view
-        self._traces = Traces(workspace)
+        self._traces = workspace.traces()
         self._tuning = tuning_of(workspace.store.settings)
         self._cold_below = activation(ENCODED, self._tuning.cold_after_days)
         self._standings = Standings(view)

@@ -15,6 +15,7 @@ from smf.index import missing_links
 from smf.index import rows as entity_rows
 from smf.index.database import advice_for, is_unwritable
 from smf.index.index import FAILURES, Index, Replaced
+from smf.index.traces import Traces
 from smf.index.view import View
 from smf.policy import access
 from smf.policy.gate import Gate
@@ -73,6 +74,10 @@ class Workspace:
 
     def now(self) -> str:
         return normalise(self.clock())
+
+    def traces(self) -> Traces:
+        """The caller's record of use as it stands now. Use it inside a read, or while `alone`."""
+        return Traces(self.index.usage, self.author, self.clock())
 
     def reader(self, scope: str | None = None) -> Reader:
         """A scope that was fixed on opening is never widened."""

@@ -8,7 +8,7 @@ from smf.cli.app import App, json_option, read_scope_option
 from smf.cli.output import notice, print_json, safe, say, styled, table
 
 if TYPE_CHECKING:
-    from smf.recall.results import Explanation, Recalled
+    from smf.recall.request import Explanation, Recalled
 
 _MODES = "factual, temporal, counting, multi-session, preference, summarisation or contradiction"
 

@@ -1,15 +1,55 @@
-"""The entities that the query names by title, and those one edge away from them."""
+"""The query's words in the title or aliases of a source, or of an entity that cites the passage."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import ClassVar
 
 from smf.index.graph import neighbours
-from smf.recall.naming import named_in_query
+from smf.index.keys import FACTS, NAMES, key_of
+from smf.index.terms import words_of
+from smf.index.view import Located
+from smf.recall.entities import (
+    PassageScores,
+    matching_captions,
+    named_in_query,
+    passages_for_entities,
+    titles_in,
+)
+from smf.recall.packing import readable
 from smf.recall.pool import Pool
 from smf.recall.search import Channel, Search, Signals
-from smf.recall.standing import Standing, standing_for_entities
 
 _MOST_NAMED, _MOST_EDGES = 3, 12
+
+_FOLLOWED, _TURNS_FOLLOWED = 4, 2
+
+_RESTART = 0.4
+# Pushing rank out from the seeds, a bounded number of times, never touches the rest of the graph.
+_PUSHES, _PAGERANK_EDGES, _KEPT = 16, 16, 24
+
+
+class Entities(Channel):
+    name = "entities"
+    priors: ClassVar = {"match": 1.0}
+    evidence = ("match",)
+
+    def propose(self, search: Search) -> Sequence[int]:
+        return search.once(matching_captions, NAMES).proposals()
+
+    def signals(self, search: Search, pool: Pool) -> Signals:
+        return {"match": search.once(matching_captions, NAMES).over(pool)}
+
+
+class Facts(Channel):
+    name = "facts"
+    priors: ClassVar = {"match": 1.0}
+    evidence = ("match",)
+
+    def propose(self, search: Search) -> Sequence[int]:
+        return search.once(matching_captions, FACTS).proposals()
+
+    def signals(self, search: Search, pool: Pool) -> Signals:
+        return {"match": search.once(matching_captions, FACTS).over(pool)}
 
 
 class Graph(Channel):
@@ -18,14 +58,14 @@ class Graph(Channel):
     evidence = ("named", "linked")
 
     def propose(self, search: Search) -> Sequence[int]:
-        return [key for standing in search.once(_reached) for key in standing.proposals()]
+        return [key for found in search.once(_reached) for key in found.proposals()]
 
     def signals(self, search: Search, pool: Pool) -> Signals:
         named, linked = search.once(_reached)
         return {"named": named.over(pool), "linked": linked.over(pool)}
 
 
-def _reached(search: Search) -> tuple[Standing, Standing]:
+def _reached(search: Search) -> tuple[PassageScores, PassageScores]:
     view, named = search.view, search.once(named_in_query)
     speaking = {person.name.lower() for person in search.query.people}
     linked: dict[int, float] = {}
@@ -37,4 +77,81 @@ def _reached(search: Search) -> tuple[Standing, Standing]:
             for edge in edges:
                 score = named[number] * edge.confidence / len(edges) ** 0.25
                 linked[edge.entity.number] = max(score, linked.get(edge.entity.number, 0))
-    return standing_for_entities(search, named), standing_for_entities(search, linked)
+    return passages_for_entities(search, named), passages_for_entities(search, linked)
+
+
+class Mentions(Channel):
+    name = "mentions"
+    priors: ClassVar = {"by_best": 2.0, "by_named": 2.0}
+    evidence = ("by_best",)
+    follows = True
+
+    def propose(self, search: Search) -> Sequence[int]:
+        return search.once(_hops)[0].proposals()
+
+    def signals(self, search: Search, pool: Pool) -> Signals:
+        by_best, by_named = search.once(_hops)
+        return {"by_best": by_best.over(pool), "by_named": by_named.over(pool)}
+
+
+def mentioned_by(search: Search, located: Located) -> dict[int, float]:
+    found = titles_in(search, words_of(readable(located.passage.text, search.query.terms)))
+    return {entity: sureness for entity, sureness in found.items() if entity != located.entity.number}
+
+
+def _hops(search: Search) -> tuple[PassageScores, PassageScores]:
+    named = search.once(named_in_query)
+    by_best: dict[int, float] = {}
+    by_named: dict[int, float] = {}
+    for place, leader in enumerate(search.leaders[:_FOLLOWED]):
+        if place >= _TURNS_FOLLOWED and leader.located.passage.speaker:
+            continue
+        lead = (leader.chance / search.leaders[0].chance) ** 0.25
+        for entity, sureness in search.once(mentioned_by, leader.located).items():
+            if entity not in named:
+                by_best[entity] = max(by_best.get(entity, 0), sureness * lead)
+                asked = named.get(leader.located.entity.number, 0)
+                by_named[entity] = max(by_named.get(entity, 0), sureness * asked)
+    return passages_for_entities(search, by_best), passages_for_entities(search, by_named)
+
+
+class PageRank(Channel):
+    name = "pagerank"
+    priors: ClassVar = {"rank": 1.0}
+    evidence = ("rank",)
+    follows = True
+
+    def propose(self, search: Search) -> Sequence[int]:
+        return search.once(_ranked).proposals()
+
+    def signals(self, search: Search, pool: Pool) -> Signals:
+        return {"rank": search.once(_ranked).over(pool)}
+
+
+def _ranked(search: Search) -> PassageScores:
+    """By the rank that reaches an entity along edges, which leaves out what a seed starts with."""
+    waiting = defaultdict(float, search.once(named_in_query))
+    for leader in search.leaders:
+        waiting[leader.located.entity.number] += leader.chance
+    received: defaultdict[int, float] = defaultdict(float)
+    for _ in range(_PUSHES):
+        if not waiting:
+            break
+        entity = max(waiting, key=waiting.__getitem__)
+        passed_on, edges = waiting.pop(entity) * (1 - _RESTART), search.once(_edges, entity)
+        for other, weight in edges.items():
+            share = passed_on * weight / max(sum(edges.values()), 1)
+            waiting[other] += share
+            received[other] += share
+    best = sorted(received, key=lambda entity: -received[entity])[:_KEPT]
+    return passages_for_entities(search, {entity: min(received[entity], 1) ** 0.5 for entity in best})
+
+
+def _edges(search: Search, number: int) -> dict[int, float]:
+    view = search.view
+    edges: dict[int, float] = {}
+    for opening in view.passages([key_of(number, 0)]).values():
+        edges |= search.once(mentioned_by, opening)
+    if entity := view.entity(number):
+        edges |= {edge.entity.number: edge.confidence for edge in neighbours(view, entity, _PAGERANK_EDGES)}
+    return edges

@@ -1,19 +1,49 @@
 """How near a passage, and the talk around it, is to the query in meaning."""
 
-from collections.abc import Sequence
-from typing import ClassVar
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
 
 from smf.index.keys import PASSAGES, kind_of
+from smf.index.nearest import Nearest
+from smf.index.signals import Trait
+from smf.index.terms import grammar_words, terms_of
 from smf.index.vectors import Vectors
-from smf.recall.channels.neighbours import FAR, NEAR, WIDE
+from smf.models.protocols import Embedder, Reading
+from smf.models.runtime import cores
+from smf.recall.channels.words import FAR, NEAR, WIDE
+from smf.recall.entities import MOST_CAPTIONS, PassageScores, passages_for
 from smf.recall.matching import occurrences
-from smf.recall.meaning import begin, closeness, has_vectors, nearest, reading
 from smf.recall.pool import Array, Pool
 from smf.recall.search import Channel, Search, Signals
 
 _SCALE = 2.0
+
+T = TypeVar("T")
+
+
+class Aside(Generic[T]):
+    def __init__(self, work: Callable[[], T]) -> None:
+        self._work = work
+        self._done: list[T] = []
+        self._thread = threading.Thread(target=self._try, name="smf-recall")
+        if cores() > 1:
+            # A process at its limit of threads does the work itself.
+            with suppress(RuntimeError):
+                self._thread.start()
+
+    def result(self) -> T:
+        if self._thread.is_alive():
+            self._thread.join()
+        return self._done[0] if self._done else self._work()
+
+    def _try(self) -> None:
+        # `result` tries again, and so raises the error where it can be reported.
+        with suppress(Exception):
+            self._done.append(self._work())
 
 
 class PassageVectors(Channel):
@@ -65,3 +95,130 @@ def similarity(search: Search, pool: Pool) -> tuple[Array, Array]:
         usual, best = own[rows].mean(), max(own[rows].max(), 0.4)
         own = np.where(embedded, own, usual + (best - usual) * found.coverage(found.counts))
     return own, embedded
+
+
+class CaptionVectors(Channel):
+    name = "fact-vectors"
+    priors: ClassVar = {"match": 1.0}
+    evidence = ("match",)
+
+    def applies(self, search: Search) -> bool:
+        return search.once(has_vectors)
+
+    def propose(self, search: Search) -> Sequence[int]:
+        return search.once(_related).proposals()
+
+    def signals(self, search: Search, pool: Pool) -> Signals:
+        return {"match": search.once(_related).over(pool)}
+
+
+def _related(search: Search) -> PassageScores:
+    captions = [key for key in search.once(nearest) if kind_of(key) != PASSAGES][:MOST_CAPTIONS]
+    keys, cosines = Vectors(search.view.db).cosines_of(captions, search.once(reading).vector)
+    scores = zip(keys.tolist(), closeness(search, cosines).tolist(), strict=True)
+    return passages_for(search, {key: score for key, score in scores if score > 0})
+
+
+class WordVectors(Channel):
+    name = "word-vectors"
+    priors: ClassVar = {"match": 1.0, "with_previous": 1.0}
+    follows = True
+
+    def applies(self, search: Search) -> bool:
+        return search.once(has_vectors)
+
+    def signals(self, search: Search, pool: Pool) -> Signals:
+        asked = {word: row for word, row in search.once(reading).words.items() if word not in grammar_words()}
+        previous = np.where(pool.has(Trait.ALONE), pool.keys, pool.keys - 1)
+        held = Vectors(search.view.db).words_of({*pool.keys.tolist(), *previous.tolist()})
+        if not (asked and held):
+            return {}
+        nearest = _nearest(np.array(list(asked.values())), list(held.values()))
+        place = {key: row for row, key in enumerate(held)}
+        rows, earlier = (
+            np.array([place.get(key, -1) for key in keys.tolist()]) for keys in (pool.keys, previous)
+        )
+        weights = np.array([_weight(search, word) for word in asked])
+        weights /= weights.sum()
+        own, joined = nearest[rows] @ weights, np.maximum(nearest[rows], nearest[earlier]) @ weights
+        if (rows < 0).all():
+            return {}
+        found = search.once(occurrences, pool)
+        covered = found.coverage(found.counts)
+        return {
+            "match": _standardised(own, rows >= 0, covered),
+            "with_previous": _standardised(joined, rows >= 0, covered),
+        }
+
+
+def _nearest(asked: Array, passages: list[bytes]) -> Array:
+    """By passage and word of the query. A last row of zeros stands for a passage without vectors.
+
+    A query word's larger dimensions count three times, which is nearly as good as multiplying floats.
+    """
+    width, sizes = asked.shape[1], np.abs(asked)
+    larger = sizes > sizes.mean(axis=1, keepdims=True)
+    signs, masks = (_as_words(np.packbits(bits, axis=1)).T[:, :, None] for bits in (asked > 0, larger))
+    size = (width + 7) // 8
+    held = _as_words(np.frombuffer(b"".join(passages), np.uint8).reshape(-1, size))
+    differing = np.ascontiguousarray(held.T)[:, None, :] ^ signs
+    distances = np.bitwise_count(differing).sum(axis=0, dtype=np.int16)
+    distances += 2 * np.bitwise_count(differing & masks).sum(axis=0, dtype=np.int16)
+    starts = np.cumsum([0, *(len(passage) // size for passage in passages[:-1])])
+    closest = np.minimum.reduceat(distances, starts, axis=1).T
+    return np.vstack([1 - 2 * closest / (width + 2 * larger.sum(axis=1)), np.zeros(len(asked))])
+
+
+def _as_words(packed: Array) -> Array:
+    """Rows of bits, 64 at a time where their length allows."""
+    return packed if packed.shape[-1] % 8 else np.ascontiguousarray(packed).view(np.uint64)
+
+
+def _weight(search: Search, word: str) -> float:
+    term = next(iter(terms_of(word)), word)
+    return search.lexicon.rarity(term) * search.query.terms.get(term, 1.0)
+
+
+def _standardised(scores: Array, embedded: Array, covered: Array) -> Array:
+    """A passage that waits for the model is judged by how much of the query its words cover."""
+    known = scores[embedded]
+    return np.where(embedded, (scores - known.mean()) / (3 * max(known.std(), 0.03)), covered)
+
+
+def has_vectors(search: Search) -> bool:
+    """False too while the index holds another model's."""
+    embedder = search.models.embedder
+    return embedder is not None and Vectors(search.view.db).model == embedder.identity
+
+
+def begin(search: Search) -> tuple[Nearest, Aside[Reading]]:
+    """The model and the scan need no database, so they run while the other channels search."""
+    embedder, near = _embedder(search), Nearest(search.view.db, search.limits, search.depth)
+
+    def work() -> Reading:
+        read = embedder.read_query(search.query.meaning)
+        near.scan(read.vector)
+        return read
+
+    return near, Aside(work)
+
+
+def reading(search: Search) -> Reading:
+    return search.once(begin)[1].result()
+
+
+def nearest(search: Search) -> list[int]:
+    """Passages and captions together."""
+    search.once(reading)
+    return search.once(begin)[0].keys()
+
+
+def closeness(search: Search, cosines: Array) -> Array:
+    """0 where the model's texts begin to be related and 1 at identity, so that weights suit any model."""
+    related = _embedder(search).related
+    return (cosines - related) / (1 - related)
+
+
+def _embedder(search: Search) -> Embedder:
+    assert search.models.embedder, "a channel asks has_vectors first"
+    return search.models.embedder

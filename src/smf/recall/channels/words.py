@@ -6,12 +6,15 @@ from typing import ClassVar
 
 import numpy as np
 
-from smf.recall.channels.neighbours import FAR
+from smf.index.terms import terms_of
 from smf.recall.matching import Occurrences, occurrences, vocabulary
 from smf.recall.pool import Array, Pool
 from smf.recall.search import Channel, Search, Signals
 
 _PAIR_DISTANCE = 3
+
+NEAR, WIDE, FAR = 40, 200, 600
+"""In words, so that a run of one-line messages and a single long turn weigh alike."""
 
 
 class Words(Channel):
@@ -57,3 +60,60 @@ def _pairs(search: Search, found: Occurrences) -> Array:
     ends_a_pair = np.zeros((rows, columns), np.float32)
     ends_a_pair[row[1:][paired], term[1:][paired]] = 1
     return np.sqrt(ends_a_pair @ np.ones(columns) / max(follows.sum(), 2))
+
+
+class Neighbours(Channel):
+    name = "neighbours"
+    priors: ClassVar = dict.fromkeys(
+        ("near", "wide", "far", "near_coverage", "wide_coverage", "utterance", "before", "after", "question"),
+        0.3,
+    )
+    evidence = ("wide",)
+
+    def signals(self, search: Search, pool: Pool) -> Signals:
+        found = search.once(occurrences, pool)
+        near, wide = pool.around(NEAR), pool.around(WIDE)
+        scored = {
+            "near": near,
+            "wide": wide,
+            "far": pool.around(FAR),
+            "utterance": pool.utterance,
+            "question": pool.prompt,
+        }
+        covered = {
+            "near_coverage": near,
+            "wide_coverage": wide,
+            "before": pool.before(60),
+            "after": pool.after(60),
+        }
+        signals = {name: search.by_best(name, found.over(window)) for name, window in scored.items()}
+        signals["question"] *= pool.is_reply
+        return signals | {name: found.coverage(found.counts_in(window)) for name, window in covered.items()}
+
+
+class Sources(Channel):
+    name = "sources"
+    priors: ClassVar = {"match": 0.3}
+
+    def signals(self, search: Search, pool: Pool) -> Signals:
+        return {"match": search.by_best("sources", search.once(occurrences, pool).over(pool.source))}
+
+
+class Exact(Channel):
+    name = "exact"
+    priors: ClassVar = {"match": 4.0}
+    evidence = ("match",)
+
+    def applies(self, search: Search) -> bool:
+        return bool(search.query.phrases)
+
+    def propose(self, search: Search) -> Sequence[int]:
+        scores: dict[int, float] = {}
+        for phrase in search.query.phrases:
+            scores |= search.lexicon.search(
+                search.query.terms, search.depth, search.limits, required=terms_of(phrase)
+            )
+        return sorted(scores, key=lambda key: -scores[key])
+
+    def signals(self, search: Search, pool: Pool) -> Signals:
+        return {"match": np.mean([pool.holding(terms_of(phrase)) for phrase in search.query.phrases], axis=0)}

@@ -10,7 +10,7 @@ from smf.browse.directory import Directory
 from smf.browse.neighbourhood import Neighbourhood
 from smf.browse.pages import Page
 from smf.domain.results import Hit
-from smf.recall.results import Context, Explanation
+from smf.recall.request import Context, Explanation
 from smf.web.api.arguments import Day, Limit, Offset, Reading, Ref, Scope, Words
 from smf.web.replies import reply
 

@@ -1,6 +1,7 @@
 """Read the first results, and search again for the names in them and for what they leave unanswered."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
@@ -8,17 +9,23 @@ from typing import ClassVar
 import numpy as np
 
 from smf.index.names import speakers_called
+from smf.index.signals import Trait
 from smf.index.terms import grammar_words, terms_of, terms_of_word, words_of
 from smf.recall.matching import bm25, occurrences, vocabulary
 from smf.recall.packing import readable
 from smf.recall.pool import Pool
 from smf.recall.search import Channel, Leader, Search, Signals
 
-_READ = 3
+_LEADERS_READ = 3
 _MOST_NAMES, _MOST_LOOKED_UP = 10, 24
 _PROPOSED = 12
 # A capital there is no sign of a name.
 _SENTENCE_OPENING = re.compile(r"(?:^|[.!?]\s+)\w+\b(?! [A-Z])")
+
+_SOURCES, _FROM_EACH = 3, 8
+
+_RERANKED = 30
+_LEAD_IN_CHARACTERS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +71,7 @@ class Reflector(Channel):
 
 def _leads(search: Search) -> list[_Lead]:
     """Talk seldom hands on to other talk by a name, so of turns only the very best is read."""
-    best = enumerate(search.leaders[:_READ])
+    best = enumerate(search.leaders[:_LEADERS_READ])
     return [_lead(search, leader) for place, leader in best if not (place and leader.located.passage.speaker)]
 
 
@@ -85,3 +92,70 @@ def _lead(search: Search, leader: Leader) -> _Lead:
     names = {term: lexicon.rarity(term) for term in sorted(elsewhere, key=lexicon.frequency)[:_MOST_NAMES]}
     strength = (leader.chance / search.leaders[0].chance) ** 0.5
     return _Lead(leader.located.key, strength, names, frozenset(terms_of(text)))
+
+
+class TopDown(Channel):
+    name = "top-down"
+    priors: ClassVar = {"source": 0.5}
+    follows = True
+
+    def propose(self, search: Search) -> Sequence[int]:
+        votes, terms = _votes(search), search.once(vocabulary).searched
+        return [
+            key
+            for entity in sorted(votes, key=lambda entity: -votes[entity])[:_SOURCES]
+            for key in search.lexicon.search(terms, _FROM_EACH, search.limits.narrowed(entities=[entity]))
+        ]
+
+    def signals(self, search: Search, pool: Pool) -> Signals:
+        return {"source": pool.spread(_votes(search), pool.entities) ** 0.5}
+
+
+def _votes(search: Search) -> dict[int, float]:
+    votes: dict[int, float] = {}
+    for leader in search.leaders:
+        votes[leader.located.entity.number] = votes.get(leader.located.entity.number, 0) + leader.chance
+    return votes
+
+
+class Spread(Channel):
+    name = "spread"
+    priors: ClassVar = {"repeats": 0.0, "beside_better": 0.0}
+    follows = True
+
+    def signals(self, search: Search, pool: Pool) -> Signals:
+        """The shortlist is in the first ranker's order."""
+        seen: Counter[tuple[int, int]] = Counter()
+        better = []
+        for occasion in zip(pool.entities.tolist(), pool.days.tolist(), strict=True):
+            better.append(seen[occasion])
+            seen[occasion] += 1
+        beside = np.tril(np.abs(pool.keys[:, None] - pool.keys) == 1).any(axis=1)
+        in_company = ~pool.has(Trait.ALONE)
+        return {"repeats": np.log1p(better) / 2 * in_company, "beside_better": beside & in_company}
+
+
+class CrossEncoder(Channel):
+    name = "cross-encoder"
+    priors: ClassVar = {"match": 2.0}
+    follows = True
+
+    def applies(self, search: Search) -> bool:
+        return search.models.reranker is not None
+
+    def signals(self, search: Search, pool: Pool) -> Signals:
+        assert search.models.reranker
+        keys, in_talk = pool.keys[:_RERANKED].tolist(), ~pool.has(Trait.ALONE | Trait.WRITTEN)
+        held = search.view.passages([*keys, *(key - 1 for key in keys)])
+        said = {
+            key: f"{one.passage.speaker}: " * bool(one.passage.speaker) + one.passage.text
+            for key, one in held.items()
+        }
+        texts = [
+            f"{said.get(key - 1, '')[-_LEAD_IN_CHARACTERS:] if talk else ''} {said[key]}"
+            for key, talk in zip(keys, in_talk, strict=False)
+        ]
+        odds = search.models.reranker.score(search.query.text, texts)
+        scores = np.full(len(pool), np.quantile(odds, 0.25))
+        scores[: len(odds)] = odds
+        return {"match": (scores - scores.min()) / 10}

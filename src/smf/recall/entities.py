@@ -1,13 +1,15 @@
 """From captions and entities to the passages that they stand for."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from smf.index.keys import NAME, NAMES, entity_of, key_of, numbers
+from smf.index.names import bearers, beginning_titles
+from smf.index.rows import LONGEST_PHRASE
 from smf.index.signals import Trait
-from smf.index.terms import terms_of
+from smf.index.terms import grammar_words, terms_of
 from smf.recall.matching import vocabulary
 from smf.recall.pool import Array, Pool
 from smf.recall.search import Search
@@ -15,9 +17,12 @@ from smf.recall.search import Search
 MOST_CAPTIONS = 12
 _MOST_CITED = 4
 
+_LONGEST_UNCAPITALISED = 3
+_MOST_WORDS = 300
+
 
 @dataclass(slots=True)
-class Standing:
+class PassageScores:
     """Scores for single passages, by key, and for whole sources, by entity."""
 
     passages: dict[int, float] = field(default_factory=dict)
@@ -36,33 +41,33 @@ class Standing:
         return scores
 
 
-def standing_for(search: Search, scores: Mapping[int, float]) -> Standing:
+def passages_for(search: Search, scores: Mapping[int, float]) -> PassageScores:
     """`scores` is by the key of a caption. A passage that the reader cannot see is left out."""
-    view, standing = search.view, Standing()
+    view, found = search.view, PassageScores()
     select = f"SELECT key, cites FROM captions WHERE key IN ({numbers(scores)})"
     for key, cites in view.db.rows(select) if scores else ():
         if not cites:
-            standing.sources[entity_of(key)] = scores[key]
+            found.sources[entity_of(key)] = scores[key]
         for ref in cites.splitlines()[:_MOST_CITED]:
             name, _, passage_id = ref.rpartition("#")
             for holder in [entity.number for entity in view.named(name)] if name else [entity_of(key)]:
                 for cited in view.db.column(
                     "SELECT key FROM passages WHERE key >> 24 = ? AND id = ?", holder, passage_id
                 ):
-                    standing.passages[cited] = max(standing.passages.get(cited, 0), scores[key])
-    return standing
+                    found.passages[cited] = max(found.passages.get(cited, 0), scores[key])
+    return found
 
 
-def standing_for_entities(search: Search, scores: Mapping[int, float]) -> Standing:
-    return standing_for(search, {key_of(entity, NAME): score for entity, score in scores.items()})
+def passages_for_entities(search: Search, scores: Mapping[int, float]) -> PassageScores:
+    return passages_for(search, {key_of(entity, NAME): score for entity, score in scores.items()})
 
 
-def matching_captions(search: Search, kind: str) -> Standing:
+def matching_captions(search: Search, kind: str) -> PassageScores:
     """Scored by how much of the query a caption holds; a name also by how much of it the query holds."""
     known, lexicon = search.once(vocabulary), search.lexicon
     keys = lexicon.search(dict.fromkeys(search.query.subject, 1.0), MOST_CAPTIONS, kind=kind)
     if not keys:
-        return Standing()
+        return PassageScores()
     # A word may be in a title and in no passage.
     weights = {
         term: float(weight) or lexicon.rarity(term)
@@ -75,4 +80,41 @@ def matching_captions(search: Search, kind: str) -> Standing:
         scores[key] = sum(weights[term] for term in sorted(shared)) / sum(weights.values())
         if kind == NAMES:
             scores[key] = (scores[key] * len(shared) / max(len(terms), 1)) ** 0.5
-    return standing_for(search, scores)
+    return passages_for(search, scores)
+
+
+def titles_in(search: Search, words: Sequence[str], *, any_case: bool = False) -> dict[int, float]:
+    """By entity: from 0 to 1, how surely the words mean it. Of overlapping titles the longest wins."""
+    words = words[:_MOST_WORDS]
+    lowered, grammar = [word.lower() for word in words], grammar_words()
+    places: dict[str, list[tuple[int, int]]] = {}
+    openers = beginning_titles(search.view.db, set(lowered))
+    for start, word in enumerate(words):
+        if lowered[start] not in openers:
+            continue
+        plain = word.islower() and not any_case
+        if plain and word in grammar:
+            continue
+        longest = _LONGEST_UNCAPITALISED if plain else LONGEST_PHRASE
+        for end in range(
+            start + 1 + (plain or lowered[start] in grammar), min(start + longest, len(words)) + 1
+        ):
+            places.setdefault(" ".join(lowered[start:end]), []).append((start, end))
+    found = bearers(search.view.db, search.view.circles, places) if places else {}
+    spans = [span for phrase in found for span in places[phrase]]
+    named: dict[int, float] = {}
+    for phrase, entities in found.items():
+        if any(not any(a <= s and e <= b and b - a > e - s for a, b in spans) for s, e in places[phrase]):
+            sureness = _distinctness(search, phrase) / len(entities) ** 0.5
+            named |= {entity: max(sureness, named.get(entity, 0)) for entity in entities}
+    return named
+
+
+def named_in_query(search: Search) -> dict[int, float]:
+    return titles_in(search, search.query.words, any_case=True)
+
+
+def _distinctness(search: Search, phrase: str) -> float:
+    """A title such as `Film` or `New York` turns up in many texts that are not about it."""
+    lexicon = search.lexicon
+    return min(sum(map(lexicon.rarity, terms_of(phrase))) / (1.5 * lexicon.rarity_of(1)), 1.0) ** 2

@@ -3,13 +3,13 @@
 import json
 from collections.abc import Iterable
 from dataclasses import astuple
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from smf.domain.entities import Entity
-from smf.index.usage import who
+from smf.domain.strength import Trace, day_number, faded
+from smf.index.usage import Usage, who
 from smf.index.view import Located, View
-from smf.upkeep.strength import Trace, day_number, faded
-from smf.workspace.workspace import Workspace
 
 PAIR_HALF_LIFE = 90.0
 """In days."""
@@ -39,10 +39,10 @@ class Mark(NamedTuple):
 class Traces:
     """It is made for one moment, and used while the workspace is held."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self.usage = workspace.index.usage
-        self.who = who(workspace.author)
-        self.today = day_number(workspace.clock())
+    def __init__(self, usage: Usage, identity: str, now: datetime) -> None:
+        self.usage = usage
+        self.who = who(identity)
+        self.today = day_number(now)
 
     def any(self) -> bool:
         return self.usage.exists() and bool(

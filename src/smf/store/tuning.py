@@ -1,9 +1,6 @@
-"""The `[lifecycle]` table of `smf.toml`."""
+"""The `[lifecycle]` table of `smf.toml`: how use and time affect recall and the gardener."""
 
-import os
-import tomllib
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass
 
 from smf.domain.errors import BadInput
 from smf.domain.names import one_line
@@ -15,15 +12,17 @@ _MOST = 1_000_000
 
 @dataclass(frozen=True, slots=True)
 class Tuning:
-    warmth: bool
-    shortcuts: bool
-    learner: bool
-    zones: bool
-    cold_after_days: float
-    budget_ms: float
-    latency_price: float
-    garden_hours: float
-    prune_after_days: float
+    """Each field is a setting, shown with its default."""
+
+    warmth: bool = True
+    shortcuts: bool = True
+    learner: bool = False
+    zones: bool = True
+    cold_after_days: float = 180
+    budget_ms: float = 0
+    latency_price: float = 0.06
+    garden_hours: float = 24
+    prune_after_days: float = 180
 
 
 def tuning_of(settings: Settings) -> Tuning:
@@ -32,7 +31,7 @@ def tuning_of(settings: Settings) -> Tuning:
         raise BadInput("`lifecycle` in smf.toml must be a table.", "Begin it with the line [lifecycle].")
     for name, value in table.items():
         _check(name, value)
-    return replace(_defaults(), **table) if table else _defaults()
+    return Tuning(**table)
 
 
 def _check(name: str, value: object) -> None:
@@ -40,7 +39,7 @@ def _check(name: str, value: object) -> None:
         raise BadInput(
             f"{_WHERE} has no setting {one_line(name, 40)!r}.", f"It has: {', '.join(Tuning.__slots__)}."
         )
-    if isinstance(getattr(_defaults(), name), bool):
+    if isinstance(getattr(Tuning(), name), bool):
         if not isinstance(value, bool):
             raise BadInput(f"{_WHERE}: `{name}` must be true or false.", "Write it without quotes.")
         return
@@ -49,9 +48,3 @@ def _check(name: str, value: object) -> None:
         raise BadInput(
             f"{_WHERE}: `{name}` must be a number from {least} to {_MOST:,}.", "Write it without quotes."
         )
-
-
-@cache
-def _defaults() -> Tuning:
-    with open(os.path.join(os.path.dirname(__file__), "defaults.toml"), "rb") as file:
-        return Tuning(**tomllib.load(file))

@@ -1,20 +1,28 @@
-"""The two rounds of a search: channels propose, fusion picks a pool, and a linear ranker scores it."""
+"""A hit while it can still be moved."""
 
+import math
+import os
+import tomllib
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from time import perf_counter
 from typing import TypeVar
 
 import numpy as np
 
+from smf.browse.receipts import hit_of
+from smf.domain.errors import BadInput
+from smf.domain.results import Hit
 from smf.index.index import FAILURES
 from smf.index.signals import BLOCK_BITS
+from smf.index.view import Located
+from smf.recall.channels.words import NEAR
+from smf.recall.matching import occurrences
 from smf.recall.pool import Array, Pool, stretches_around
 from smf.recall.search import Channel, Leader, Search, Signals
-from smf.recall.weights import CARRIED, fitted_weights, table_name
 
 T = TypeVar("T")
-
 _FUSION_DAMPING = 20
 _ROWS_PER_PROPOSAL = 8
 """The pool's size in passages, as a multiple of the search's depth."""
@@ -22,6 +30,40 @@ _SHORTLISTED = 0.8
 _LEADERS = 5
 _FOLLOW_UPS = 40
 _NO_SIGNALS: Signals = {}
+
+_ENOUGH_CLOSENESS = 0.05
+_ENOUGH_SHARE = 0.15
+_ENOUGH_RARE_WORDS = 1.5
+_DECISIVE = (
+    "exact.match",
+    "graph.named",
+    "graph.linked",
+    "entities.match",
+    "facts.match",
+    "summaries.overview",
+)
+
+VARIABLE = "SMF_RECALL_WEIGHTS"
+SHIPPED = os.path.join(os.path.dirname(__file__), "weights.toml")
+CARRIED = "first-round"
+"""The second ranker's signal that is the first ranker's score."""
+
+
+@dataclass(frozen=True, slots=True)
+class Ranked:
+    located: Located
+    hit: Hit
+    """Its score is in log-odds: 1 more is e times as likely. Its context is added last."""
+    shares: dict[str, float]
+    """They add up to the score."""
+
+    @classmethod
+    def of(cls, located: Located, shares: dict[str, float]) -> "Ranked":
+        return cls(located, hit_of(located, sum(shares.values())), shares)
+
+    def moved(self, reason: str, change: float) -> "Ranked":
+        shares = {**self.shares, reason: self.shares.get(reason, 0.0) + change}
+        return Ranked(self.located, replace(self.hit, score=self.hit.score + change), shares)
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,3 +184,65 @@ class Rounds:
             return otherwise
         finally:
             self.seconds[channel.name] = self.seconds.get(channel.name, 0.0) + perf_counter() - started
+
+
+def is_answerable(search: Search, first: Scored) -> bool:
+    query = search.query
+    if not first.eligible.any():
+        return False
+    if not query.subject or any(_best(first, signal) > 0.5 for signal in _DECISIVE):
+        return True
+    if _best(first, "vectors.related") > _ENOUGH_CLOSENESS:
+        return True
+    share, rare_words = _most_in_one_place(search, first)
+    if query.people or query.period:
+        return share > 0
+    model_disagrees = "vectors.related" in first.names
+    return rare_words >= _ENOUGH_RARE_WORDS or share >= _ENOUGH_SHARE * (2 if model_disagrees else 1)
+
+
+def _most_in_one_place(search: Search, first: Scored) -> tuple[float, float]:
+    """How much of the query's subject a few turns hold: as a share of it, and in words that occur once."""
+    query, found = search.query, search.once(occurrences, first.pool)
+    subject = np.array([weight == 1 for weight in query.terms.values()])
+    counts = first.pool.around(NEAR).total(found.counts + found.variant_counts)
+    held, rarity = (
+        counts[first.eligible][:, subject] > 0,
+        found.weights[subject] / search.lexicon.rarity_of(1),
+    )
+    rare_words = float((held @ rarity).max())
+    # In a small memory the word that matters most may be in every passage, so words are also just counted.
+    return max(rare_words / np.where(rarity > 0, rarity, 1).sum(), held.mean(axis=1).max()), rare_words
+
+
+def _best(first: Scored, signal: str) -> float:
+    if signal not in first.names:
+        return 0.0
+    return float(first.values[first.names.index(signal), first.eligible].max())
+
+
+def table_name(*, second: bool, vectors: bool) -> str:
+    return f"{'second' if second else 'first'}-{'vectors' if vectors else 'words'}"
+
+
+def fitted_weights(table: str, mode: str) -> Mapping[str, float]:
+    """By `channel.signal`. A signal that is not here has its channel's prior."""
+    return _read(os.environ.get(VARIABLE) or SHIPPED).get((table, mode), {})
+
+
+@lru_cache(maxsize=8)
+def _read(path: str) -> dict[tuple[str, str], dict[str, float]]:
+    try:
+        with open(path, "rb") as file:
+            tables = tomllib.load(file)
+        modes = tables.pop("modes")
+        weights = {
+            (name, mode): {signal: float(row[column]) for signal, row in table.items()}
+            for name, table in tables.items()
+            for column, mode in enumerate(modes)
+        }
+        if not all(math.isfinite(weight) for table in weights.values() for weight in table.values()):
+            raise ValueError("a weight is not a number")
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        raise BadInput(f"The weights in {path} cannot be used: {error}.", f"Unset {VARIABLE}.") from error
+    return weights

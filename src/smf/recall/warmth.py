@@ -2,12 +2,12 @@
 
 import math
 
+from smf.domain.strength import ENCODED, Trace, activation
 from smf.index.keys import Limits
+from smf.index.traces import Mark, Traces
 from smf.index.view import Located
-from smf.recall.ranked import Ranked
+from smf.recall.ranking import Ranked
 from smf.recall.search import Search
-from smf.upkeep.strength import ENCODED, Trace, activation
-from smf.upkeep.traces import Mark, Traces
 
 WARMTH, SHORTCUTS = "warmth", "shortcuts"
 MOST_WARMTH = 0.8

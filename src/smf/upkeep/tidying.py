@@ -1,0 +1,396 @@
+"""One run of the gardener: what its steps share, and how each of them writes."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+from typing import NamedTuple, TypeVar
+
+from smf.browse.standing import Standings
+from smf.domain.entities import CLAIMED, LINKED, Assertion, Entity, Node, assertions
+from smf.domain.facts import ACTIVE, COMMITMENT, COMPLETION, DECISION, DUPLICATES, IN_REVIEW, RULES, Fact
+from smf.domain.findings import CONFIDENT
+from smf.domain.levels import ALL_SCOPES
+from smf.domain.passages import INFERRED, LEARNED, STATED, Claim
+from smf.domain.statements import Statement
+from smf.domain.strength import day_number, faded
+from smf.extract import judge
+from smf.index import statements
+from smf.index.graph import mentions, target_of
+from smf.index.names import by_likeness
+from smf.index.traces import PAIR_HALF_LIFE, Mark
+from smf.index.view import View
+from smf.knowledge import merging
+from smf.knowledge.nearest import Nearest, in_its_setting
+from smf.knowledge.verdicts import record_verdict
+from smf.store.tuning import Tuning
+from smf.upkeep.network import USED_WITH, each, is_mirror
+from smf.upkeep.results import Task
+from smf.workspace.draft import MOST_MIRRORS, Draft
+from smf.workspace.mend import mend
+from smf.workspace.workspace import Workspace
+
+T = TypeVar("T")
+
+GARDEN = "garden"
+RELINK = "relink"
+"""The action in provenance by which the gardener changes an edge."""
+_BATCH = 50
+
+Pair = tuple[Statement, Statement]
+
+_LEFT_FOR_REVIEW = (DECISION, COMMITMENT)
+
+_OCCASIONS_NEEDED = 2.2
+"""Three, allowing for the fading of the first two."""
+_OCCASIONS_SCALE = 4.0
+_FADED_AWAY = 0.15
+_A_SECOND = 1 / 86_400
+_WORTH_A_WRITE = 0.2
+"""A smaller change of confidence is not written, so that the files seldom change."""
+
+
+@dataclass(frozen=True, slots=True)
+class GardenRun:
+    workspace: Workspace
+    tuning: Tuning
+    today: float
+    dry_run: bool
+
+    def write(
+        self, items: Sequence[T], act: Callable[[Draft, Sequence[T]], Iterable[Task]], batch: int = _BATCH
+    ) -> list[Task]:
+        """The lock is held for one batch. Others write in between, so `act` must look again."""
+
+        def drafted(part: Sequence[T], draft: Draft) -> list[Task]:
+            draft.edits.batch.action = GARDEN
+            return list(act(draft, part))
+
+        parts = (items[start : start + batch] for start in range(0, len(items), batch))
+        return [
+            task
+            for part in parts
+            for task in self.workspace.write(partial(drafted, part), dry_run=self.dry_run)
+        ]
+
+    def write_index(self, action: Callable[[], None]) -> None:
+        index = self.workspace.index
+
+        def attempt() -> None:
+            index.refresh()
+            with index.store.reading(), index.lock.hold(), index.db.transaction():
+                action()
+
+        if not self.dry_run:
+            self.workspace.with_index(attempt)
+
+
+def repair_links(run: GardenRun, entities: Sequence[Entity]) -> list[Task]:
+    return run.write(entities, _repair)
+
+
+def _repair(draft: Draft, entities: Sequence[Entity]) -> Iterator[Task]:
+    for entity in filter(None, (draft.view.at(entity.address) for entity in entities)):
+        before = _edits(draft)
+        if not any(_is_stated_and_dangling(draft, edge) for edge in assertions(draft.node(entity))):
+            mend(draft, entity)
+        for row in mentions(draft.view, entity, MOST_MIRRORS):
+            if not row.outgoing and row.basis == CLAIMED:
+                draft.mirror(row.entity, draft.schema.inverse(row.relation), entity)
+        if _edits(draft) != before:
+            yield Task("repair", entity.ref)
+
+
+def _is_stated_and_dangling(draft: Draft, edge: Assertion) -> bool:
+    """Mending would take it away, though its target may only be on another branch."""
+    is_stated = edge.origin == STATED and edge.basis in (CLAIMED, LINKED)
+    return (
+        is_stated
+        and not is_mirror(draft.schema, edge.relation, edge.basis)
+        and not target_of(draft.view, edge.target)
+    )
+
+
+def _edits(draft: Draft) -> int:
+    return len(draft.edits.batch.links) + len(draft.edits.batch.removals)
+
+
+def merge_names(run: GardenRun, changed: Sequence[Entity]) -> list[Task]:
+    """Only two spellings of the same words, of which one is a bare name. `smf review split` takes it back."""
+    found = each(run.workspace, changed, lambda view: lambda entity: _namesakes(view, entity))
+    pairs = {gone.address: (gone, kept) for pairs in found for gone, kept in pairs}
+    final = [pair for pair in pairs.values() if pair[1].address not in pairs]
+    return run.write(final, _merge, batch=1)
+
+
+def fold_statements(run: GardenRun, changed: Sequence[Entity]) -> list[Task]:
+    """Both stay. A verdict says that they are one, so that they are listed and recalled once."""
+    found = each(run.workspace, changed, lambda view: _Repeats(view).of)
+    pairs = {frozenset((new.ref, old.ref)): (new, old) for pairs in found for new, old in pairs}
+    return run.write(list(pairs.values()), _fold)
+
+
+def _namesakes(view: View, entity: Entity) -> list[tuple[Entity, Entity]]:
+    if view.schema.role_of(entity.address.type) not in ("who", "topic"):
+        return []
+    same = [
+        other
+        for other in by_likeness(view, entity.title, entity.address.type)
+        if _readers(other) == _readers(entity)
+    ]
+    if len(same) < 2:
+        return []
+    same.sort(key=lambda one: (view.node(one).is_derived, one.number))
+    return [
+        (gone, kept)
+        for kept, gone in combinations(same, 2)
+        if kept == same[0] and _may_merge(view, gone, kept)
+    ]
+
+
+def _readers(entity: Entity) -> tuple[str, str, str | None]:
+    return entity.address.audience, entity.level, entity.scope
+
+
+def _may_merge(view: View, gone: Entity, kept: Entity) -> bool:
+    lesser, greater = view.node(gone), view.node(kept)
+    is_apart = any(
+        b.meta.id in a.meta.fields.get(merging.DISTINCT, ())
+        for a, b in ((lesser, greater), (greater, lesser))
+    )
+    return lesser.is_derived and not is_apart and not (gone.single_file or kept.single_file)
+
+
+def _merge(draft: Draft, pairs: Sequence[tuple[Entity, Entity]]) -> Iterator[Task]:
+    for pair in pairs:
+        gone, kept = (draft.view.at(entity.address) for entity in pair)
+        # A reference means the least protected of its twins, and `merge` goes by reference.
+        if (
+            gone
+            and kept
+            and all(draft.view.named(one.ref) == [one] for one in (gone, kept))
+            and _may_merge(draft.view, gone, kept)
+        ):
+            merging.merge(draft, gone.ref, kept.ref)
+            yield Task("merge", gone.ref, kept.ref)
+
+
+class _Repeats:
+    def __init__(self, view: View) -> None:
+        self._view, self._nearest, self._standings = view, Nearest(view), Standings(view)
+
+    def of(self, entity: Entity) -> list[Pair]:
+        held = statements.select(
+            self._view, "s.entity = ? AND +s.state = ? AND s.kind != ?", entity.number, ACTIVE, COMPLETION
+        )
+        pairs = (
+            sorted((one, other), key=lambda s: (s.moment, s.ref))
+            for one in held
+            for other in self._nearest.to(one, 2)
+        )
+        return [
+            (new, old)
+            for old, new in pairs
+            if _says_the_same(self._view, new, old) and self.is_unjudged(new, old)
+        ]
+
+    def is_unjudged(self, new: Statement, old: Statement) -> bool:
+        """Any verdict between them stands, a person's `unrelated` above all."""
+        mine, theirs = (
+            {*statements.spellings(self._view, s.entity, s.id), *s.evidence[:1]} for s in (new, old)
+        )
+        if any(
+            {verdict.new, verdict.old} & theirs for _, verdict in statements.verdicts_naming(self._view, mine)
+        ):
+            return False
+        standings = [self._standings.of(one) for one in (new, old)]
+        linked = (*standings[0].copies, *(relation.other for relation in self._standings.relations(new)))
+        return all(other.ref != old.ref for other in linked) and not any(
+            s.replaced_by or s.closed for s in standings
+        )
+
+
+def _says_the_same(view: View, new: Statement, old: Statement) -> bool:
+    if new.kind != old.kind or "adr" in (new.subtype, old.subtype):
+        return False
+    found = judge.judge(in_its_setting(view, new), in_its_setting(view, old))
+    return found is not None and found.verdict == DUPLICATES and found.confidence >= CONFIDENT
+
+
+def _fold(draft: Draft, pairs: Sequence[Pair]) -> Iterator[Task]:
+    repeats = _Repeats(draft.view)
+    for new, old in pairs:
+        is_unchanged = all(statements.find(draft.view, one.ref) == one for one in (new, old))
+        if (
+            is_unchanged
+            and not (new.entity.single_file or old.entity.single_file)
+            and repeats.is_unjudged(new, old)
+        ):
+            record_verdict(draft, new, old, DUPLICATES, RULES, CONFIDENT)
+            yield Task("duplicate", new.ref, old.ref)
+
+
+def prune(run: GardenRun) -> list[Task]:
+    def holders(view: View) -> list[Entity]:
+        edges = "SELECT entity FROM edges WHERE basis = ? AND origin = ? AND confidence < ?"
+        facts = "SELECT entity FROM statements WHERE state = ? AND kind NOT IN (?, ?)"
+        values = (CLAIMED, INFERRED, CONFIDENT, IN_REVIEW, *_LEFT_FOR_REVIEW)
+        return view.select(f"e.number IN ({edges} UNION {facts})", *values)
+
+    before = run.today - run.tuning.prune_after_days
+    return run.write(run.workspace.read(holders, ALL_SCOPES), partial(_prune, before))
+
+
+def asserted_on(node: Node, claim: Claim) -> float:
+    return max((day_number(record.at) for record in node.records if claim in record.edges), default=0.0)
+
+
+def _prune(before: float, draft: Draft, entities: Sequence[Entity]) -> Iterator[Task]:
+    for entity in filter(None, (draft.view.at(entity.address) for entity in entities)):
+        node = draft.node(entity)
+        # Anyone's use counts, since the files are everyone's.
+        used = draft.view.index.usage.rows(
+            "SELECT passage FROM traces WHERE entity = ? AND (pinned OR (uses AND last > ?))",
+            entity.id,
+            before,
+        )
+        yield from _prune_facts(draft, entity, before, {passage for (passage,) in used})
+        for claim in () if used else node.claims:
+            is_weak = (
+                claim.origin == INFERRED
+                and claim.confidence < CONFIDENT
+                and asserted_on(node, claim) < before
+            )
+            if is_weak and (target := target_of(draft.view, claim.target)):
+                if draft.claims(target, draft.schema.inverse(claim.relation), entity.ref):
+                    continue
+                draft.record(entity, RELINK)
+                draft.unlink(entity, claim.relation, target)
+                yield Task("prune-edge", entity.ref, target.ref)
+
+
+def _prune_facts(draft: Draft, entity: Entity, before: float, used: set[str]) -> Iterator[Task]:
+    node = draft.node(entity)
+    states = node.ledger.states(node.passages)
+
+    def is_weak(fact: Fact) -> bool:
+        is_guess = fact.origin == INFERRED and not fact.entity
+        is_old = fact.learned is not None and day_number(fact.learned) < before
+        is_idle = fact.passage not in used and not statements.verdicts_naming(
+            draft.view, [f"{entity.ref}#{fact.id}"]
+        )
+        return is_guess and is_old and fact.kind not in _LEFT_FOR_REVIEW and is_idle
+
+    if weak := [
+        fact for fact in node.ledger.facts.values() if states[fact.id] == IN_REVIEW and is_weak(fact)
+    ]:
+        draft.edits.set_lines(entity, [line for line in node.ledger.lines() if line not in weak])
+    yield from (Task("prune-fact", f"{entity.ref}#{fact.id}") for fact in weak)
+
+
+class _Bond(NamedTuple):
+    holder: Entity
+    target: Entity
+    occasions: float = 0.0
+    last: float = 0.0
+
+
+def learn_and_fade(run: GardenRun) -> list[Task]:
+    bonds = run.workspace.read(partial(_bonds, run), ALL_SCOPES)
+    verdicts = each(run.workspace, bonds, lambda view: partial(_due, view, run.today))
+    due = [bond for bond, verdict in zip(bonds, verdicts, strict=True) if verdict]
+    return run.write(due, partial(_settle, run.today), batch=1)
+
+
+def _bonds(run: GardenRun, view: View) -> list[_Bond]:
+    bonds: dict[frozenset[str], _Bond] = {}
+    for number, name in view.db.rows(
+        "SELECT entity, target FROM edges WHERE origin = ? AND basis = ?", LEARNED, CLAIMED
+    ):
+        if (holder := view.entity(number)) and (target := target_of(view, name)):
+            bonds[frozenset((holder.id, target.id))] = _Bond(holder, target)
+    for (one, other), (occasions, last) in (
+        _used_together(view, run.today).items() if run.tuning.shortcuts else ()
+    ):
+        if known := bonds.get(frozenset((one, other))):
+            bonds[frozenset((one, other))] = known._replace(occasions=occasions, last=last)
+        elif occasions >= _OCCASIONS_NEEDED:
+            ends = [end for end in (Mark(one).find(view), Mark(other).find(view)) if isinstance(end, Entity)]
+            if len(ends) == 2:
+                ends.sort(key=lambda end: end.single_file)
+                bonds[frozenset((one, other))] = _Bond(ends[0], ends[1], occasions, last)
+    return list(bonds.values())
+
+
+def _used_together(view: View, today: float) -> dict[tuple[str, str], tuple[float, float]]:
+    """Everyone's use adds up. Each counts by their firmest pair, so a long sitting is one occasion."""
+    rows = view.index.usage.rows(
+        "SELECT who, entity, other_entity, weight, last FROM pairs WHERE entity < other_entity"
+    )
+    firmest: dict[tuple[str, str], dict[str, tuple[float, float]]] = {}
+    for who, one, other, weight, last in rows:
+        held = firmest.setdefault((one, other), {})
+        held[who] = max((faded(weight, today - last, PAIR_HALF_LIFE), last), held.get(who, (0.0, 0.0)))
+    return {
+        ids: (sum(w for w, _ in held.values()), max(t for _, t in held.values()))
+        for ids, held in firmest.items()
+    }
+
+
+def _may_join(view: View, one: Entity, other: Entity) -> bool:
+    """Only what has the same readers, and is not joined already."""
+    if (one.address.audience, one.level, one.scope) != (other.address.audience, other.level, other.scope):
+        return False
+    is_joined = any(row.entity.ref == other.ref for row in mentions(view, one))
+    return not is_joined and not (one.single_file and other.single_file)
+
+
+def _due(view: View, today: float, bond: _Bond) -> tuple[str, float] | None:
+    """What to do, and the confidence after it.
+
+    An edge fades by its age in provenance, so a clone that never saw it used does not drop it early.
+    """
+    if not (view.at(bond.holder.address) and view.at(bond.target.address)):
+        return None
+    node, earned = view.node(bond.holder), math.tanh(bond.occasions / _OCCASIONS_SCALE)
+    claim = next((claim for claim in node.claims if _is_of(bond, claim)), None)
+    if claim is None:
+        is_earned = bond.occasions >= _OCCASIONS_NEEDED and not _was_refused(node, bond)
+        return ("learn", earned) if is_earned and _may_join(view, bond.holder, bond.target) else None
+    if claim.origin != LEARNED:
+        return None
+    left = faded(claim.confidence, today - asserted_on(node, claim), PAIR_HALF_LIFE)
+    if (confidence := max(left, earned)) < _FADED_AWAY:
+        return "unlearn", 0.0
+    if max(claim.confidence - confidence, confidence - left) < _WORTH_A_WRITE:
+        return None
+    return "fade" if confidence < claim.confidence else "strengthen", confidence
+
+
+def _settle(today: float, draft: Draft, bonds: Sequence[_Bond]) -> Iterator[Task]:
+    (bond,) = bonds
+    if not (due := _due(draft.view, today, bond)):
+        return
+    holder, target, (action, confidence) = bond.holder, bond.target, due
+    draft.record(holder, RELINK)
+    if action == "learn":
+        draft.link(holder, USED_WITH, target, LEARNED, round(confidence, 2))
+    elif action == "unlearn":
+        draft.unlink(holder, USED_WITH, target)
+    else:
+        draft.record(holder, RELINK, edges=(Claim(USED_WITH, target.ref, LEARNED, round(confidence, 2)),))
+    yield Task(action, holder.ref, target.ref)
+
+
+def _is_of(bond: _Bond, claim: Claim) -> bool:
+    return (claim.relation, claim.target) == (USED_WITH, bond.target.ref)
+
+
+def _was_refused(node: Node, bond: _Bond) -> bool:
+    """A link that a person took away comes back only if the two are used together again."""
+    return any(
+        record.action != RELINK and day_number(record.at) >= bond.last - _A_SECOND
+        for record in node.records
+        if any(_is_of(bond, claim) for claim in record.retracts)
+    )
