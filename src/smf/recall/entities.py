@@ -88,7 +88,7 @@ def titles_in(search: Search, words: Sequence[str], *, any_case: bool = False) -
     words = words[:_MOST_WORDS]
     lowered, grammar = [word.lower() for word in words], grammar_words()
     places: dict[str, list[tuple[int, int]]] = {}
-    openers = beginning_titles(search.view.db, set(lowered))
+    openers = beginning_titles(search.view, set(lowered))
     for start, word in enumerate(words):
         if lowered[start] not in openers:
             continue
@@ -100,7 +100,7 @@ def titles_in(search: Search, words: Sequence[str], *, any_case: bool = False) -
             start + 1 + (plain or lowered[start] in grammar), min(start + longest, len(words)) + 1
         ):
             places.setdefault(" ".join(lowered[start:end]), []).append((start, end))
-    found = bearers(search.view.db, search.view.circles, places) if places else {}
+    found = bearers(search.view, places) if places else {}
     spans = [span for phrase in found for span in places[phrase]]
     named: dict[int, float] = {}
     for phrase, entities in found.items():

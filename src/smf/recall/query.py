@@ -193,7 +193,7 @@ def patterns_found(table: str, lowered: str) -> list[str]:
 
 def find_people(view: View, words: Sequence[str]) -> list[Person]:
     lowered = [word.lower() for word in words]
-    names = [name for name in speakers_called(view.db, view.circles, set(lowered)) if name not in _ROLES]
+    names = [name for name in speakers_called(view, set(lowered)) if name not in _ROLES]
     meant: dict[tuple[int, int], list[tuple[bool, str]]] = {}
     for name in names:
         spoken = spoken_words(name)
@@ -224,9 +224,9 @@ def speakers_for(view: View, name: str) -> frozenset[int]:
 def speakers_meant(view: View, typed: str) -> frozenset[int]:
     """For a filter: a whole name, an alias, a reference, or failing those a part of a name."""
     if name_key(typed) == USER:
-        return frozenset(speaker_hash(name) for name in users(view.db, view.circles) if name != ASSISTANT)
+        return frozenset(speaker_hash(name) for name in users(view) if name != ASSISTANT)
     words = spoken_words(typed)
-    partly = [n for n in speakers_called(view.db, view.circles, words) if {*words} <= {*spoken_words(n)}]
+    partly = [n for n in speakers_called(view, words) if {*words} <= {*spoken_words(n)}]
     names = [typed] if name_key(typed) in partly else [typed, *partly]
     return frozenset().union(*(speakers_for(view, name) for name in names))
 
