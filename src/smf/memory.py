@@ -16,7 +16,7 @@ from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
-from smf.browse import paths
+from smf.browse import graph
 from smf.domain.errors import BadInput, NotFound
 from smf.domain.levels import ALL_SCOPES, DEFAULT_LEVEL, rank
 from smf.domain.results import (
@@ -67,9 +67,8 @@ from smf.workspace.workspace import Clock, Workspace, local_clock
 
 if TYPE_CHECKING:
     from smf.answer.results import Answer
-    from smf.browse.directory import Directory
-    from smf.browse.neighbourhood import Neighbourhood
-    from smf.browse.pages import Page
+    from smf.browse.entities import Directory, Page
+    from smf.browse.graph import Neighbourhood
     from smf.ingest.enrich.choosing import ModelCheck
     from smf.ingest.enrich.results import Enriched, Estimate
     from smf.ingest.report import Ingested
@@ -83,11 +82,9 @@ with lazy_imports(__name__):
     from smf.answer.asking import ask
     from smf.answer.question import Question
     from smf.browse import access, decisions, entities
-    from smf.browse.completion import completed
-    from smf.browse.directory import directory
+    from smf.browse.entities import completed, directory, page
+    from smf.browse.graph import neighbourhood
     from smf.browse.history import history
-    from smf.browse.neighbourhood import neighbourhood
-    from smf.browse.pages import page
     from smf.cluster.hiring import hired
     from smf.cluster.parsing import read_on
     from smf.edits.forget.run import forget
@@ -127,8 +124,8 @@ with lazy_imports(__name__):
     from smf.upkeep.zones import Zones
     from smf.wiki.compiling import compile_memory
     from smf.wiki.compiling import refresh as regenerate
-    from smf.wiki.export.run import export
-    from smf.wiki.lint.run import lint
+    from smf.wiki.export import export
+    from smf.wiki.lint import lint
     from smf.workspace import derived
     from smf.workspace.administration import require_owner, set_person, set_retired, set_unix_group
     from smf.workspace.notes import Note
@@ -569,14 +566,14 @@ class Memory:
         return self._workspace.read(lambda view: directory(view, words, type, offset, limit), scope)
 
     def walk(
-        self, ref: str, depth: int = 1, *, limit: int = paths.MOST_ENTITIES, relation: str | None = None
+        self, ref: str, depth: int = 1, *, limit: int = graph.MOST_ENTITIES, relation: str | None = None
     ) -> Walk:
         """What lies within `depth` edges, nearest first."""
-        return self._workspace.read(lambda view: paths.walk(view, ref, depth, limit, relation), ALL_SCOPES)
+        return self._workspace.read(lambda view: graph.walk(view, ref, depth, limit, relation), ALL_SCOPES)
 
     def path(self, source: str, target: str) -> Route:
         """A shortest way from one entity to another."""
-        return self._workspace.read(lambda view: paths.path(view, source, target), ALL_SCOPES)
+        return self._workspace.read(lambda view: graph.path(view, source, target), ALL_SCOPES)
 
     def neighbourhood(
         self,

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from smf import BadInput, Memory
-from smf.wiki.git_hook import set_up
+from smf.wiki.setup import set_up
 
 MYSQL = "decisions/2026-01-10-use-mysql.md"
 HOOK = ".git/hooks/pre-commit"

@@ -10,6 +10,7 @@ from typing import Any
 from smf.domain.entities import PROTECTED, Entity
 from smf.domain.levels import Reader, readers_of
 from smf.domain.results import Access, Audience, Audited, Scope, Visibility
+from smf.index.listings import counts_by_audience, counts_by_scope
 from smf.index.view import View
 from smf.policy import access, people
 from smf.policy.scope import SHARED
@@ -19,7 +20,7 @@ from smf.store import audiences, audit
 def overview(view: View) -> Access:
     """An audience in which the reader sees nothing is not there for them."""
     store = view.index.store
-    counts = dict(view.db.rows(f"SELECT audience, count(*) FROM entities e WHERE {view.sees()} GROUP BY 1"))
+    counts = counts_by_audience(view)
     folders = {".": "", **{folder: os.path.basename(folder) for folder in audiences.folders(store.root)}}
     listed = people.listed_people(store.settings)
     is_narrowed = view.reader.identity is not None
@@ -45,18 +46,14 @@ def visibility(view: View, entity: Entity) -> Visibility:
         readers=readers_of(audience),
         scope=entity.scope,
         people=tuple(reader.identity or "" for reader in allowed),
-        path=entity.address.path + ".md" * entity.single_file,
+        path=f"{entity.address.path}.md" if entity.single_file else entity.address.path,
     )
 
 
 def scopes(view: View, usual: Reader) -> list[Scope]:
     """`usual` is the reader as they are without `--scope`."""
     counts: dict[str | None, int] = dict.fromkeys([None, usual.scope, *sorted(usual.retired)], 0)
-    for scope, audience, level, count in view.db.rows(
-        "SELECT scope, audience, level, count(*) FROM entities GROUP BY 1, 2, 3"
-    ):
-        if usual.may_read(audience, level):
-            counts[scope] = counts.get(scope, 0) + count
+    counts.update(counts_by_scope(View(view.index, usual)))
     return [
         Scope(scope or SHARED, count, usual.has_in_scope(scope), scope in usual.retired)
         for scope, count in counts.items()
@@ -71,7 +68,7 @@ def audit_trail(view: View, entity: Entity | None) -> Iterator[Audited]:
         changed, removed = line.get("changed", []), line.get("removed", 0)
         if entity and entity.id not in changed:
             continue
-        refs = sorted({found.ref for name in changed for found in view.select("e.id = ?", name)})
+        refs = sorted({found.ref for name in changed for found in view.with_id(name)})
         is_own = identity is None or line.get("by") == identity
         if is_own or (refs and _sees_all(view, changed) and not removed):
             at, by, action = (str(line.get(name, "")) for name in ("at", "by", "action"))
@@ -80,7 +77,7 @@ def audit_trail(view: View, entity: Entity | None) -> Iterator[Audited]:
 
 def _sees_all(view: View, ids: list[str]) -> bool:
     """A protected write may touch an open entity too, and must not show through that."""
-    return all(view.select("e.id = ?", name) for name in ids)
+    return all(view.with_id(name) for name in ids)
 
 
 def _audience(root: str, folder: str, entities: int) -> Audience:

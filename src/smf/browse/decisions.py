@@ -30,7 +30,6 @@ from smf.index.view import View
 
 T = TypeVar("T")
 Tellings = Iterator[tuple[Statement, Standing]]
-
 IN_FORCE = (CURRENT, DISPUTED, OPEN)
 _CLOSED = {"done": DONE, "completed": DONE, "closed": DONE, "cancelled": CANCELLED, "canceled": CANCELLED}
 _BY_EDGES = ("decided_by", "owned_by")
@@ -136,8 +135,15 @@ def first_tellings(standings: Standings, found: list[Statement]) -> Tellings:
 
 def owed_by(standings: Standings, person: Entity) -> Tellings:
     view = standings.view
-    found = statements.entities_of_kind(view, COMMITMENT, "1", among=statements.touching(view, person))
+    found = statements.recorded(view, COMMITMENT, statements.touching(view, person))
     return first_tellings(standings, list(filter(_by_person(view, person.ref), found)))
+
+
+def people(view: View, statement: Statement) -> tuple[str, ...]:
+    names = [receipts.shown_name(view, name) for name in statement.by]
+    for relation in () if names or statement.id else _BY_EDGES:
+        names += [near.entity.title for near in neighbours(view, statement.entity, relation=relation)]
+    return tuple(dict.fromkeys(names))
 
 
 def _listing(view: View, kind: str, wanted: Filter, listed: Callable[[Tellings], list[T]]) -> Listing[T]:
@@ -150,16 +156,14 @@ def _listing(view: View, kind: str, wanted: Filter, listed: Callable[[Tellings],
     person = receipts.person(view, wanted.person) if wanted.person is not None else None
     among = statements.touching(view, person) if person else None
 
-    def tellings(as_of: str | None, clauses: str, *values: str) -> Tellings:
-        found = statements.entities_of_kind(view, kind, clauses, *values, among=among)
+    def tellings(found: list[Statement], as_of: str | None = None) -> Tellings:
         return first_tellings(Standings(view, as_of), [s for s in found if all(test(s) for test in tests)])
 
     if not (wanted.since or wanted.until or wanted.as_of):
-        return Listing(listed(tellings(None, "1")))
-    # A tilde sorts after whatever may follow the day.
-    first, last = (wanted.since or "")[:10], (wanted.until or "")[:10] + "~"
-    listing = Listing(listed(tellings(wanted.as_of, "t.time BETWEEN ? AND ?", first, last)))
-    listing.undated = len(listed(tellings(None, "t.time IS NULL")))
+        return Listing(listed(tellings(statements.recorded(view, kind, among))))
+    days = (wanted.since or "")[:10], (wanted.until or "")[:10]
+    listing = Listing(listed(tellings(statements.recorded(view, kind, among, days=days), wanted.as_of)))
+    listing.undated = len(listed(tellings(statements.recorded(view, kind, among, undated=True))))
     return listing
 
 
@@ -185,10 +189,3 @@ def _on_topic(view: View, topic: str) -> Callable[[Statement], bool]:
         return statement.ref in linked or (bool(words) and words.issubset(said))
 
     return matches
-
-
-def people(view: View, statement: Statement) -> tuple[str, ...]:
-    names = [receipts.shown_name(view, name) for name in statement.by]
-    for relation in () if names or statement.id else _BY_EDGES:
-        names += [near.entity.title for near in neighbours(view, statement.entity, relation=relation)]
-    return tuple(dict.fromkeys(names))

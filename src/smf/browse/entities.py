@@ -1,21 +1,66 @@
 """Showing one entity or passage, and listing a type."""
 
-from smf.browse import twins
-from smf.browse.brief import brief
+from collections import Counter
+from dataclasses import dataclass, replace
+
+from smf.browse.graph import listed
+from smf.browse.history import brief
+from smf.domain import sections
 from smf.domain.entities import Entity, Node
 from smf.domain.errors import NotFound
 from smf.domain.markdown import without_regions
-from smf.domain.results import Change, Listed, Shown
+from smf.domain.names import name_key
+from smf.domain.results import Brief, Change, Listed, Quote, Shown
 from smf.index.graph import neighbours
-from smf.index.names import resolve_passage
+from smf.index.listings import with_name_parts
+from smf.index.names import resolve_passage, speakers_called
+from smf.index.terms import grammar_words, is_unspaced, terms_of, words_of
 from smf.index.view import View, quote_of
+from smf.index.words import Lexicon
 
 MOST_EDGES = 500
 _NEIGHBOURS = 2
+_LATEST_CHANGES = 20
+_MOST_WORDS = 12
+_SHORTEST = 2
+_LONGEST_ENDING = 5
+"""A term is a stem, so what is typed may already be this much longer than it."""
+_PASSAGES_READ = 30
 
 
-def listed(entity: Entity) -> Listed:
-    return Listed(entity.ref, entity.title, entity.subtype, entity.time)
+@dataclass(frozen=True, slots=True)
+class Card:
+    ref: str
+    title: str
+    type: str
+    subtype: str | None
+    time: str | None
+    level: str
+
+
+@dataclass(frozen=True, slots=True)
+class Directory:
+    entities: tuple[Card, ...]
+    total: int
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    entity: Card
+    scope: str | None
+    aliases: tuple[str, ...]
+    transcript: bool
+    derived: bool
+    """True when its text only repeats its name or its evidence."""
+    passages: tuple[Quote, ...]
+    offset: int
+    total: int
+    focus: str | None
+    """The passage that the reference names or, if it names a fact, cites."""
+    evidence: tuple[Quote, ...]
+    provenance: tuple[Change, ...]
+    """The latest few, oldest first."""
+    brief: Brief | None
 
 
 def list_type(view: View, word: str) -> list[Listed]:
@@ -27,10 +72,10 @@ def list_type(view: View, word: str) -> list[Listed]:
 
 def show(view: View, ref: str, today: str) -> Shown:
     entity, passage_id = resolve_passage(view, ref)
-    node = twins.whole(view, entity)
+    node = _with_protected_sections(view, entity)
     meta, passages, text, speaker, time = node.meta, node.passages, _whole_text(node), None, node.meta.time
     if passage_id is not None:
-        at = position_of(node, passage_id)
+        at = _position_of(node, passage_id)
         text, speaker, time = passages[at].text, passages[at].speaker, passages[at].time or time
         passages = passages[max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS + 1]
     return Shown(
@@ -43,18 +88,68 @@ def show(view: View, ref: str, today: str) -> Shown:
         level=meta.level,
         scope=meta.scope,
         aliases=meta.aliases,
-        path=entity.address.path + ".md" * entity.single_file,
+        path=f"{entity.address.path}.md" if entity.single_file else entity.address.path,
         text=text,
         speaker=speaker,
         passages=tuple(quote_of(entity, passage) for passage in passages),
-        evidence=tuple(cited.quote() for cited in map(view.cited, meta.evidence) if cited),
+        evidence=_evidence(view, node),
         edges=tuple(neighbour.edge_from(entity) for neighbour in neighbours(view, entity, MOST_EDGES)),
-        provenance=tuple(Change(r.at, r.by, r.action, r.import_id, r.file) for r in node.records),
+        provenance=_changes(node),
         brief=None if passage_id else brief(view, entity, today),
     )
 
 
-def position_of(node: Node, passage_id: str) -> int:
+def page(view: View, ref: str, offset: int | None, limit: int, today: str) -> Page:
+    """Without an offset, the stretch lies around the passage that is named."""
+    entity, inner = resolve_passage(view, ref)
+    node = _with_protected_sections(view, entity)
+    at = None if inner is None else _position_of(node, inner)
+    if offset is None:
+        offset = max(min((at or 0) - limit // 2, len(node.passages) - limit), 0)
+    return Page(
+        entity=_card(entity),
+        scope=entity.scope,
+        aliases=node.meta.aliases,
+        transcript=node.meta.transcript,
+        derived=node.is_derived,
+        passages=tuple(quote_of(entity, passage) for passage in node.passages[offset : offset + limit]),
+        offset=offset,
+        total=len(node.passages),
+        focus=None if at is None else quote_of(entity, node.passages[at]).ref,
+        evidence=_evidence(view, node),
+        provenance=_changes(node)[-_LATEST_CHANGES:],
+        brief=brief(view, entity, today),
+    )
+
+
+def directory(view: View, words: str, type_word: str | None, offset: int, limit: int) -> Directory:
+    """The undated first, as people and topics are, by name; then the newest first."""
+    parts = name_key(words).split()[:_MOST_WORDS]
+    type_name = None if type_word is None else view.schema.resolve_type(type_word)[0].name
+    found, total = with_name_parts(view, parts, type_name, offset, limit)
+    return Directory(tuple(map(_card, found)), total)
+
+
+def completed(view: View, query: str) -> str:
+    """Unchanged if its last word is finished, is known as it is, or begins none that the reader sees."""
+    word = next(reversed(words_of(query)), "")
+    if len(word) < _SHORTEST or not query.endswith(word) or is_unspaced(word) or word.isdigit():
+        return query
+    typed, lexicon = word.casefold(), Lexicon(view.index.words, view.circles)
+    if typed in grammar_words() or any(map(lexicon.frequency, terms_of(word))):
+        return query
+    if view.named(word) or speakers_called(view, {typed}):
+        return query
+    stems = [typed[:-cut] for cut in range(1, _LONGEST_ENDING + 1) if len(typed) - cut > _SHORTEST]
+    for terms in (lexicon.starting(typed), *([stem] for stem in stems)):
+        passages = view.passages(lexicon.search(dict.fromkeys(terms, 1.0), _PASSAGES_READ)).values()
+        said = (each.casefold() for located in passages for each in words_of(located.passage.text))
+        for whole, _ in Counter(each for each in said if each.startswith(typed)).most_common(1):
+            return query + whole[len(typed) :]
+    return query
+
+
+def _position_of(node: Node, passage_id: str) -> int:
     if fact := node.ledger.facts.get(passage_id):
         passage_id = fact.passage
     for field in ("id", "turn"):
@@ -70,3 +165,29 @@ def _whole_text(node: Node) -> str:
         return without_regions(node.content)
     current = (passage for passage in node.passages if not passage.superseded)
     return "\n".join(f"{p.speaker}: {p.text}" if p.speaker else p.text for p in current)
+
+
+def _evidence(view: View, node: Node) -> tuple[Quote, ...]:
+    return tuple(cited.quote() for cited in map(view.cited, node.meta.evidence) if cited)
+
+
+def _changes(node: Node) -> tuple[Change, ...]:
+    return tuple(Change(r.at, r.by, r.action, r.import_id, r.file) for r in node.records)
+
+
+def _card(entity: Entity) -> Card:
+    return Card(entity.ref, entity.title, entity.address.type, entity.subtype, entity.time, entity.level)
+
+
+def _with_protected_sections(view: View, entity: Entity) -> Node:
+    """The entity with every protected section that this reader may see back in its place."""
+    node = view.node(entity)
+    node = replace(node, content=node.shown, masked=None)
+    for twin in view.named(entity.ref):
+        if twin.ref != entity.ref or twin.address == entity.address or (other := view.node(twin)).is_derived:
+            continue
+        content = sections.restore(node.content, sections.parse(other.shown))
+        if content == node.content:
+            content = f"{content.rstrip()}\n\n{other.shown.removeprefix(f'# {twin.title}').lstrip()}"
+        node = replace(node, content=content, passages=node.passages + other.passages)
+    return node

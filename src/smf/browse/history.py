@@ -1,19 +1,24 @@
 """The chain of statements that one belongs to."""
 
-from smf.browse import receipts
-from smf.browse.decisions import first_tellings, status_of
+from smf.browse import decisions, receipts
+from smf.browse.decisions import IN_FORCE, first_tellings, status_of
+from smf.browse.graph import listed
 from smf.browse.standing import Standing, Standings
 from smf.domain.entities import Entity
 from smf.domain.errors import NotFound
-from smf.domain.facts import COMPLETION, CORRECTS, DUPLICATES
-from smf.domain.results import SUPERSEDED, History, Version
+from smf.domain.facts import COMMITMENT, COMPLETION, CORRECTS, DECISION, DUPLICATES, FACT
+from smf.domain.names import name_key
+from smf.domain.results import OPEN, SUPERSEDED, Brief, History, Listed, Version
 from smf.domain.statements import Statement
 from smf.index import statements
-from smf.index.graph import neighbours
+from smf.index.graph import latest_linking, neighbours
 from smf.index.names import resolve_passage
 from smf.index.view import Located, View
 
 _LONGEST_CHAIN = 500
+_ROLES = ("who", "topic")
+_EACH = 6
+_CONSIDERED = 200
 
 
 def history(view: View, ref: str) -> History:
@@ -29,6 +34,29 @@ def history(view: View, ref: str) -> History:
                 waiting.append(relation.other)
     versions = (version(standings, *telling) for telling in first_tellings(standings, list(chain.values())))
     return History(f"{entity.ref}#{inner}" if inner else entity.ref, tuple(versions))
+
+
+def brief(view: View, entity: Entity, today: str) -> Brief | None:
+    if view.schema.types[entity.address.type].role not in _ROLES:
+        return None
+    standings = Standings(view)
+    names = set(view.names_of(entity))
+    found = [each for each in concerning(view, entity, _CONSIDERED) if _belongs(each, names)]
+    standing = [pair for pair in first_tellings(standings, found) if pair[1].status in IN_FORCE][::-1]
+    by_kind = {
+        kind: [pair for pair in standing if pair[0].kind == kind] for kind in (FACT, DECISION, COMMITMENT)
+    }
+    promised = by_kind[COMMITMENT]
+    if view.schema.types[entity.address.type].role == "who":
+        promised = list(decisions.owed_by(standings, entity))[::-1]
+    unkept = [pair for pair in promised if decisions.status_of(*pair) == OPEN]
+    return Brief(
+        current=tuple(version(standings, *pair) for pair in by_kind[FACT][:_EACH]),
+        decisions=tuple(decisions.decision(view, *pair) for pair in by_kind[DECISION][:_EACH]),
+        commitments=tuple(decisions.commitment(view, *pair, today) for pair in unkept[:_EACH]),
+        timeline=_timeline(view, entity),
+        open_commitments=len(unkept),
+    )
 
 
 def version(standings: Standings, statement: Statement, standing: Standing) -> Version:
@@ -55,8 +83,9 @@ def version(standings: Standings, statement: Statement, standing: Standing) -> V
 
 def concerning(view: View, entity: Entity, limit: int = _LONGEST_CHAIN) -> list[Statement]:
     """The statements that name an entity, under any of its names, or are linked to it."""
-    names = view.db.column("SELECT DISTINCT key FROM names WHERE entity = ?", entity.number)
-    found = [statement for name in names for statement in statements.naming(view, name, limit)]
+    found = [
+        statement for name in view.names_of(entity) for statement in statements.naming(view, name, limit)
+    ]
     for near in neighbours(view, entity, limit):
         found += filter(None, [statements.held_by(view, near.entity)])
     return list({each.ref: each for each in found if each.kind != COMPLETION}.values())
@@ -90,3 +119,17 @@ def _wordings(view: View, located: Located) -> list[Located]:
         each for each in view.passages_of(located.entity) if each.passage.id.partition("~")[0] == first
     ]
     return [each for each in related if each.passage.superseded or each.passage.replaces] or [located]
+
+
+def _belongs(statement: Statement, names: set[str]) -> bool:
+    """A fact is in the brief of what it is about, not of whoever said it."""
+    about = map(name_key, (*statement.subjects, *statement.topics))
+    return statement.kind != FACT or not names.isdisjoint(about)
+
+
+def _timeline(view: View, entity: Entity) -> tuple[Listed, ...]:
+    happenings = list(filter(None, (view.schema.find_folder("source"), view.schema.find_folder("event"))))
+    some = [each.entity for each in neighbours(view, entity, _CONSIDERED)]
+    near = {each.ref: each for each in (*some, *latest_linking(view, entity, happenings, _EACH))}.values()
+    dated = sorted((each for each in near if each.address.type in happenings), key=lambda e: e.time or "")
+    return tuple(map(listed, dated[::-1][:_EACH]))

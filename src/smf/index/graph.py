@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from smf.domain.entities import CLAIMED, LINKED, NAMED, WITHDRAWN, Entity
 from smf.domain.names import name_key
-from smf.domain.passages import INFERRED
+from smf.domain.passages import INFERRED, STATED
 from smf.domain.results import Edge
 from smf.index.rows import BY_REF, COLUMNS
 from smf.index.view import View
@@ -97,6 +97,30 @@ def may_have_stated(view: View, entity: Entity, relations: Collection[str]) -> b
 def is_claimed(view: View, entity: Entity, relation: str, target: Entity) -> bool:
     sql = "SELECT 1 FROM edges WHERE entity = ? AND relation = ? AND target = ? AND basis = ?"
     return bool(view.db.rows(sql, entity.number, relation, name_key(target.ref), CLAIMED))
+
+
+def most_linked(view: View, limit: int) -> list[Entity]:
+    """The entities to which the greatest number of visible entities have an edge."""
+    targets = view.db.column(
+        f"SELECT target FROM edges JOIN entities e ON e.number = entity WHERE {view.sees()} "
+        "GROUP BY target ORDER BY count(DISTINCT entity) DESC, target LIMIT ?",
+        limit,
+    )
+    return [entity for target in targets for entity in view.named(target)]
+
+
+def stated_edges(view: View) -> list[tuple[int, str, str]]:
+    """Every edge that a text names or that `smf link` recorded: its entity's number, relation and target.
+
+    The edges from a source to its speakers are bookkeeping, and are left out.
+    """
+    return view.db.rows(
+        "SELECT DISTINCT entity, relation, target FROM edges CROSS JOIN entities e ON e.number = entity "
+        f"WHERE {view.sees()} AND (basis = ? OR (basis = ? AND origin = ? AND relation != 'participant'))",
+        NAMED,
+        CLAIMED,
+        STATED,
+    )
 
 
 def target_of(view: View, name: str) -> Entity | None:

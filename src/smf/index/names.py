@@ -59,6 +59,13 @@ def by_likeness(view: View, name: str, type_name: str | None = None) -> list[Ent
     return [entity for entity in reversed(found) if type_name in (None, entity.address.type)]
 
 
+def every_name(view: View) -> list[tuple[str, int, int]]:
+    """Each name's key, its rank (the lower, the more exact), and the number of the entity that bears it."""
+    return view.db.rows(
+        f"SELECT key, rank, entity FROM names CROSS JOIN entities e ON e.number = entity WHERE {view.sees()}"
+    )
+
+
 def _by_path(view: View, path: str) -> list[Entity]:
     word, _, name = path.removesuffix("/content.md").removesuffix(".md").partition("/")
     typed = view.schema.find_type(word)

@@ -71,6 +71,27 @@ def entities_of_kind(
     return select(view, f"{own} AND {clauses}", *types, ACTIVE, *values, join="entities t CROSS JOIN")
 
 
+def recorded(
+    view: View,
+    kind: str,
+    among: Iterable[int] | None = None,
+    *,
+    days: tuple[str, str] | None = None,
+    undated: bool = False,
+) -> list[Statement]:
+    """The active decisions, commitments or events that are entities of their own.
+
+    `among` keeps only the entities with those numbers, `days` only those dated from its first day to its last
+    (either may be empty, for no limit), and `undated` only those without a date.
+    """
+    if undated:
+        return entities_of_kind(view, kind, "t.time IS NULL", among=among)
+    if days is None:
+        return entities_of_kind(view, kind, "1", among=among)
+    # A tilde sorts after whatever may follow the day.
+    return entities_of_kind(view, kind, "t.time BETWEEN ? AND ?", days[0], f"{days[1]}~", among=among)
+
+
 def numbered(view: View, wanted: Iterable[int]) -> list[Statement]:
     return select(view, f"s.number IN {_EACH}", json.dumps(list(wanted)))
 

@@ -1,32 +1,39 @@
 """Regenerating the sections of context files, and the backlink footers of pages."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from difflib import unified_diff
 from functools import partial
 
 from smf.domain import markdown
+from smf.domain.entities import Entity
 from smf.domain.errors import BadInput
 from smf.domain.header import split_header
-from smf.domain.levels import ALL_SCOPES, LEVELS, Reader, rank
+from smf.domain.levels import ALL_SCOPES, DEFAULT_LEVEL, LEVELS, MAIN_TREE, Reader, rank, readers_of
+from smf.domain.markdown import PLAIN_LINK
 from smf.domain.names import well_formed
 from smf.domain.passages import digest
+from smf.index.index import FAILURES, Index, restamp
+from smf.index.listings import counts_by_scope
 from smf.index.view import View
 from smf.policy import scope as scopes
 from smf.store import files
+from smf.store.edits import Edits
 from smf.store.private import Notebook
-from smf.wiki.backlinks import with_footer, write_footers
-from smf.wiki.config import Config, Target, load_config
-from smf.wiki.links import Links
-from smf.wiki.lint.baselines import drop_spent_seals
-from smf.wiki.pages import Page, Text, read_pages
+from smf.wiki import escaping
+from smf.wiki.frozen import drop_spent_seals
+from smf.wiki.pages import Links, Page, Text, read_page, read_pages
 from smf.wiki.results import WARNING, Compiled, Drift, Fault
 from smf.wiki.sections import Sections
-from smf.wiki.targets import marker_faults, read_target, target_faults
+from smf.wiki.targets import BACKLINKS, Config, Target, load_config, marker_faults, read_target, target_faults
 from smf.workspace.draft import Draft
 from smf.workspace.workspace import Workspace
 
 _OPENING_CHARACTERS = 5_000
+_MOST_BACKLINKS = 100
 
 
 @dataclass
@@ -80,7 +87,7 @@ def _compile(workspace: Workspace, config: Config, *, check: bool, footers: bool
         plan = workspace.write(partial(_plan, config=config, footers=footers), dry_run=True)
         if not check:
             with files.replacing(_target_bytes(workspace.store.root, plan)):
-                write_footers(workspace.index, plan.pages)
+                _write_footers(workspace.index, plan.pages)
     changed = sorted(plan.changes)
     return Compiled(
         ok=all(fault.severity == WARNING for fault in plan.faults) and not (check and changed),
@@ -106,7 +113,7 @@ def _plan_footers(draft: Draft, plan: _Plan, add: bool) -> None:
     for page in read_pages(draft.callers_view):
         if faults := marker_faults(page.file, page.source.text):
             plan.faults += faults
-        elif (text := with_footer(page, links, add=add)) != page.source.text:
+        elif (text := _with_footer(page, links, add=add)) != page.source.text:
             plan.changes[page.file] = (page.source.text, text)
             plan.pages.append((page, text))
 
@@ -146,7 +153,7 @@ def _reader(draft: Draft, target: Target, source: Text) -> Reader:
     level = LEVELS[0] if is_unclear else min(target.level, header.level or target.level, key=rank)
     if target.scope not in (None, "project"):
         scope = scopes.resolve(str(target.scope), draft.author)
-    elif draft.view.db.value("SELECT 1 FROM circles WHERE scope != ''"):
+    elif any(counts_by_scope(draft.view)):
         scope = scopes.project_scope(os.path.dirname(target.path))
     else:
         scope = None
@@ -166,7 +173,65 @@ def _target_bytes(root: str, plan: _Plan) -> dict[str, bytes]:
 
 
 def _diff(file: str, old: str, new: str) -> str:
-    from difflib import unified_diff
-
     lines = (well_formed(text).replace("\r", "").removesuffix("\n").split("\n") for text in (old, new))
     return "\n".join(unified_diff(next(lines), next(lines), file, f"{file} (compiled)", n=1, lineterm=""))
+
+
+def _with_footer(page: Page, links: Links, *, add: bool) -> str:
+    """The page's text with its footer up to date. One that nothing links to is given none."""
+    text = page.source.text
+    lines = _footer(page.entity, links)
+    if lines and add and all(region.name != BACKLINKS for region in markdown.find_regions(text)[0]):
+        text = markdown.with_region(text, BACKLINKS)
+    return markdown.fill(text, {BACKLINKS: lines})
+
+
+def _write_footers(index: Index, changes: Sequence[tuple[Page, str]]) -> None:
+    """All or none. A page that its author has saved meanwhile is left for the next time."""
+    store, edits = index.store, Edits(index.store.root)
+    before = {}
+    for page, text in changes:
+        stamp = store.stamp(page.entity.address)
+        if read_page(store.root, page.entity) == page:
+            before[page] = stamp
+            edits.touched[page.entity.address] = page.entity.id
+            edits.batch.writes[page.file] = page.source.encode(text)
+    store.commit(edits)
+    # The index ignores footers. If this fails, it only reads the pages again.
+    with suppress(*FAILURES, OSError):
+        stamps = {}
+        for page, stamp in before.items():
+            after = store.stamp(page.entity.address)
+            if files.read_bytes(f"{store.root}/{page.file}") == edits.batch.writes[page.file]:
+                stamps[page.entity.address] = (stamp, after)
+        restamp(index, stamps)
+
+
+def _footer(entity: Entity, links: Links) -> list[str]:
+    relations: defaultdict[str, set[str]] = defaultdict(set)
+    for edge in links.incoming.get(entity.ref, ()):
+        if _may_name(entity, edge.source):
+            relations[edge.source.ref].add(edge.relation)
+    lines = [_backlink(ref, relations[ref]) for ref in sorted(relations)[:_MOST_BACKLINKS]]
+    if len(relations) > _MOST_BACKLINKS:
+        lines.append(f"- … and {len(relations) - _MOST_BACKLINKS} more")
+    return ["", "**Backlinks**", "", *lines, ""] if lines else []
+
+
+def _backlink(ref: str, relations: set[str]) -> str:
+    words = ", ".join(sorted(relations - {PLAIN_LINK})).replace("_", " ")
+    link = f"[[{ref}]]" if escaping.is_plain_name(ref) else escaping.line(ref)
+    return f"- {link} ({escaping.inline(words)})" if words else f"- {link}"
+
+
+def _may_name(page: Entity, source: Entity) -> bool:
+    """Everyone who may read the page must be able to read the source."""
+    audience = page.address.audience
+    if source.scope not in (None, page.scope):
+        return False
+    if source.level == page.level == DEFAULT_LEVEL:
+        return True
+    if readers_of(audience) and source.address.audience == audience:
+        return True
+    ceiling = page.level if audience in LEVELS else min(page.level, DEFAULT_LEVEL, key=rank)
+    return source.address.audience in (MAIN_TREE, audience) and rank(source.level) <= rank(ceiling)

@@ -2,17 +2,30 @@
 
 import codecs
 import os
+import re
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
-from smf.domain.entities import Entity
+from smf.domain.entities import Address, Entity, Node
 from smf.domain.header import Header, field_name, split_header
+from smf.domain.markdown import written_lines
+from smf.domain.names import name_key, one_line
+from smf.index.graph import stated_edges
+from smf.index.listings import by_address, editable_pages
+from smf.index.names import every_name
 from smf.index.view import View
 from smf.store import files
 from smf.store.layout import CONTENT, META
 
 _WIDE = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _GUIDES = ("readme", "index", "claude", "agents", "template")
+_OPENING_CHARACTERS = 6_000
+_COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->|%%.*?%%", re.S)
+_NOT_PROSE = re.compile(r"\s*+(?:#{1,6}\s|\||[-=*_ ]{3,}+$|!\[|>\s*\[!)")
+_BULLET = re.compile(r"^\s*(?:>\s*|[-*+]\s+(?:\[.\]\s+)?|\d+[.)]\s+)")
+_WIKILINK = re.compile(r"!?\[\[([^\[\]|]*?)(?:\\?\|([^\[\]]*))?\]\]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +101,57 @@ class Page:
         return starts
 
 
+class StatedEdge(NamedTuple):
+    source: Entity
+    relation: str
+    target: Entity
+
+
+class Links:
+    def __init__(self, view: View) -> None:
+        self.view = view
+
+    def target(self, name: str) -> Entity | None:
+        """What `graph.target_of` gives."""
+        return self._targets.get(name) or self._targets.get(name_key(name))
+
+    @cached_property
+    def _by_number(self) -> dict[int, Entity]:
+        return {entity.number: entity for entity in self.entities}
+
+    @cached_property
+    def _targets(self) -> dict[str, Entity]:
+        sources = self.view.schema.find_folder("source")
+        best: dict[str, tuple[tuple[int, bool, Address], Entity]] = {}
+        for key, exactness, number in every_name(self.view):
+            if entity := self._by_number.get(number):
+                order = (exactness, entity.address.type == sources, entity.address)
+                if key not in best or order < best[key][0]:
+                    best[key] = (order, entity)
+        return {key: entity for key, (_, entity) in best.items()}
+
+    @cached_property
+    def entities(self) -> list[Entity]:
+        return by_address(self.view)
+
+    @cached_property
+    def stated(self) -> list[StatedEdge]:
+        """What a text names or `smf link` recorded. Who spoke in a source is bookkeeping, and left out."""
+        found = (
+            (self._by_number[at], relation, self.target(name))
+            for at, relation, name in stated_edges(self.view)
+        )
+        return [StatedEdge(source, relation, target) for source, relation, target in found if target]
+
+    @cached_property
+    def incoming(self) -> dict[str, list[StatedEdge]]:
+        edges = defaultdict(list)
+        for edge in self.stated:
+            if edge.source.ref != edge.target.ref:
+                edges[edge.target.ref].append(edge)
+        return dict(edges)
+
+
 def file_of(entity: Entity) -> str:
     return entity.address.path + (".md" if entity.single_file else f"/{CONTENT}")
 
@@ -100,9 +164,7 @@ def is_guide(entity: Entity) -> bool:
 def read_pages(view: View) -> list[Page]:
     """All but transcripts and imports, which are kept word for word. `smf check` reports unreadable files."""
     root = view.index.store.root
-    imported = "SELECT 1 FROM imports WHERE entity = e.number AND file != ''"
-    entities = view.select(f"NOT e.transcript AND NOT EXISTS ({imported}) ORDER BY type, slug, audience")
-    return list(filter(None, (read_page(root, entity) for entity in entities)))
+    return list(filter(None, (read_page(root, entity) for entity in editable_pages(view))))
 
 
 def read_page(root: str, entity: Entity) -> Page | None:
@@ -111,3 +173,27 @@ def read_page(root: str, entity: Entity) -> Page | None:
     except OSError:
         return None
     return None if data is None else Page(root, entity, Text.of(data))
+
+
+def summary_of(node: Node, limit: int = 200) -> str:
+    """Its description, else its first paragraph."""
+    description = node.meta.fields.get("description")
+    if isinstance(description, str) and description.strip():
+        return one_line(plain(description), limit)
+    return "" if node.meta.transcript else one_line(_first_paragraph(split_header(node.shown)[1]), limit)
+
+
+def plain(text: str) -> str:
+    """With each wikilink as the words that a reader sees."""
+    return _WIKILINK.sub(lambda link: link[2] or link[1], text)
+
+
+def _first_paragraph(body: str) -> str:
+    text = "\n".join("" if fenced else line for _, line, fenced in written_lines(body))
+    paragraph: list[str] = []
+    for line in _COMMENT.sub("", text[:_OPENING_CHARACTERS]).split("\n"):
+        if line.strip() and not _NOT_PROSE.match(line):
+            paragraph.append(_BULLET.sub("", line))
+        elif paragraph:
+            break
+    return plain(" ".join(paragraph))

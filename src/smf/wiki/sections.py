@@ -1,30 +1,35 @@
 """What each section of a compiled file lists, within its budget, whatever the clock says."""
 
+import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from unicodedata import combining
 
 from smf.browse import decisions
+from smf.browse.decisions import IN_FORCE
 from smf.browse.standing import Standings
 from smf.domain.entities import Entity
 from smf.domain.facts import DECISION
 from smf.domain.names import name_key, one_line
 from smf.domain.results import DISPUTED
 from smf.index import statements
-from smf.index.view import View
-from smf.recall.packing import count_tokens
+from smf.index.terms import grammar_words, terms_of, terms_of_word, words_of
+from smf.index.view import Located, View
+from smf.index.words import Lexicon
+from smf.recall.packing import count_tokens, excerpt
 from smf.wiki import escaping
-from smf.wiki.links import Links
-from smf.wiki.pages import is_guide
-from smf.wiki.queries import answers
-from smf.wiki.summaries import plain, summary_of
+from smf.wiki.pages import Links, is_guide, plain, summary_of
 from smf.wiki.targets import BUILT_IN
 
 _RULE = "rule"
 _RETIRED = ("archived", "superseded", "deprecated", "retired", "rejected", "draft")
 _LONGEST_TEXT = 400
 _NOTHING = "Nothing yet."
+_CANDIDATES = 2_000
+_SHARE_OF_THE_BEST = 0.5
+_EXCERPT_TOKENS = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +59,7 @@ class Sections:
     def listing(self, name: str, query: str | None) -> Listing | None:
         """None for a name that is no section."""
         if query:
-            found = (Entry(text, ref) for text, ref in answers(self.standings, query))
+            found = (Entry(text, ref) for text, ref in _answers(self.standings, query))
             return Listing(found, "smf recall")
         schema = self.view.schema
         kind, subtype = schema.find_type(name) or (None, None)
@@ -88,7 +93,7 @@ class Sections:
             spent -= _cost([kept.pop()])
         ending = ending if kept or ending else [_NOTHING]
         kept = sorted(kept, key=name_key) if listing.alphabetical else kept
-        return kept + ending * (spent + _cost(ending) <= tokens)
+        return kept + ending if spent + _cost(ending) <= tokens else kept
 
     def _decisions(self, *, rules: bool) -> Iterator[Entry]:
         """Newest first."""
@@ -104,7 +109,7 @@ class Sections:
                 summary = "" if statement.evidence else summary_of(self.view.node(statement.entity))
                 parts = (
                     decision.time and not rules and f"{decision.time[:10]}:",
-                    "(disputed)" * (standing.status == DISPUTED),
+                    "(disputed)" if standing.status == DISPUTED else "",
                     _sentence(_joined(one_line(plain(decision.text), _LONGEST_TEXT), summary)),
                     decision.why and _sentence(f"Why: {one_line(plain(decision.why))}"),
                     decision.by and f"By {', '.join(decision.by)}.",
@@ -151,8 +156,43 @@ def _joined(title: str, summary: str) -> str:
 
 
 def _sentence(text: str) -> str:
-    return text + "." * (text[-1:].isalnum() or combining(text[-1:] or " ") > 0)
+    return f"{text}." if text[-1:].isalnum() or combining(text[-1:] or " ") else text
 
 
 def _cost(lines: Iterable[str]) -> int:
     return sum(count_tokens(line + "\n") for line in lines)
+
+
+def _answers(standings: Standings, query: str) -> Iterator[tuple[str, str]]:
+    """The text and reference of each passage that still holds: the best match first, then the newest."""
+    view = standings.view
+    words = [word for word in words_of(query) if word.lower() not in grammar_words()] or words_of(query)
+    terms = {term for word in words for term in terms_of_word(word)}
+    lexicon = Lexicon(view.index.words, view.circles)
+    found = list(view.passages(lexicon.search(dict.fromkeys(terms, 1.0), _CANDIDATES)).values())
+    held = {one.key: terms.intersection(terms_of(f"{one.entity.title} {one.passage.text}")) for one in found}
+    counts = Counter(term for matched in held.values() for term in matched)
+    scores = {key: math.fsum(math.log(1 + len(found) / counts[t]) for t in held[key]) for key in held}
+    least = _SHARE_OF_THE_BEST * max(scores.values(), default=0)
+    said: set[str] = set()
+    for one in sorted(found, key=lambda one: (scores[one.key], _time(one), one.ref), reverse=True):
+        if not scores[one.key] or scores[one.key] < least:
+            return
+        if one.passage.text not in said and _holds(standings, one):
+            said.add(one.passage.text)
+            yield _excerpt_line(one, words), one.ref
+
+
+def _holds(standings: Standings, located: Located) -> bool:
+    statuses = (standing.status for _, standing in standings.of_passage(located))
+    return not located.passage.superseded and all(status in IN_FORCE for status in statuses)
+
+
+def _time(located: Located) -> str:
+    return located.passage.time or located.entity.time or ""
+
+
+def _excerpt_line(located: Located, words: list[str]) -> str:
+    text = " ".join(plain(line.lstrip("#")) for line in located.passage.text.split("\n"))
+    receipt = " ".join(filter(None, (_time(located)[:10], located.passage.speaker)))
+    return (f"{receipt}: " if receipt else "") + one_line(excerpt(text, _EXCERPT_TOKENS, words), 1_000)

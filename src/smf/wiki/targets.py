@@ -1,15 +1,65 @@
-"""Reading a file that is compiled, and finding what stands in the way."""
+"""`[compile]` in smf.toml: which files are compiled, at what level, and what their sections hold."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from typing import Any
 
 from smf.domain import markdown
 from smf.domain.errors import BadInput
+from smf.domain.levels import DEFAULT_LEVEL, LEVELS
 from smf.domain.schema import Schema
+from smf.domain.toml_lines import Keys, Mistake, expect, line_of, only_keys
 from smf.store import files
-from smf.wiki.backlinks import BACKLINKS
-from smf.wiki.config import Config, Target
+from smf.store.layout import SETTINGS
+from smf.store.root import PROJECT_FOLDER
+from smf.store.tree import Store
 from smf.wiki.pages import Text
 from smf.wiki.results import Fault
 
+DEFAULT_TOKENS = 1_000
+_USUAL_FILES = ("CLAUDE.md", "AGENTS.md")
+BACKLINKS = "backlinks"
 BUILT_IN = ("decisions", "rules", "people", "projects", "commitments", "topics")
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    path: str
+    """Absolute, with its links resolved."""
+    level: str = DEFAULT_LEVEL
+    scope: str | None = None
+    tokens: int | None = None
+    required: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    query: str | None = None
+    tokens: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Config:
+    targets: tuple[Target, ...]
+    sections: Mapping[str, Section] = field(default_factory=dict)
+    tokens: int = DEFAULT_TOKENS
+    backlinks: bool = True
+
+    def budget(self, target: Target, name: str) -> int:
+        """Where both the section and the target set one, the smaller."""
+        given = filter(None, (self.sections.get(name, Section()).tokens, target.tokens))
+        return min(given, default=self.tokens)
+
+
+def load_config(store: Store) -> Config:
+    try:
+        return _config(store.root, expect(store.settings.tables, ("compile",), dict, {}))
+    except Mistake as mistake:
+        path = f"{store.root}/{SETTINGS}"
+        line = line_of((files.read_bytes(path) or b"").decode("utf-8-sig"), mistake.keys)
+        raise BadInput(f"{path}:{line}: {mistake}", "Correct it; nothing was changed.") from None
 
 
 def read_target(target: Target) -> Text | None:
@@ -30,7 +80,7 @@ def target_faults(
 ) -> list[Fault]:
     if source is None:
         fix = "Create it with a pair of markers, or correct its path."
-        return [Fault(file, 1, "missing-target", "there is no such file", fix)] * target.required
+        return [Fault(file, 1, "missing-target", "there is no such file", fix)] if target.required else []
     saved = [name for name, section in config.sections.items() if section.query]
     known = [*BUILT_IN, *saved, BACKLINKS]
     unknown = (
@@ -39,9 +89,61 @@ def target_faults(
     return marker_faults(file, source.text) + [_unknown(file, region, known[:-1]) for region in unknown]
 
 
-def _unknown(file: str, region: markdown.Region, known: list[str]) -> Fault:
-    from difflib import get_close_matches
+def _config(root: str, table: Mapping[str, Any]) -> Config:
+    only_keys(table, ("tokens", "backlinks", "targets", "sections"), ("compile",))
+    listed = table.get("targets", [])
+    if not isinstance(listed, list):
+        raise Mistake(("compile", "targets"), "write each target as a [[compile.targets]] table.")
+    configured = [_target(root, {"path": each} if isinstance(each, str) else each) for each in listed]
+    # CLAUDE.md is often a link to AGENTS.md: one file, which gets the lower of their levels.
+    targets = {target.path: target for target in _usual_targets(root)}
+    targets |= {t.path: t for t in sorted(configured, key=lambda target: -LEVELS.index(target.level))}
+    sections = expect(table, ("compile", "sections"), dict, {})
+    return Config(
+        targets=tuple(targets.values()),
+        sections={name: _section(name, sections) for name in sections},
+        tokens=_tokens(table, ("compile",)) or DEFAULT_TOKENS,
+        backlinks=expect(table, ("compile", "backlinks"), bool, True),
+    )
 
+
+def _usual_targets(root: str) -> list[Target]:
+    """A project that keeps its memory in `.memory/` has these files beside that folder."""
+    folders = [root, os.path.dirname(root)] if os.path.basename(root) == PROJECT_FOLDER else [root]
+    paths = (os.path.realpath(f"{folder}/{name}") for folder in folders for name in _USUAL_FILES)
+    return [Target(path, required=False) for path in paths]
+
+
+def _target(root: str, table: object) -> Target:
+    keys = ("compile", "targets")
+    if not isinstance(table, dict) or not expect(table, (*keys, "path"), str, "").strip("\0 "):
+        raise Mistake(keys, 'each target needs a path, as in path = "docs/context.md".')
+    only_keys(table, ("path", "level", "scope", "tokens"), keys)
+    level = expect(table, (*keys, "level"), str, DEFAULT_LEVEL)
+    if level not in LEVELS:
+        raise Mistake.unknown((*keys, "level"), level, "an access level", LEVELS)
+    path = os.path.realpath(os.path.join(root, os.path.expanduser(table["path"].replace("\0", ""))))
+    return Target(path, level, expect(table, (*keys, "scope"), str, None), _tokens(table, keys))
+
+
+def _section(name: str, sections: Mapping[str, Any]) -> Section:
+    keys = ("compile", "sections", name)
+    table = expect(sections, keys, dict, {})
+    only_keys(table, ("query", "tokens"), keys)
+    query = expect(table, (*keys, "query"), str, None)
+    if query is not None and not query.strip():
+        raise Mistake((*keys, "query"), "a saved query cannot be empty.")
+    return Section(query, _tokens(table, keys))
+
+
+def _tokens(table: Mapping[str, Any], keys: Keys) -> int | None:
+    tokens: int | None = expect(table, (*keys, "tokens"), int, None)
+    if tokens is not None and tokens < 1:
+        raise Mistake((*keys, "tokens"), "a budget must be at least 1 token.")
+    return tokens
+
+
+def _unknown(file: str, region: markdown.Region, known: list[str]) -> Fault:
     near = "".join(f"Did you mean {name}? " for name in get_close_matches(region.name, known, 1))
     fix = f"{near}Use a type or one of {', '.join(known)}, or give [compile.sections.{region.name}] a query."
     return Fault(file, region.begin + 1, "unknown-section", f"{region.name} is not a section", fix)

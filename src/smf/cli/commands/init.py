@@ -24,7 +24,7 @@ def command(app: App, folder: str | None, schema: str | None, as_json: bool) -> 
     """
     from smf.memory import Memory
     from smf.store.settings import DEFAULT_SCHEMA, shipped_schemas
-    from smf.wiki.adoption import check_schema_file, folder_to_adopt
+    from smf.wiki.setup import check_schema_file, folder_to_adopt
 
     root = folder or app.root
     if root is None and schema:

@@ -16,7 +16,7 @@ from smf.cli.output import print_json, safe, say
 def command(app: App, with_compile: bool, remove: bool, as_json: bool) -> None:
     """Run `smf lint` before each commit, beside any hook that is there."""
     from smf.store.files import storage_errors
-    from smf.wiki.git_hook import set_up
+    from smf.wiki.setup import set_up
 
     with storage_errors("set up the git hook"):
         report = set_up(str(app.open().root), with_compile=with_compile, remove=remove)

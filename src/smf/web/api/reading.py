@@ -6,9 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from starlette.responses import Response
 
-from smf.browse.directory import Directory
-from smf.browse.neighbourhood import Neighbourhood
-from smf.browse.pages import Page
+from smf.browse.entities import Directory, Page
+from smf.browse.graph import Neighbourhood
 from smf.domain.results import Hit
 from smf.recall.request import Context, Explanation
 from smf.web.api.arguments import Day, Limit, Offset, Reading, Ref, Scope, Words

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from html import escape
 
 from smf.index.graph import neighbours
-from smf.wiki.export.extract import Extract
+from smf.wiki.export.contents import Contents
 
 _FILE = "memory.graphml"
 _KEYS = {
@@ -17,11 +17,11 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _BLANKS = {ord(blank): f"&#{ord(blank)};" for blank in "\t\n\r"}
 
 
-def files_of(extract: Extract) -> Iterator[tuple[str, str]]:
-    yield _FILE, "\n".join(_lines(extract)) + "\n"
+def files_of(contents: Contents) -> Iterator[tuple[str, str]]:
+    yield _FILE, "\n".join(_lines(contents)) + "\n"
 
 
-def _lines(extract: Extract) -> Iterator[str]:
+def _lines(contents: Contents) -> Iterator[str]:
     yield '<?xml version="1.0" encoding="UTF-8"?>'
     yield '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">'
     for owner, names in _KEYS.items():
@@ -29,19 +29,19 @@ def _lines(extract: Extract) -> Iterator[str]:
             kind = "double" if name == "confidence" else "string"
             yield f'  <key id="{name}" for="{owner}" attr.name="{name}" attr.type="{kind}"/>'
     yield '  <graph id="memory" edgedefault="directed">'
-    for each in extract.first_of_each:
+    for each in contents.first_of_each:
         values = (each.title, each.address.type, each.subtype, each.time, each.level, each.scope)
-        data = _data(dict(zip(_KEYS["node"], (*values, extract.status(each)), strict=True)))
+        data = _data(dict(zip(_KEYS["node"], (*values, contents.status(each)), strict=True)))
         yield f'    <node id="{_text(each.ref)}">{data}</node>'
-    yield from _edges(extract)
+    yield from _edges(contents)
     yield "  </graph>\n</graphml>"
 
 
-def _edges(extract: Extract) -> Iterator[str]:
+def _edges(contents: Contents) -> Iterator[str]:
     """Each once, in the direction in which the schema names its relation."""
-    schema = extract.view.schema
-    for entity in extract.first_of_each:
-        for near in neighbours(extract.view, entity):
+    schema = contents.view.schema
+    for entity in contents.first_of_each:
+        for near in neighbours(contents.view, entity):
             is_symmetric = schema.inverse(near.relation) == near.relation
             if entity.ref < near.entity.ref if is_symmetric else not schema.is_inverse(near.relation):
                 data = _data(

@@ -10,36 +10,35 @@ from smf.domain.entities import EXPORT_KEY, EXPORT_VERSION, Entity
 from smf.domain.errors import BadInput
 from smf.domain.levels import DEFAULT_LEVEL, MAIN_TREE, Reader
 from smf.domain.names import name_key
-from smf.index import rows as entity_rows
 from smf.index.view import View
 from smf.policy.screening import without_unopened
 from smf.store import audiences, files, tombstones
 from smf.store.layout import FACTS, META, OWN_SCHEMA, PROVENANCE, SUPERSEDED
 from smf.store.settings import DEFAULT_SCHEMA, schema_text
-from smf.wiki.export.extract import Extract
+from smf.wiki.export.contents import Contents
 from smf.wiki.pages import Text, file_of
 
 _FILE = "memory.jsonl"
 
 
-def files_of(extract: Extract) -> Iterator[tuple[str, str]]:
-    view = extract.view
+def files_of(contents: Contents) -> Iterator[tuple[str, str]]:
+    view = contents.view
     store = view.index.store
     name = store.settings.tables.get("schema", DEFAULT_SCHEMA)
     opening = {
         EXPORT_KEY: EXPORT_VERSION,
         "schema": schema_text(f"{store.root}/{OWN_SCHEMA}" if name == OWN_SCHEMA else name),
-        "entities": len(extract.entities),
+        "entities": len(contents.entities),
         "forgotten": dict(_tombstones(view)),
     }
     yield _FILE, _line(opening)
-    hidden = _hidden_refs(extract)
-    for entity in extract.entities:
-        yield _FILE, _line(_stored(extract, entity, hidden))
+    hidden = _hidden_refs(contents)
+    for entity in contents.entities:
+        yield _FILE, _line(_stored(contents, entity, hidden))
 
 
-def _stored(extract: Extract, entity: Entity, hidden: Collection[str]) -> dict[str, Any]:
-    store, address = extract.view.index.store, entity.address
+def _stored(contents: Contents, entity: Entity, hidden: Collection[str]) -> dict[str, Any]:
+    store, address = contents.view.index.store, entity.address
     node = store.read_as_written(address)
     if node is None or store.tombstones.restored_in(node):
         raise BadInput(f"{entity.ref} has changed, or holds what was forgotten.", "Run `smf sync` first.")
@@ -49,14 +48,14 @@ def _stored(extract: Extract, entity: Entity, hidden: Collection[str]) -> dict[s
         if (data := files.read_bytes(f"{store.root}/{path}")) is not None:
             text = Text.of(data).text
             if path.endswith(".md"):
-                kept = without_unopened(node, extract.mask(text))
+                kept = without_unopened(node, contents.mask(text))
             else:
                 kept = _without(text, hidden, path.endswith(META))
             texts[path.removeprefix(f"{address.folder}/")] = kept
     links = {
         f"{address.slug}/{link.path}": _link_text(f"{store.root}/{address.path}/{link.path}")
         for link in node.links
-        if link.target and extract.view.at(link.target)
+        if link.target and contents.view.at(link.target)
     }
     return {"entity": entity.ref, "audience": address.audience, "files": texts, "links": links}
 
@@ -75,12 +74,11 @@ def _tombstones(view: View) -> Iterator[tuple[str, str]]:
             yield audience, (files.read_bytes(path) or b"").decode("utf-8-sig", "replace")
 
 
-def _hidden_refs(extract: Extract) -> set[str]:
+def _hidden_refs(contents: Contents) -> set[str]:
     """Every reference, past ones too, to what this reader may not see."""
-    view = extract.view
-    unseen = [each for each in View(view.index, Reader()).entities() if each.ref not in extract.by_ref]
-    sql = "SELECT key FROM names WHERE entity = ? AND rank <= ?"
-    return {key for each in unseen for key in view.db.column(sql, each.number, entity_rows.BY_FORMER_REF)}
+    everything = View(contents.view.index, Reader())
+    unseen = [each for each in everything.entities() if each.ref not in contents.by_ref]
+    return {key for each in unseen for key in (name_key(each.ref), *everything.former_refs(each))}
 
 
 def _without(text: str, hidden: Collection[str], is_one_value: bool) -> str:

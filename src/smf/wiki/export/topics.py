@@ -13,9 +13,8 @@ from smf.domain.statements import Statement
 from smf.index import statements
 from smf.index.graph import neighbours
 from smf.wiki import escaping
-from smf.wiki.export.extract import Extract, unique, yaml_header
-from smf.wiki.pages import is_guide
-from smf.wiki.summaries import summary_of
+from smf.wiki.export.contents import Contents, unique, yaml_header
+from smf.wiki.pages import is_guide, summary_of
 
 _FILE = "KNOWLEDGE.md"
 _HEADINGS = {DECISION: "Decisions", COMMITMENT: "Open commitments", FACT: "Facts"}
@@ -24,34 +23,34 @@ _LONGEST_DESCRIPTION = 299
 _EVERY = 1_000_000
 
 
-def files_of(extract: Extract) -> Iterator[tuple[str, str]]:
-    view, taken, filed = extract.view, set[str](), set[str]()
-    levels = (entity.level for entity in extract.entities)
+def files_of(contents: Contents) -> Iterator[tuple[str, str]]:
+    view, taken, filed = contents.view, set[str](), set[str]()
+    levels = (entity.level for entity in contents.entities)
     level = max(levels, key=rank, default=DEFAULT_LEVEL)
     marked = {"level": level if rank(level) > rank(DEFAULT_LEVEL) else None}
-    for topic in extract.first_of_each:
+    for topic in contents.first_of_each:
         if view.schema.role_of(topic.address.type) == "topic" and not is_guide(topic):
             node, found = view.node(topic), history.concerning(view, topic, _EVERY)
             filed.update(statement.ref for statement in found)
             description = summary_of(node, _LONGEST_DESCRIPTION) or f"What is known about {topic.title}"
-            body = extract.body([node])
+            body = contents.body([node])
             blocks = (
                 body if body.startswith("# ") else f"# {escaping.inline(topic.title)}\n\n{body}".rstrip(),
-                *_known(extract, found),
-                _listed("Related", _related(extract, topic)),
+                *_known(contents, found),
+                _listed("Related", _related(contents, topic)),
             )
-            header = {"name": topic.title, "description": extract.mask(description), **marked}
-            folder = unique(extract.file_names[topic.ref].partition("/")[2], taken)
+            header = {"name": topic.title, "description": contents.mask(description), **marked}
+            folder = unique(contents.file_names[topic.ref].partition("/")[2], taken)
             yield f"{folder}/{_FILE}", yaml_header(header) + _joined(blocks)
     everything = chain.from_iterable(statements.of_kind(view, kind) for kind in _HEADINGS)
-    if rest := list(filter(None, _known(extract, [each for each in everything if each.ref not in filed]))):
+    if rest := list(filter(None, _known(contents, [each for each in everything if each.ref not in filed]))):
         header = {"name": "General", "description": "What belongs to no other topic", **marked}
         yield f"{unique(_UNFILED, taken)}/{_FILE}", yaml_header(header) + _joined(["# General", *rest])
 
 
-def _known(extract: Extract, found: list[Statement]) -> Iterator[str]:
+def _known(contents: Contents, found: list[Statement]) -> Iterator[str]:
     lines: dict[str, list[str]] = {kind: [] for kind in _HEADINGS}
-    for statement, standing in decisions.first_tellings(extract.standings, found):
+    for statement, standing in decisions.first_tellings(contents.standings, found):
         is_open = statement.kind != COMMITMENT or decisions.commitment_status(statement, standing) == OPEN
         if statement.kind in lines and standing.status in decisions.IN_FORCE and is_open:
             lines[statement.kind].append(_line(statement))
@@ -66,9 +65,11 @@ def _line(statement: Statement) -> str:
     return f"{escaping.line(said)} ({', '.join(filter(None, receipt))})"
 
 
-def _related(extract: Extract, topic: Entity) -> list[str]:
+def _related(contents: Contents, topic: Entity) -> list[str]:
     near = (
-        each for each in neighbours(extract.view, topic) if not statements.held_by(extract.view, each.entity)
+        each
+        for each in neighbours(contents.view, topic)
+        if not statements.held_by(contents.view, each.entity)
     )
     return [
         escaping.line(f"{each.relation.replace('_', ' ')}: {one_line(each.entity.title)}")

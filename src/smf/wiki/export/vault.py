@@ -12,24 +12,24 @@ from smf.domain.names import one_line
 from smf.domain.passages import Passage
 from smf.index.graph import neighbours
 from smf.wiki import escaping
-from smf.wiki.export.extract import Extract, yaml_header
+from smf.wiki.export.contents import Contents, yaml_header
 
 _LINK = re.compile(r"([^|#]*?)(#[^|]*?)?(\\?\|.*)?")
 _NOT_IN_A_LABEL = re.compile(r"[\[\]|<>`@*\\%$~^\x00-\x1f\x7f-\x9f]|&(?! )|(?<![^\W_])_|_(?![^\W_])|==")
 
 
-def files_of(extract: Extract) -> Iterator[tuple[str, str]]:
+def files_of(contents: Contents) -> Iterator[tuple[str, str]]:
     yield ".obsidian/app.json", "{}\n"
-    for ref, twins in extract.by_ref.items():
-        nodes = [extract.view.node(twin) for twin in twins]
-        blocks = (_text(extract, nodes), _evidence(extract, nodes[0]), _related(extract, twins[0]))
-        text = _header(extract, twins, nodes[0]) + "\n\n".join(filter(None, blocks)) + "\n"
-        yield f"{extract.file_names[ref]}.md", text
+    for ref, twins in contents.by_ref.items():
+        nodes = [contents.view.node(twin) for twin in twins]
+        blocks = (_text(contents, nodes), _evidence(contents, nodes[0]), _related(contents, twins[0]))
+        text = _header(contents, twins, nodes[0]) + "\n\n".join(filter(None, blocks)) + "\n"
+        yield f"{contents.file_names[ref]}.md", text
 
 
-def _header(extract: Extract, twins: Sequence[Entity], node: Node) -> str:
+def _header(contents: Contents, twins: Sequence[Entity], node: Node) -> str:
     meta, level = node.meta, max((twin.level for twin in twins), key=rank)
-    written = split_header(extract.mask(node.content))[0].fields
+    written = split_header(contents.mask(node.content))[0].fields
     own = {name: values[0] if len(values) == 1 else values for name, values in written.items() if values}
     stored = {name: value for name, value in meta.fields.items() if isinstance(value, str)}
     described = {
@@ -37,7 +37,7 @@ def _header(extract: Extract, twins: Sequence[Entity], node: Node) -> str:
         "type": node.address.type,
         "subtype": meta.subtype,
         "date": meta.time,
-        "status": extract.status(twins[0]),
+        "status": contents.status(twins[0]),
         "aliases": meta.aliases,
         "level": level if level != DEFAULT_LEVEL else None,
         "scope": meta.scope,
@@ -46,10 +46,10 @@ def _header(extract: Extract, twins: Sequence[Entity], node: Node) -> str:
     return yaml_header(known | {name: v for name, v in (stored | own).items() if name not in known})
 
 
-def _text(extract: Extract, nodes: Sequence[Node]) -> str:
+def _text(contents: Contents, nodes: Sequence[Node]) -> str:
     turns = [p for node in nodes if node.meta.transcript for p in node.passages if not p.superseded]
     documents = [node for node in nodes if not node.meta.transcript]
-    body = extract.body(documents, partial(_relinked, extract)) if documents else ""
+    body = contents.body(documents, partial(_relinked, contents)) if documents else ""
     return "\n\n".join(filter(None, (*map(_turn, turns), body)))
 
 
@@ -60,37 +60,37 @@ def _turn(passage: Passage) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _evidence(extract: Extract, node: Node) -> str:
+def _evidence(contents: Contents, node: Node) -> str:
     quotes = []
-    for cited in filter(None, map(extract.view.cited, node.meta.evidence)):
+    for cited in filter(None, map(contents.view.cited, node.meta.evidence)):
         passage = cited.passage
-        link = _link(extract, cited.entity, f"#^{_block_id(passage.id)}" if passage.speaker else "")
+        link = _link(contents, cited.entity, f"#^{_block_id(passage.id)}" if passage.speaker else "")
         receipt = (escaping.line(passage.speaker or ""), (passage.time or "")[:10], link)
         quotes.append(_quoted(f"{escaping.lines(passage.text)}\n\n{', '.join(filter(None, receipt))}"))
     return "\n\n".join(["## Evidence", *quotes]) if quotes else ""
 
 
-def _related(extract: Extract, entity: Entity) -> str:
-    near = neighbours(extract.view, entity)
-    lines = [f"- {escaping.line(each.relation)} {_link(extract, each.entity)}" for each in near]
+def _related(contents: Contents, entity: Entity) -> str:
+    near = neighbours(contents.view, entity)
+    lines = [f"- {escaping.line(each.relation)} {_link(contents, each.entity)}" for each in near]
     return "\n".join(["## Relations", "", *lines]) if lines else ""
 
 
-def _relinked(extract: Extract, link: str, is_in_table: bool) -> str:
+def _relinked(contents: Contents, link: str, is_in_table: bool) -> str:
     """smf also finds a note by its title or an alias; Obsidian only by its file."""
     name, anchor, label = found.groups("") if (found := _LINK.fullmatch(link)) else ("", "", "")
-    target = extract.links.target(note_name(name)) if name else None
-    file = extract.file_names[target.ref] if target else name
+    target = contents.links.target(note_name(name)) if name else None
+    file = contents.file_names[target.ref] if target else name
     if name in (file, file.partition("/")[2]):
         return link
     bar = "\\|" if is_in_table else "|"
     return f"{file}{anchor}{label or bar + name}"
 
 
-def _link(extract: Extract, entity: Entity, anchor: str = "") -> str:
+def _link(contents: Contents, entity: Entity, anchor: str = "") -> str:
     """A wikilink has no escapes, so its label does without whatever could be markup."""
     label = one_line(_NOT_IN_A_LABEL.sub(" ", entity.title), 100)
-    return f"[[{extract.file_names[entity.ref]}{anchor}|{label}]]"
+    return f"[[{contents.file_names[entity.ref]}{anchor}|{label}]]"
 
 
 def _quoted(text: str) -> str:

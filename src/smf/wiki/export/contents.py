@@ -15,7 +15,7 @@ from smf.domain.names import name_key, slugify, well_formed
 from smf.index import statements
 from smf.index.view import View
 from smf.wiki import escaping
-from smf.wiki.links import Links
+from smf.wiki.pages import Links
 
 _MARKDOWN = (".md", ".markdown")
 _CONTEXT_FILES = ("claude", "claude.local", "gemini", "agents")
@@ -24,7 +24,7 @@ _UNSAFE = r"<`@\[\]{}\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\uf
 _NOT_IN_A_HEADER, _NOT_IN_QUOTES = re.compile(f"[{_UNSAFE}]"), re.compile(rf'[{_UNSAFE}"\\]')
 
 
-class Extract:
+class Contents:
     def __init__(self, view: View, mask: Callable[[str], str]) -> None:
         self.view = view
         self.mask = mask

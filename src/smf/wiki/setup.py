@@ -1,4 +1,4 @@
-"""The pre-commit check, put into git's hook beside whatever is there."""
+"""What `smf init` looks at before it makes a memory: the user's schema file, and pages that are there."""
 
 import os
 import re
@@ -7,8 +7,14 @@ import sys
 from dataclasses import dataclass
 
 from smf.domain.errors import BadInput
-from smf.store import files
+from smf.domain.levels import MAIN_TREE
+from smf.domain.schema import read_schema, schema_error
+from smf.domain.toml_lines import Mistake
+from smf.policy.gate import Gate
+from smf.store import files, layout
 from smf.store.git import Repository
+from smf.store.layout import FORMAT
+from smf.store.settings import Settings, schema_text
 
 _SHELL = re.compile(r"#!.*\b(?:ba|da|z|k|a)?sh\b")
 _SHEBANG = "#!/bin/sh\n"
@@ -22,6 +28,26 @@ class Hooked:
     hook: str
     installed: bool
     changed: bool
+
+
+def folder_to_adopt(schema_name: str) -> str | None:
+    """The working directory, if it holds pages of this schema and SMF_ROOT names no other place."""
+    if os.environ.get("SMF_ROOT"):
+        return None
+    here = os.getcwd()
+    types = read_schema(schema_text(schema_name), schema_name).types
+    found = (address for name in types for address in layout.addresses_in(here, MAIN_TREE, name))
+    return here if any(layout.stamp(here, address) is not None for address in found) else None
+
+
+def check_schema_file(path: str) -> None:
+    text = schema_text(path)
+    schema = read_schema(text, path)
+    try:
+        Gate.from_settings(Settings(FORMAT, schema, "", {}))
+    except BadInput as error:
+        key = re.findall(r"`(\w+)`", error.message)[:1]
+        raise schema_error(text, path, Mistake(("policy", *key), error.message)) from None
 
 
 def set_up(root: str, *, with_compile: bool = False, remove: bool = False) -> Hooked:
@@ -68,7 +94,7 @@ def _set_aside(hook: str) -> str:
         raise BadInput(f"{hook}{_KEPT} is in the way.", "Move it aside. Nothing was changed.")
     was_run = os.access(hook, os.X_OK)
     os.rename(hook, hook + _KEPT)
-    return _SHEBANG + _OURS + _RUN_KEPT * was_run
+    return _SHEBANG + _OURS + (_RUN_KEPT if was_run else "")
 
 
 def _put_back(hook: str, text: str) -> None:
@@ -88,7 +114,7 @@ def _edge(word: str, place: str) -> str:
 def _block(place: str, with_compile: bool) -> str:
     """Editors run hooks without the user's PATH, so the Python that has smf now is tried first."""
     python, root = shlex.quote(sys.executable), shlex.quote(f"./{place}".removesuffix("/."))
-    checks = ("lint --staged", *["compile --check"] * with_compile)
+    checks = ["lint --staged", "compile --check"] if with_compile else ["lint --staged"]
     lines = (
         f'smf_run() {{ if [ -x {python} ]; then {python} -P -m smf "$@"; else smf "$@"; fi; }}',
         f"if [ -f {root}/smf.toml ]; then",

@@ -1,0 +1,55 @@
+"""Listing and counting the entities that a reader sees."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from smf.domain.entities import Entity
+from smf.index.rows import BY_ALIAS, BY_TITLE
+from smf.index.view import View
+
+_NAME_CONTAINS = (
+    f"e.number IN (SELECT entity FROM names WHERE rank IN ({BY_TITLE}, {BY_ALIAS}) AND instr(key, ?) > 0)"
+)
+
+
+def with_name_parts(
+    view: View, parts: Sequence[str], type_name: str | None, offset: int, limit: int
+) -> tuple[list[Entity], int]:
+    """One page of the entities that have every part in a title or alias, and how many there are in all.
+
+    Undated entities, such as people and topics, come first, by name. The rest follow, the newest first.
+    """
+    where = " AND ".join(["e.type = coalesce(?, e.type)", *(_NAME_CONTAINS for _ in parts)])
+    order = "e.time IS NOT NULL, e.time DESC, e.title COLLATE NOCASE, e.slug"
+    found = view.select(
+        f"{where} GROUP BY e.type, e.slug ORDER BY {order} LIMIT ? OFFSET ?", type_name, *parts, limit, offset
+    )
+    count = f"SELECT count(DISTINCT type || '/' || slug) FROM entities e WHERE {view.sees()} AND {where}"
+    return found, view.db.value(count, type_name, *parts)
+
+
+def by_address(view: View, limit: int = -1) -> list[Entity]:
+    """Every entity, in order of type, slug and audience, which is the same in every copy of a memory."""
+    return view.select("1 ORDER BY type, slug, audience LIMIT ?", limit)
+
+
+def editable_pages(view: View) -> list[Entity]:
+    """The entities that are neither transcripts nor imported files, in the order of `by_address`."""
+    imported = "SELECT 1 FROM imports WHERE entity = e.number AND file != ''"
+    return view.select(f"NOT e.transcript AND NOT EXISTS ({imported}) ORDER BY type, slug, audience")
+
+
+def counts_by_audience(view: View) -> dict[str, int]:
+    return dict(view.db.rows(f"SELECT audience, count(*) FROM entities e WHERE {view.sees()} GROUP BY 1"))
+
+
+def counts_by_scope(view: View) -> Counter[str | None]:
+    """How many entities the reader could see in each scope by switching to it. None is the shared scope."""
+    reader, counts = view.reader, Counter[str | None]()
+    for scope, audience, level, count in view.db.rows(
+        "SELECT nullif(scope, ''), audience, level, entities FROM tallies JOIN circles ON number = circle "
+        "WHERE entities > 0 ORDER BY scope"
+    ):
+        if reader.may_read(audience, level) and not reader.is_stranger_to(scope):
+            counts[scope] += count
+    return counts

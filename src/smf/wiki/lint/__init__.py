@@ -1,1 +1,0 @@
-"""The rules of `smf lint`, a module for each kind."""
