@@ -9,13 +9,13 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import fields, replace
-from datetime import date
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 
+from smf.arguments import Count, Form, Level, Offset, Ref, StrPath, Text, When
 from smf.browse import graph
 from smf.domain.errors import BadInput, NotFound
 from smf.domain.levels import ALL_SCOPES, DEFAULT_LEVEL, rank
@@ -133,8 +133,9 @@ with lazy_imports(__name__):
     from smf.workspace.rights import require_right
 
 _LONGEST_QUESTION = 2_000
-StrPath = str | os.PathLike[str]
-When = str | date
+ExportFormat = Annotated[str, Form(choices=("obsidian", "topics", "graphml", "jsonl"))]
+FeedbackKind = Annotated[str, Form(choices=("useful", "unhelpful", "cited", "read", "pin", "unpin"))]
+Zone = Annotated[str, Form(choices=("hot", "warm", "cold"))]
 T = TypeVar("T")
 DEFAULT_TOKENS = 1_500
 _TOKENS_PER_HIT, _MOST_PACKED = 10, 60
@@ -162,10 +163,14 @@ class Memory:
         schema: StrPath = DEFAULT_SCHEMA,
         clock: Clock = local_clock,
     ) -> Self:
-        """Open the memory in a folder: by default SMF_ROOT, else the nearest enclosing one, else `~/.memory`.
+        """Open the memory in a folder.
 
-        `identity` narrows reading to what that person may see. `scope` fixes the scope of every read and
-        write. `schema` is for a memory that `create` makes.
+        :param root: The folder. By default SMF_ROOT, else the nearest enclosing memory, else `~/.memory`.
+        :param create: Make the memory if there is none.
+        :param identity: Read and write as this person, within their clearance.
+        :param scope: Fix the scope of every read and write.
+        :param schema: For a memory that `create` makes: the name of a shipped schema, or a TOML file.
+        :param clock: A function that gives the current time, for tests.
         """
         if codecs.lookup(sys.getfilesystemencoding()).name != "utf-8":
             raise BadInput("smf names its files in UTF-8, and this Python does not.", "Set PYTHONUTF8=1.")
@@ -181,23 +186,33 @@ class Memory:
 
     @staticmethod
     def locate(root: StrPath | None = None) -> Path:
-        """The folder that `open` would use."""
+        """Return the folder that `open` would use.
+
+        :param root: As for `open`.
+        """
         return Path(roots.locate(root))
 
     @staticmethod
     def exists(root: StrPath | None = None) -> bool:
+        """Say whether `open` would find a memory.
+
+        :param root: As for `open`.
+        """
         with storage_errors("look for a memory"):
             return roots.exists(roots.locate(root))
 
     @property
     def root(self) -> Path:
+        """The memory's folder."""
         return Path(self._workspace.store.root)
 
     @property
     def schema(self) -> Schema:
+        """The types of entity that this memory has, and the relations between them."""
         return self._workspace.store.schema
 
     def close(self) -> None:
+        """Release the index and its files. A `with` block does this when it ends."""
         self._workspace.close()
 
     def __enter__(self) -> Self:
@@ -212,7 +227,7 @@ class Memory:
         self,
         paths: StrPath | Iterable[StrPath],
         *more_paths: StrPath,
-        level: str = DEFAULT_LEVEL,
+        level: Level = DEFAULT_LEVEL,
         scope: str | None = None,
         me: str | None = None,
         at: When | None = None,
@@ -225,11 +240,23 @@ class Memory:
         on_progress: Callable[[int, int], None] | None = None,
         uploaded: bool = False,
     ) -> Ingested:
-        """Import files and folders, adding only what is new.
+        """Import chats, meetings, mail, documents and agent transcripts, adding only what is new.
 
-        `on_progress` gets the work done and the total: first in bytes read, then in passages embedded.
-        `jobs` spreads the work over so many processes, and `cluster` over the Dask scheduler at that address.
-        `uploaded` says that the paths are temporary copies, so that a file is known again by its name.
+        :param paths: Files, folders or zips. A `-` reads standard input.
+        :param more_paths: Further paths, so that they need not be in a list.
+        :param level: Who may read it.
+        :param scope: Keep it in this scope: `project`, `me` or a name. By default it is shared.
+        :param me: Who `user` is in an agent's transcript. By default, you.
+        :param at: The date of sources that have none.
+        :param format: Read every file as this format. By default its content decides.
+        :param date_order: How to read 01/02/2026 where the file does not settle it.
+        :param dry_run: Say what would be stored, and store nothing.
+        :param embed: Whether to embed and call language models now. If not, `sync` does it later.
+        :param jobs: Parse, extract and embed in this many processes.
+        :param cluster: Do that work on the Dask scheduler at this address. It sees the files unmasked.
+        :param on_progress: Called with the work done and the total: first in bytes read, then in passages
+            embedded.
+        :param uploaded: The paths are temporary copies, so a file is recognised again by its name alone.
         """
         given = [*_listed(paths), *more_paths]
         intake = replace(self._intake(level, scope, me, at, dry_run), uploaded=uploaded)
@@ -253,7 +280,7 @@ class Memory:
         self,
         paths: StrPath | Iterable[StrPath],
         *,
-        level: str = DEFAULT_LEVEL,
+        level: Level = DEFAULT_LEVEL,
         scope: str | None = None,
         me: str | None = None,
         at: When | None = None,
@@ -264,7 +291,12 @@ class Memory:
         cluster: str | None = None,
         stop: Event | None = None,
     ) -> Iterator[Ingested]:
-        """Import now, and again whenever files are added or changed, until `stop` is set."""
+        """Import now, and again whenever files are added or changed, yielding a report each time.
+
+        The other arguments are those of `ingest`.
+
+        :param stop: Set this event to end the watching.
+        """
         given, exclude = _listed(paths), (str(self.root),)
         intake = self._intake(level, scope, me, at, False)
         with hired(jobs, cluster, embed=embed) as workers:
@@ -280,20 +312,33 @@ class Memory:
         messages: Iterable[Mapping[str, Any]],
         name: str = "messages",
         *,
-        level: str = DEFAULT_LEVEL,
+        level: Level = DEFAULT_LEVEL,
         scope: str | None = None,
         me: str | None = None,
         at: When | None = None,
         embed: bool = True,
     ) -> Ingested:
-        """Import turns that are in memory, shaped as native lines or as `role` and `content`."""
+        """Import the turns of a conversation that is in no file. Only new ones are stored.
+
+        :param messages: The turns, each with `text`, `speaker` and `time`, or with `role` and `content`.
+        :param name: A title for the conversation.
+        :param level: Who may read it.
+        :param scope: Keep it in this scope: `project`, `me` or a name. By default it is shared.
+        :param me: Who `user` is in an agent's transcript. By default, you.
+        :param at: The date of sources that have none.
+        :param embed: Whether to embed and call language models now. If not, `sync` does it later.
+        """
         found, intake = read_messages(messages, name), self._intake(level, scope, me, at, False)
         return refuse_if_fruitless(
             ingest(self._workspace, found, intake, (), embed=embed, regenerate=regenerate)
         )
 
     def undo(self, import_id: str, *, dry_run: bool = False) -> Undone:
-        """Remove what came from one import alone. What another import or a person added stays."""
+        """Remove what came from one import alone. What another import or a person added stays.
+
+        :param import_id: The id in the import's report. `status` lists the latest.
+        :param dry_run: Say what would go, and remove nothing.
+        """
         return undo(self._workspace, import_id, regenerate, dry_run=dry_run)
 
     def _intake(
@@ -307,23 +352,36 @@ class Memory:
 
     def remember(
         self,
-        text: str,
+        text: Text,
         *,
         type: str | None = None,
         about: str | Iterable[str] | None = None,
         at: When | None = None,
-        replaces: str | None = None,
-        why: str | None = None,
+        replaces: Ref | None = None,
+        why: Text | None = None,
         owner: str | None = None,
         due: When | None = None,
-        closes: str | None = None,
-        cancels: str | None = None,
-        level: str = DEFAULT_LEVEL,
+        closes: Ref | None = None,
+        cancels: Ref | None = None,
+        level: Level = DEFAULT_LEVEL,
         scope: str | None = None,
     ) -> Remembered:
         """Save one statement. It is durable, and found by any process, when this returns.
 
-        One that `replaces`, `closes` or `cancels` another is kept at least as closely as that one.
+        One that replaces, closes or cancels another is never readable by more people than that one.
+
+        :param text: The statement.
+        :param type: Make it a decision, rule, commitment, event, person or topic.
+        :param about: People and topics that it concerns.
+        :param at: When it was said or became true. By default, now.
+        :param replaces: The decision, fact or passage that it takes the place of.
+        :param why: The reason for a decision.
+        :param owner: Who owes a commitment, or made a decision. By default, you.
+        :param due: When a commitment is due. A date, or words such as Friday.
+        :param closes: The commitment that this reports done.
+        :param cancels: The commitment that this calls off.
+        :param level: Who may read it.
+        :param scope: Keep it in this scope: `project`, `me` or a name. By default it is shared.
         """
         workspace = self._workspace
         subjects = (about,) if isinstance(about, str) else tuple(about or ())
@@ -346,10 +404,10 @@ class Memory:
 
     def correct(
         self,
-        ref: str,
-        text: str,
+        ref: Ref,
+        text: Text,
         *,
-        why: str | None = None,
+        why: Text | None = None,
         owner: str | None = None,
         due: When | None = None,
         at: When | None = None,
@@ -357,17 +415,32 @@ class Memory:
         """Put right the words of a statement or passage, for the same readers and in the same scope.
 
         It keeps its reason, its due date, who said or owes it, and when, unless they are given anew.
-        What someone has corrected already is refused, with their wording in the message.
+        Something that has been corrected already is refused, and the error quotes that correction.
+
+        :param ref: What to correct.
+        :param text: The right words.
+        :param why: Another reason.
+        :param owner: Who really said, decided or owes it.
+        :param due: Another due date.
+        :param at: When it was really said.
         """
         note = Note(text, at=iso(at), why=why, owner=owner, due=due if isinstance(due, str) else iso(due))
         return self._save(lambda draft: correct(draft, ref, note), links="[[" in text)
 
-    def reinstate(self, ref: str) -> Remembered:
-        """Say that a replaced or corrected statement is still in force, or reopen a closed commitment."""
+    def reinstate(self, ref: Ref) -> Remembered:
+        """Say that a replaced or corrected statement is still in force, or reopen a closed commitment.
+
+        :param ref: The statement or commitment.
+        """
         return self._save(lambda draft: reinstate(draft, ref), compares=False)
 
-    def close_commitment(self, ref: str, *, cancelled: bool = False, at: When | None = None) -> Closed:
-        """Mark a commitment done or cancelled, in a note that becomes the receipt. `reinstate` reopens it."""
+    def close_commitment(self, ref: Ref, *, cancelled: bool = False, at: When | None = None) -> Closed:
+        """Mark a commitment done or cancelled, and save a note as the evidence. `reinstate` reopens it.
+
+        :param ref: The commitment.
+        :param cancelled: Mark it cancelled, and not done.
+        :param at: When that happened. By default, now.
+        """
         workspace = self._workspace
 
         def write(draft: Draft) -> Closed:
@@ -386,8 +459,13 @@ class Memory:
             return replace(closed, evidence=stored.evidence)
         return closed
 
-    def link(self, source: str, relation: str, target: str) -> Linked:
-        """State an edge; its inverse comes with it. One that `updates` a statement supersedes it."""
+    def link(self, source: Ref, relation: str, target: Ref) -> Linked:
+        """State an edge; its inverse comes with it. A statement that another `updates` is superseded.
+
+        :param source: The entity that the edge starts from.
+        :param relation: A relation of the schema, such as works_on or part_of.
+        :param target: The entity that the edge leads to.
+        """
         workspace, retirements = self._workspace, Retirements(self._workspace)
         linked = workspace.write(lambda draft: links.link(draft, source, relation, target))
         if not linked.unchanged:
@@ -395,11 +473,21 @@ class Memory:
                 retirements.add_stated(linked)
         return replace(linked, retired=retirements.report())
 
-    def unlink(self, source: str, relation: str, target: str) -> Edge:
+    def unlink(self, source: Ref, relation: str, target: Ref) -> Edge:
+        """Take an edge away from both of its ends.
+
+        :param source: The entity that the edge starts from.
+        :param relation: A relation of the schema, such as works_on or part_of.
+        :param target: The entity that the edge leads to.
+        """
         return self._workspace.write(lambda draft: links.unlink(draft, source, relation, target))
 
-    def rename(self, ref: str, name: str) -> Renamed:
-        """Give an entity a new title and slug; the old reference still resolves."""
+    def rename(self, ref: Ref, name: str) -> Renamed:
+        """Give an entity a new title and slug. The old reference still resolves.
+
+        :param ref: The entity.
+        :param name: Its new title.
+        """
         return self._workspace.write(lambda draft: rename(draft, ref, name))
 
     def _save(
@@ -428,11 +516,11 @@ class Memory:
     def recall(
         self,
         query: str,
-        limit: int = 10,
+        limit: Count = 10,
         *,
         mode: str | None = None,
         person: str | None = None,
-        source: str | None = None,
+        source: Ref | None = None,
         since: When | None = None,
         until: When | None = None,
         as_of: When | None = None,
@@ -440,10 +528,22 @@ class Memory:
         enable: Iterable[str] = (),
         disable: Iterable[str] = (),
     ) -> builtins.list[Hit]:
-        """The passages that best answer a query, best first; none when nothing is relevant.
+        """Find the passages that best answer a query, best first; none when nothing is relevant.
 
-        `enable` and `disable` name channels, or warmth, shortcuts or the learner.
-        What went wrong on the way is logged as a warning.
+        Whatever went wrong on the way, such as a model that failed to load, is logged as a warning.
+
+        :param query: A question or key words.
+        :param limit: The most hits.
+        :param mode: Treat the query as factual, temporal, counting, multi-session, preference, summarisation
+            or contradiction. By default its wording decides.
+        :param person: Only what this person said.
+        :param source: Only from this conversation or document.
+        :param since: Only from this day on.
+        :param until: Only up to and including this day.
+        :param as_of: Answer as things stood at the end of this day.
+        :param scope: Read this scope beside the shared one, or `all`. By default, the current project.
+        :param enable: Use a channel that is off, such as cross-encoder.
+        :param disable: Leave out a channel, or warmth, shortcuts or the learner.
         """
         recalled = self.explain(
             query, limit, mode=mode, person=person, source=source, since=since, until=until, as_of=as_of,
@@ -456,11 +556,11 @@ class Memory:
     def explain(
         self,
         query: str,
-        limit: int = 10,
+        limit: Count = 10,
         *,
         mode: str | None = None,
         person: str | None = None,
-        source: str | None = None,
+        source: Ref | None = None,
         since: When | None = None,
         until: When | None = None,
         as_of: When | None = None,
@@ -468,7 +568,10 @@ class Memory:
         enable: Iterable[str] = (),
         disable: Iterable[str] = (),
     ) -> Recalled:
-        """As `recall`, with notices, how the query was read, and each channel's share of each hit."""
+        """Search as `recall` does, and add notices, how the query was read, and why each hit ranks there.
+
+        The arguments are those of `recall`.
+        """
         _warm_up()
         today, dates = self._workspace.clock().date(), (iso(since), iso(until), iso(as_of))
         request = Request(query, today, limit, mode, person, source, *dates, _names(enable), _names(disable))
@@ -477,12 +580,18 @@ class Memory:
     def context(
         self,
         query: str | None = None,
-        tokens: int = DEFAULT_TOKENS,
+        tokens: Count = DEFAULT_TOKENS,
         *,
         as_of: When | None = None,
         scope: str | None = None,
     ) -> Context:
-        """A block of quotations for a prompt, within a budget. Without a query, what is in force now."""
+        """Build a block of cited quotations to put into a prompt.
+
+        :param query: What the block should be about. Without it, the block holds what is in force now.
+        :param tokens: The most tokens that the block may take.
+        :param as_of: Answer as things stood at the end of this day.
+        :param scope: Read this scope beside the shared one, or `all`. By default, the current project.
+        """
         workspace = self._workspace
         if tokens < 1:
             raise BadInput(f"A block cannot be {tokens} tokens long.", "Ask for 100 or more.")
@@ -505,7 +614,12 @@ class Memory:
         return self._recall(request, scope, packed)
 
     def ask(self, question: str, *, as_of: When | None = None, scope: str | None = None) -> Answer:
-        """A short answer whose every claim cites passages. When no model can write one, the best evidence."""
+        """Write a short answer whose every claim cites passages. With no model, return the best evidence.
+
+        :param question: The question, in up to 2,000 characters.
+        :param as_of: Answer as things stood at the end of this day.
+        :param scope: Read this scope beside the shared one, or `all`. By default, the current project.
+        """
         if len(question) > _LONGEST_QUESTION:
             raise BadInput(f"The question is over {_LONGEST_QUESTION:,} characters long.", "Shorten it.")
         workspace, recalled = self._workspace, self.explain(question, as_of=as_of, scope=scope)
@@ -516,7 +630,11 @@ class Memory:
         return answer
 
     def complete(self, query: str, *, scope: str | None = None) -> str:
-        """The query with its last word finished, for searching while someone types."""
+        """Finish the last word of a query, for searching while someone types.
+
+        :param query: What has been typed so far.
+        :param scope: Read this scope beside the shared one, or `all`. By default, the current project.
+        """
         return self._workspace.read(lambda view: completed(view, query), scope)
 
     def _recall(self, request: Request, scope: str | None, finish: Callable[[View, Recalled], T]) -> T:
@@ -538,18 +656,31 @@ class Memory:
 
     # --- Reading by reference ---
 
-    def show(self, ref: str) -> Shown:
-        """An entity, or one passage of it with its neighbours."""
+    def show(self, ref: Ref) -> Shown:
+        """Read an entity, or one passage of it with its neighbours.
+
+        :param ref: type/slug, type/slug#id, or an exact name.
+        """
         return self._workspace.read(lambda view: entities.show(view, ref, self._workspace.now()), ALL_SCOPES)
 
-    def page(self, ref: str, *, offset: int | None = None, limit: int = 100) -> Page:
-        """An entity with a stretch of its passages: by default the first, or those around the one named."""
+    def page(self, ref: Ref, *, offset: Offset | None = None, limit: Count = 100) -> Page:
+        """Read an entity with a stretch of its passages.
+
+        :param ref: The entity, or one of its passages.
+        :param offset: How many passages to skip. By default the stretch is the first, or the one around the
+            passage that `ref` names.
+        :param limit: The most passages.
+        """
         _check(offset or 0, limit)
         workspace = self._workspace
         return workspace.read(lambda view: page(view, ref, offset, limit, workspace.now()), ALL_SCOPES)
 
     def list(self, type: str, *, scope: str | None = None) -> builtins.list[Listed]:
-        """The entities of a type or subtype, oldest first."""
+        """List the entities of one type, oldest first.
+
+        :param type: A type or subtype, such as people, topics or meetings.
+        :param scope: Read this scope beside the shared one, or `all`. By default, the current project.
+        """
         return self._workspace.read(lambda view: entities.list_type(view, type), scope)
 
     def directory(
@@ -557,34 +688,58 @@ class Memory:
         words: str = "",
         *,
         type: str | None = None,
-        offset: int = 0,
-        limit: int = 50,
+        offset: Offset = 0,
+        limit: Count = 50,
         scope: str | None = None,
     ) -> Directory:
-        """The entities whose title or alias holds every one of the words."""
+        """Find entities by name, a page at a time.
+
+        :param words: Only those whose title or alias holds every one of these words.
+        :param type: Only those of this type or subtype.
+        :param offset: How many to skip.
+        :param limit: The most to return.
+        :param scope: Read this scope beside the shared one, or `all`. By default, the current project.
+        """
         _check(offset, limit)
         return self._workspace.read(lambda view: directory(view, words, type, offset, limit), scope)
 
     def walk(
-        self, ref: str, depth: int = 1, *, limit: int = graph.MOST_ENTITIES, relation: str | None = None
+        self, ref: Ref, depth: Count = 1, *, limit: Count = graph.MOST_ENTITIES, relation: str | None = None
     ) -> Walk:
-        """What lies within `depth` edges, nearest first."""
+        """Follow the edges from an entity, nearest first.
+
+        :param ref: The entity to start from.
+        :param depth: How many edges to follow.
+        :param limit: The most entities.
+        :param relation: Follow only this relation.
+        """
         return self._workspace.read(lambda view: graph.walk(view, ref, depth, limit, relation), ALL_SCOPES)
 
-    def path(self, source: str, target: str) -> Route:
-        """A shortest way from one entity to another."""
+    def path(self, source: Ref, target: Ref) -> Route:
+        """Find a shortest chain of edges between two entities.
+
+        :param source: The entity to start from.
+        :param target: The entity to reach.
+        """
         return self._workspace.read(lambda view: graph.path(view, source, target), ALL_SCOPES)
 
     def neighbourhood(
         self,
-        ref: str | None = None,
+        ref: Ref | None = None,
         *,
         type: str | None = None,
         words: str = "",
-        offset: int = 0,
-        limit: int = 30,
+        offset: Offset = 0,
+        limit: Count = 30,
     ) -> Neighbourhood:
-        """A sample of each type of neighbour, and how many there are. Without `ref`, around the busiest."""
+        """Sample an entity's neighbours of each type, and count them.
+
+        :param ref: The entity. By default, the one with the most edges.
+        :param type: Only neighbours of this type.
+        :param words: Only neighbours whose name holds these words.
+        :param offset: How many to skip.
+        :param limit: The most to return.
+        """
         _check(offset, limit)
         folder = None if type is None else self._workspace.store.schema.resolve_type(type)[0].name
         return self._workspace.read(
@@ -604,9 +759,17 @@ class Memory:
         as_of: When | None = None,
         scope: str | None = None,
     ) -> Listing[Decision]:
-        """Those in force, now or on a date, oldest first; with `all`, every one.
+        """List the decisions in force, oldest first.
 
-        A date leaves out the undated, here and in `commitments`; the list's `undated` says how many.
+        Asking for a date leaves out those that have none; the list's `undated` says how many.
+
+        :param all: Also those no longer in force.
+        :param person: Only this person's.
+        :param topic: Only on this topic, or holding these words.
+        :param since: Only from this day on.
+        :param until: Only up to and including this day.
+        :param as_of: Answer as things stood at the end of this day.
+        :param scope: Read this scope beside the shared one, or `all`. By default, the current project.
         """
         wanted = decisions.Filter(all, person, topic, iso(since), iso(until), iso(as_of))
         return self._workspace.read(lambda view: decisions.decisions(view, wanted), scope)
@@ -623,7 +786,19 @@ class Memory:
         overdue: bool = False,
         scope: str | None = None,
     ) -> Listing[Commitment]:
-        """The open ones, the soonest due first; with `all`, every one."""
+        """List the open commitments, the soonest due first.
+
+        Asking for a date leaves out those that have none; the list's `undated` says how many.
+
+        :param all: Also the closed ones.
+        :param person: Only this person's.
+        :param topic: Only on this topic, or holding these words.
+        :param since: Only from this day on.
+        :param until: Only up to and including this day.
+        :param as_of: Answer as things stood at the end of this day.
+        :param overdue: Only those past their due date.
+        :param scope: Read this scope beside the shared one, or `all`. By default, the current project.
+        """
         wanted, today = (
             decisions.Filter(all, person, topic, iso(since), iso(until), iso(as_of)),
             self._workspace.now(),
@@ -632,31 +807,44 @@ class Memory:
             lambda view: decisions.commitments(view, wanted, today, overdue=overdue), scope
         )
 
-    def history(self, ref: str) -> History:
-        """The chain of a decision, fact or passage, or all that is known of a person or topic."""
+    def history(self, ref: Ref) -> History:
+        """Trace what a statement replaced and was replaced by, oldest first.
+
+        :param ref: A decision, fact or passage. For a person or topic, all that is known of it is listed.
+        """
         return self._workspace.read(lambda view: history(view, ref), ALL_SCOPES)
 
     def review(self) -> builtins.list[ReviewItem]:
-        """What was too doubtful to act on, the likeliest first."""
+        """List the findings that were too doubtful to act on, the likeliest first."""
         embedder = find_models().embedder
         return self._workspace.read(lambda view: queue(view, embedder), ALL_SCOPES)
 
-    def accept(self, item: str) -> Reviewed:
-        """Act on an item of the review, by its id."""
+    def accept(self, item: Ref) -> Reviewed:
+        """Say that an item of the review is right, and act on it.
+
+        :param item: The item's id.
+        """
         if (found := self._in_review(item)) is None:
             raise NotFound(f"Nothing in review has the id {item!r}.", "`smf review --list` shows what waits.")
         with watching(self._workspace) as retirements:
             reviewed = self._workspace.write(lambda draft: settle(draft, found, accepted=True))
         return replace(reviewed, retired=retirements.report())
 
-    def reject(self, item: str) -> Reviewed:
-        """Dismiss an item of the review, or by its reference something that was wrongly extracted."""
+    def reject(self, item: Ref) -> Reviewed:
+        """Dismiss an item of the review, or something that was wrongly extracted.
+
+        :param item: The item's id, or the reference of what was extracted.
+        """
         if found := self._in_review(item):
             return self._workspace.write(lambda draft: settle(draft, found, accepted=False))
         return self._workspace.write(lambda draft: reject_extracted(draft, item))
 
-    def merge(self, ref: str, into: str) -> Reviewed:
-        """Make two people or topics one."""
+    def merge(self, ref: Ref, into: Ref) -> Reviewed:
+        """Make two people or topics one.
+
+        :param ref: The one that becomes another name.
+        :param into: The one that stays.
+        """
 
         def merge_own(draft: Draft) -> Reviewed:
             require_right(draft, "merge", resolve(draft.callers_view, ref))
@@ -665,7 +853,10 @@ class Memory:
         return self._workspace.write(merge_own)
 
     def split(self, name: str) -> Reviewed:
-        """Take back the merge of a name or reference."""
+        """Take back a merge, so that a name has its own entity again.
+
+        :param name: The name or reference that was merged.
+        """
         return self._workspace.write(lambda draft: split(draft, name))
 
     def _in_review(self, item: str) -> ReviewItem | None:
@@ -675,7 +866,7 @@ class Memory:
 
     def enrich(
         self,
-        sources: Iterable[str] | None = None,
+        sources: Iterable[Ref] | None = None,
         *,
         max_calls: int | None = None,
         again: bool = False,
@@ -683,7 +874,15 @@ class Memory:
         on_estimate: Callable[[Estimate], None] | None = None,
         on_progress: Callable[[int, int], None] | None = None,
     ) -> Enriched:
-        """Run the model stages on these sources, or on all that is pending. `again` rereads what is done."""
+        """Have language models extract, link, judge and summarise.
+
+        :param sources: The sources to work on. By default, all that are pending.
+        :param max_calls: The most calls to make. By default as smf.toml says, else 200.
+        :param again: Also read what a model has read before, as after a change of model.
+        :param dry_run: Estimate the calls, and make none.
+        :param on_estimate: Called with the estimate, before the first call is made.
+        :param on_progress: Called with the work done and the total.
+        """
         named = None if sources is None else [sources] if isinstance(sources, str) else list(sources)
         refs = named and self._workspace.read(
             lambda view: [resolve(view, ref).ref for ref in named], ALL_SCOPES
@@ -703,9 +902,15 @@ class Memory:
         *chain: str,
         tier: Literal["fast", "strong"] | None = None,
         base_url: str | None = None,
-        max_level: str | None = None,
+        max_level: Level | None = None,
     ) -> None:
-        """Write a chain of `provider:model` to smf.toml, for one tier or both. With none, use no model."""
+        """Name this memory's language models in smf.toml.
+
+        :param chain: Each as `provider:model`, in the order to try them. With none, no model is used.
+        :param tier: Set only this chain. By default, both.
+        :param base_url: Where the provider is, if not at its usual address.
+        :param max_level: The highest level that it may be sent. By default, internal.
+        """
         own = {"base_url": base_url, "max_level": max_level}
         choose(
             self._workspace, chain, tier, {name: value for name, value in own.items() if value is not None}
@@ -724,57 +929,81 @@ class Memory:
     def compile(self, *files: StrPath, check: bool = False) -> Compiled:
         """Regenerate the marked sections of context files, and backlink footers.
 
-        With `files`, only those are compiled. With `check`, nothing is written and the drift is reported.
+        :param files: Compile only these. By default, CLAUDE.md, AGENTS.md and the targets in smf.toml.
+        :param check: Write nothing, and report what would change.
         """
         with storage_errors("compile"):
             return compile_memory(self._workspace, [os.path.expanduser(file) for file in files], check=check)
 
-    def lint(self, *, staged: bool = False, base: str | None = None, accept: Iterable[str] = ()) -> Linted:
+    def lint(self, *, staged: bool = False, base: str | None = None, accept: Iterable[Ref] = ()) -> Linted:
         """Check hand-written pages against the schema.
 
-        `staged` judges what git would commit. `base` is the commit that past decisions are compared with.
-        `accept` names decisions outside git whose present text is to stand.
+        :param staged: Judge what git would commit, not the working files.
+        :param base: Compare past decisions with this commit. By default, HEAD.
+        :param accept: Let the edit to this decision stand, in a memory that is not in git.
         """
         refs = [accept] if isinstance(accept, str) else [*accept]
         with storage_errors("lint"):
             return lint(self._workspace, staged=staged, base=base, accept=refs)
 
     def export(
-        self, folder: StrPath, format: str = "obsidian", *, level: str | None = None, scope: str | None = None
+        self,
+        folder: StrPath,
+        format: ExportFormat = "obsidian",
+        *,
+        level: Level | None = None,
+        scope: str | None = None,
     ) -> Written:
-        """Write what this reader may see, up to `level`, as `obsidian`, `topics`, `graphml` or `jsonl`."""
+        """Write what this reader may see in a form that other programs read.
+
+        :param folder: A new folder, or an earlier export.
+        :param format: A vault, topic folders, a graph, or lossless lines that can be imported again.
+        :param level: Leave out all above this level. By default, your own clearance.
+        :param scope: Only this scope beside the shared one. By default, all.
+        """
         with storage_errors(f"export to {folder}"):
             return export(self._workspace, os.fspath(folder), format, level, scope)
 
     # --- Forgetting, access and scopes ---
 
     def forget(
-        self, ref: str, *, everywhere: bool = False, dry_run: bool = False, plan: str | None = None
+        self, ref: Ref, *, everywhere: bool = False, dry_run: bool = False, plan: str | None = None
     ) -> Forgotten:
         """Destroy a passage, fact, entity or person, with all that was drawn from it, and verify that.
 
-        `everywhere` also takes the sentences that the report would list under `elsewhere`. With the `plan`
-        of a dry run, it refuses to take anything but what that run showed.
+        :param ref: What to destroy.
+        :param everywhere: Also take the sentences elsewhere that say the same.
+        :param dry_run: Say what would go, and remove nothing.
+        :param plan: The `plan` of a dry run. If what would go has changed since, nothing is removed.
         """
         return forget(self._workspace, ref, regenerate, everywhere=everywhere, dry_run=dry_run, plan=plan)
 
     def access(self) -> Access:
-        """The listed people, and the mode and group of each audience's folder."""
+        """List the people in smf.toml, and the mode and group of each audience's folder."""
         return self._workspace.read(access.overview, ALL_SCOPES)
 
-    def visibility(self, ref: str) -> Visibility:
-        """Who may read an entity."""
+    def visibility(self, ref: Ref) -> Visibility:
+        """Say who may read an entity.
+
+        :param ref: The entity.
+        """
         return self._workspace.read(lambda view: access.visibility(view, resolve(view, ref)), ALL_SCOPES)
 
     def set_access(
         self,
-        ref: str,
+        ref: Ref,
         *,
-        level: str | None = None,
+        level: Level | None = None,
         readers: str | Iterable[str] = (),
         scope: str | None = None,
     ) -> Visibility:
-        """Give an entity, and what was drawn from it, another level, named readers or another scope."""
+        """Change who may read an entity, and what was drawn from it.
+
+        :param ref: The entity.
+        :param level: Give it this level.
+        :param readers: Keep it for these people or groups.
+        :param scope: Move it to this scope: `shared`, `project`, `me` or a name.
+        """
         named = (readers,) if isinstance(readers, str) else tuple(readers)
         done = set_access(self._workspace, ref, level, named, scope)
         with self._workspace.afterwards():
@@ -786,19 +1015,27 @@ class Memory:
         self,
         name: str,
         *,
-        clearance: str | None = None,
+        clearance: Level | None = None,
         groups: Iterable[str] | None = None,
         steward: bool | None = None,
     ) -> Access:
-        """List a person in `smf.toml`, or change their entry there.
+        """List a person in smf.toml, or change their entry there. What is not given stays as it is.
 
-        A `steward` may forget, undo, rename and reclassify what others wrote, as far as they can read it.
+        :param name: The person.
+        :param clearance: The highest level that the person may read.
+        :param groups: The groups that the person belongs to.
+        :param steward: Whether the person may forget, undo, rename and reclassify what others wrote, as far
+            as they can read it.
         """
         set_person(self._workspace, name, clearance, None if groups is None else list(groups), steward)
         return self.access()
 
     def set_unix_group(self, audience: str, group: str) -> Access:
-        """Open an audience's folder to one Unix group, and close it to everyone else."""
+        """Open an audience's folder to one Unix group, and close it to everyone else.
+
+        :param audience: A level, or a folder under protected/.
+        :param group: The Unix group that may enter the audience's folder.
+        """
         set_unix_group(self._workspace, audience, group)
         return self.access()
 
@@ -809,18 +1046,30 @@ class Memory:
             return self._workspace.reader(ALL_SCOPES).clearance
 
     def scopes(self) -> builtins.list[Scope]:
+        """List the scopes, each with the number of its entities."""
         workspace = self._workspace
         return workspace.read(lambda view: access.scopes(view, workspace.reader()), ALL_SCOPES)
 
     def retire_scope(self, scope: str) -> str:
-        """Keep a scope out of every search that does not name it. Returns its stored name."""
+        """Keep a scope out of every search that does not name it, and return its stored name.
+
+        :param scope: The scope.
+        """
         return set_retired(self._workspace, scope, retired=True)
 
     def restore_scope(self, scope: str) -> str:
+        """Bring a retired scope back, and return its stored name.
+
+        :param scope: The scope.
+        """
         return set_retired(self._workspace, scope, retired=False)
 
-    def audit(self, ref: str | None = None, *, limit: int = 50) -> builtins.list[Audited]:
-        """The latest writes and deletions on this machine, newest first; with `ref`, those to one entity."""
+    def audit(self, ref: Ref | None = None, *, limit: Count = 50) -> builtins.list[Audited]:
+        """List the latest writes and deletions on this machine, newest first.
+
+        :param ref: Only those to this entity.
+        :param limit: The most entries.
+        """
         if limit < 1:
             raise BadInput("The limit must be at least 1.")
 
@@ -834,25 +1083,37 @@ class Memory:
     def create_token(
         self, identity: str, *, label: str | None = None, read_only: bool = False, days: int | None = None
     ) -> Issued:
-        """Its secret is in the result and nowhere else."""
+        """Issue a token. Its secret is in the result, and cannot be had again.
+
+        :param identity: The person whom it reads and writes as.
+        :param label: What it is for, such as laptop.
+        :param read_only: It cannot change the memory.
+        :param days: It expires after this many days. By default, never.
+        """
         return issue(self._workspace, identity, label, read_only, days)
 
     def tokens(self) -> builtins.list[Token]:
-        """Oldest first, expired ones included."""
+        """List the tokens without their secrets, oldest first, expired ones included."""
         return every(self._workspace)
 
     def revoke_token(self, which: str) -> builtins.list[Token]:
-        """By its id or its secret; or, by their name, all of one person's."""
+        """End one token or all of a person's, and return them.
+
+        :param which: A token's id or secret, or a person's name.
+        """
         return revoke(self._workspace, which)
 
     def token_for(self, secret: str) -> Token | None:
-        """None if it is unknown, revoked or expired."""
+        """Look up a token. It is None if it is unknown, revoked or expired.
+
+        :param secret: What a client sent.
+        """
         return recognise(self._workspace, secret)
 
     # --- Upkeep ---
 
     def status(self) -> Status:
-        """Where the memory is, what it holds and what is pending."""
+        """Say where the memory is, what it holds and what is pending."""
         status = self._workspace.read(self._status, ALL_SCOPES)
         if not (retired := untold(self._workspace, most=0)):
             return status
@@ -860,7 +1121,11 @@ class Memory:
         return replace(status, notes=(*status.notes, heading, *map(in_words, retired[-_MOST_NAMED:])))
 
     def sync(self, *, rebuild: bool = False, embed: bool = True) -> Synced:
-        """Pick up every hand edit, protect what asks for it, repair links and finish pending work."""
+        """Pick up every hand edit, protect marked pages, repair links and finish pending work.
+
+        :param rebuild: Throw the index away and build it from the files.
+        :param embed: Whether to embed and call language models too.
+        """
         workspace = self._workspace
         with workspace.in_steps(_PARTLY_DONE), watching(workspace) as retirements:
             save_captures(workspace)
@@ -871,36 +1136,61 @@ class Memory:
         return replace(report, retired=retirements.report())
 
     def check(self, *, repair: bool = False) -> Checked:
-        """Read every file and link, and report what is wrong."""
+        """Read every file and link, and report what is wrong.
+
+        :param repair: Repair links and modes, and move what is protected into place.
+        """
         with self._workspace.in_steps(_PARTLY_DONE):
             return check(self._workspace, regenerate, repair=repair)
 
     def embed(self, on_progress: Callable[[int, int], None] | None = None) -> int:
-        """Embed whatever waits for the model, and say how many texts that was. `sync` does this too."""
+        """Embed whatever waits for the model, and return how many texts that was. `sync` does this too.
+
+        :param on_progress: Called with the work done and the total.
+        """
         return embed_pending(self._workspace, find_models(), on_progress)
 
     def backup(self, file: StrPath) -> BackedUp:
-        """Write a tar archive of the memory as it is at one instant, with what is protected."""
+        """Write an archive of the memory as it is at one instant, including what is protected.
+
+        :param file: The .tar.gz to write.
+        """
         require_owner(self._workspace, "make a backup, which holds everything")
         return write_archive(self._workspace.store, file)
 
     def garden(self, *, dry_run: bool = False) -> Gardened:
-        """Repair, merge, prune, learn shortcuts, and renew summaries, importance and communities."""
+        """Repair, merge, prune, learn shortcuts, and renew summaries, importance and communities.
+
+        :param dry_run: Report what would be done, and change nothing.
+        """
         with self._workspace.in_steps("What it had done until then is kept."):
             return garden(self._workspace, dry_run=dry_run)
 
     def inspect(
-        self, report: str, subject: str | None = None, *, limit: int = 20, zone: str | None = None
+        self, report: str, subject: Ref | None = None, *, limit: Count = 20, zone: Zone | None = None
     ) -> Report:
-        """One of the reports that `smf inspect --help` lists."""
+        """Report on the memory's shape, or on what use has taught it.
+
+        :param report: One of those that `smf inspect --help` lists.
+        :param subject: The entity, for a report that is about one.
+        :param limit: The most items.
+        :param zone: With the ranked report, only this zone.
+        """
         return inspect(self._workspace, report, subject, limit, zone)
 
-    def feedback(self, ref: str, kind: str = "useful") -> Strength:
-        """Say what an entity or passage is to you: useful, unhelpful, read, cited, pin or unpin."""
+    def feedback(self, ref: Ref, kind: FeedbackKind = "useful") -> Strength:
+        """Say what a memory was worth to you. It changes only your own results.
+
+        :param ref: The entity or passage.
+        :param kind: What it was worth. A pin keeps it from going cold.
+        """
         return feedback.give(self._workspace, ref, kind)
 
-    def mark_read(self, ref: str) -> None:
-        """As `feedback(ref, "read")`, for a program that shows things to someone: it only logs a failure."""
+    def mark_read(self, ref: Ref) -> None:
+        """Note that someone was shown a memory. Unlike `feedback`, it only logs a failure.
+
+        :param ref: The entity or passage.
+        """
         feedback.notice(self._workspace, [ref], feedback.READ)
 
     def reset_stages(self) -> None:
@@ -936,26 +1226,35 @@ class Memory:
     # --- For agents, hooks and servers ---
 
     def session(self, name: str | None = None) -> Session:
-        """A conversation with an agent. The same name continues it, in any process."""
+        """Begin or continue a conversation with an agent.
+
+        :param name: The same name continues the conversation, in any process. By default it is a new one.
+        """
         return Session(self._workspace, name or os.urandom(8).hex())
 
     def captures(self) -> Captures:
+        """Count the captured conversations by what has become of them."""
         return CaptureQueue(self._workspace.index.home).summary()
 
     @property
     def is_indexed(self) -> bool:
-        """False while reads answer from part of the memory, which only `limit_waiting` allows."""
+        """Whether reads see the whole memory. It can be False only after `limit_waiting`."""
         with self._workspace.alone():
             return self._workspace.index.complete
 
     @property
     def background_lock(self) -> Path | None:
-        """The file that a process locks while it runs `catch_up`; None if nothing it did would last."""
+        """The file that a process locks while it runs `catch_up`; None if the index cannot be saved."""
         index = self._workspace.index
         return None if index.is_stand_in else Path(index.home, "background.lock")
 
     def limit_waiting(self, *, indexing: float | None = None, locks: float | None = None) -> None:
-        """In seconds: how long a read indexes before it answers partially, and how long a lock is awaited."""
+        """Bound how long a call may take before it answers or fails.
+
+        :param indexing: The seconds that a read spends on indexing, before it answers from part of the
+            memory.
+        :param locks: The seconds to wait for another writer.
+        """
         workspace = self._workspace
         if indexing is not None:
             workspace.indexing_seconds = indexing
@@ -968,7 +1267,10 @@ class Memory:
         finish_indexing(self._workspace)
 
     def kept_fresh(self, *, chores: bool = True) -> AbstractContextManager[None]:
-        """For a process that stays open: threads follow hand edits and do the regular chores."""
+        """For a process that stays open: within the `with` block, threads follow hand edits.
+
+        :param chores: Whether they also run the gardener when it is due, and embed what waits.
+        """
         return kept_fresh(self._workspace, self._chores() if chores else ())
 
     def _chores(self) -> builtins.list[Callable[[], object]]:
