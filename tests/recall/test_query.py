@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from smf.recall.periods import find_period
+from smf.domain.times import find_period
 from smf.recall.query import detect_mode
 
 TODAY = date(2026, 3, 11)

@@ -3,7 +3,7 @@
 import re
 
 from smf.domain.findings import Finding
-from smf.extract.dates import deadline, resolve_date
+from smf.domain.times import deadline, resolve_date
 from smf.extract.lines import Line
 from smf.extract.scene import NAME, NAMES, People, Remark, Scene, recipient, tidy, under_heading
 from smf.extract.words import content_words, cue, listed, lowered, shape, verb_of

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 
+from smf.domain import times
+
 _FOLDER = Path(__file__).with_name("english")
 _LETTERS = re.compile("[a-z]+")
 _REFERENCE = re.compile(r"\{([a-z_]+(?:\.[a-z_]+)?)\}")
@@ -51,6 +53,8 @@ def triggers(name: str, runs: frozenset[str]) -> bool:
 
 @cache
 def _file(stem: str) -> dict[str, str]:
+    if stem == "dates":
+        return {"month": times.MONTH_NAME, "day_name": times.DAY_NAME, "nth": times.ORDINAL_ENDING}
     return tomllib.loads((_FOLDER / f"{stem}.toml").read_text("utf-8"))
 
 

@@ -10,8 +10,8 @@ from smf.domain.entities import Entity
 from smf.domain.facts import ACTIVE, COMMITMENT, STALE, Fact, Ledger, family_of
 from smf.domain.passages import STATED, Passage
 from smf.domain.statements import of_fact
+from smf.domain.times import deadline
 from smf.extract import judge
-from smf.extract.dates import deadline
 from smf.extract.words import lowered
 from smf.index.terms import terms_of
 from smf.index.view import View

@@ -12,8 +12,7 @@ from smf.domain.levels import PERSON_SCOPE, audience_of, may_name, rank, readers
 from smf.domain.names import name_key, well_formed
 from smf.domain.results import CANCELLED, DONE, Remembered
 from smf.domain.schema import EntityType
-from smf.domain.times import AmbiguousDate, normalise
-from smf.extract.dates import resolve_date
+from smf.domain.times import AmbiguousDate, normalise, resolve_date
 from smf.index.names import find, resolve
 from smf.ingest.documents import ABOUT
 from smf.knowledge import deliberate

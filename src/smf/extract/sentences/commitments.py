@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from smf.domain.findings import Finding
-from smf.extract.dates import deadline
+from smf.domain.times import deadline
 from smf.extract.lines import LONGEST_LINE
 from smf.extract.scene import NAME, NAMES, Remark, Scene, Sentence, recipient, replies_to, tidy, under_heading
 from smf.extract.sentences.sincerity import is_outburst, is_undercut, is_unsure

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from smf.domain.findings import Finding
-from smf.extract.dates import occurrence, resolve_date
+from smf.domain.times import occurrence, resolve_date
 from smf.extract.scene import Remark, Scene, Sentence, tidy
 from smf.extract.sentences.sincerity import is_heated, is_unsure
 from smf.extract.words import Clause, content_words, cue, is_common, listed, read_clause, shape, stem

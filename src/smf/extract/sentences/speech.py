@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smf.domain.findings import CONFIDENT, Finding
-from smf.extract.dates import deadline
+from smf.domain.times import deadline
 from smf.extract.scene import Remark, Scene, Sentence, tidy
 from smf.extract.sentences.decisions import Signal, decision_at
 from smf.extract.sentences.sincerity import is_heated

@@ -11,7 +11,7 @@ from smf.domain.findings import Finding, Kind
 from smf.domain.names import one_line
 from smf.domain.passages import ASSISTANT, Passage
 from smf.domain.results import CANCELLED, DONE
-from smf.extract.dates import resolve_date
+from smf.domain.times import resolve_date
 from smf.extract.words import cue
 from smf.index.terms import grammar_words
 from smf.ingest.enrich.grounding import is_quoted_from, mentions, share_found, strangers
