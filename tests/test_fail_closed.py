@@ -8,7 +8,7 @@ import pytest
 from smf import BadInput, Memory
 from smf.domain.results import to_json
 from tests import faults
-from tests.edits.test_reclassify import GROUP, MEMBER, as_root, team_memory  # noqa: F401
+from tests.edits.test_access import GROUP, MEMBER, as_root, team_memory  # noqa: F401
 from tests.traces import commit_all, files_holding, git, in_the_open, texts
 
 TALK = ("Quentin", "We decided to sell the bakery because the ovens are old."), ("Ada", "Noted.")

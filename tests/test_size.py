@@ -65,7 +65,7 @@ def test_an_everyday_call_does_no_more_work_in_a_larger_memory(name, roots, monk
 
 
 def test_an_import_of_many_batches_leaves_its_hubs_indexed_and_described(memory, root, chat, monkeypatch):
-    monkeypatch.setattr("smf.ingest.batches._BATCH_SOURCES", 1)
+    monkeypatch.setattr("smf.ingest.importer._BATCH_SOURCES", 1)
     memory.ingest([chat(f"talk-{name}.jsonl", ("Ada", f"Hello from {name}")) for name in ("kiln", "moor")])
     abstract = (root / "actors/ada/abstract.md").read_text()
     assert "kiln" in abstract and "moor" in abstract

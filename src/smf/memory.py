@@ -87,17 +87,27 @@ with lazy_imports(__name__):
     from smf.browse.history import history
     from smf.cluster.hiring import hired
     from smf.cluster.parsing import read_on
-    from smf.edits.forget.run import forget
+    from smf.edits.access import set_access
+    from smf.edits.administration import (
+        every,
+        issue,
+        recognise,
+        require_owner,
+        revoke,
+        set_person,
+        set_retired,
+        set_unix_group,
+    )
+    from smf.edits.forget import forget
     from smf.edits.protect import unsettled
-    from smf.edits.reclassify import set_access
-    from smf.edits.tokens import every, issue, recognise, revoke
+    from smf.edits.rename import rename
     from smf.edits.undo import undo
     from smf.ingest import stages
+    from smf.ingest.admission import Intake
     from smf.ingest.embed import backlog_notice, embed_in_passing, embed_pending, few_are_waiting
     from smf.ingest.enrich.choosing import approve_all, check_all, choose
     from smf.ingest.enrich.stage import enrich
-    from smf.ingest.intake import Intake
-    from smf.ingest.run import ingest, refuse_if_fruitless
+    from smf.ingest.importer import ingest, refuse_if_fruitless
     from smf.knowledge import links
     from smf.knowledge.correction import correct
     from smf.knowledge.merging import merge, split
@@ -127,9 +137,7 @@ with lazy_imports(__name__):
     from smf.wiki.export import export
     from smf.wiki.lint import lint
     from smf.workspace import derived
-    from smf.workspace.administration import require_owner, set_person, set_retired, set_unix_group
     from smf.workspace.notes import Note
-    from smf.workspace.rename import rename
     from smf.workspace.rights import require_right
 
 _LONGEST_QUESTION = 2_000

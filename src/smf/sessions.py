@@ -19,8 +19,8 @@ from smf.store.private import Notebook
 from smf.workspace.workspace import Workspace
 
 with lazy_imports(__name__):
-    from smf.ingest.intake import Intake
-    from smf.ingest.run import ingest, refuse_if_fruitless
+    from smf.ingest.admission import Intake
+    from smf.ingest.importer import ingest, refuse_if_fruitless
     from smf.knowledge.retirements import in_words, untold, watching
     from smf.recall.reminders import reminders
     from smf.recall.working_memory import working_memory

@@ -84,7 +84,7 @@ def test_the_prompt_hook_loads_nothing_heavy(smf, memory):
     assert "rooibos" in done.stdout
     assert "tantivy" in imported
     assert imported.isdisjoint({"numpy", "onnxruntime", "tokenizers", "pydantic", "mcp", "rich"})
-    assert imported.isdisjoint({"smf.extract", "smf.ingest.run", "smf.sources"})
+    assert imported.isdisjoint({"smf.extract", "smf.ingest.importer", "smf.sources"})
 
 
 def test_capture_is_opt_in_incremental_and_shown_in_status(hook, memory, transcript):

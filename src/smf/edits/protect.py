@@ -1,18 +1,29 @@
 """Moving into `protected/` whatever says of itself that it belongs there, and naming what cannot be."""
 
+import os
 from collections.abc import Iterator
+from functools import partial
 
-from smf.domain.entities import Address, Entity, Problem
+from smf.domain import sections
+from smf.domain.entities import PROTECTED, Address, Entity, Problem
 from smf.domain.errors import SmfError
-from smf.domain.levels import ALL_SCOPES, is_misplaced
-from smf.edits import unread
+from smf.domain.header import split_header
+from smf.domain.levels import ALL_SCOPES, DEFAULT_LEVEL, is_misplaced, rank
+from smf.edits.access import raise_level
+from smf.edits.enforce import RUN_SYNC, UNMOVED_SECTION, enforce
 from smf.index.rows import UNSETTLED
 from smf.index.view import View
+from smf.store import files, layout
+from smf.store.layout import ABSTRACT, CONTENT, PARTS, SUPERSEDED
+from smf.store.tree import Store
+from smf.workspace.draft import Draft
 from smf.workspace.workspace import Regenerate, Workspace
 
-RUN_SYNC = "Run `smf sync`."
-UNMOVED_SECTION = "has a marked section that is not yet protected"
 _EVERY = -1
+
+
+_LOOSE_FOLDER = "unread"
+"""Among the types' folders a page could be in the way of an entity, or be taken for a part of one."""
 
 
 def unsettled(view: View, limit: int = _EVERY) -> Iterator[tuple[Entity, Problem]]:
@@ -32,8 +43,6 @@ def unsettled(view: View, limit: int = _EVERY) -> Iterator[tuple[Entity, Problem
 
 def protect(workspace: Workspace, regenerate: Regenerate) -> list[str]:
     """Carry out all that the files ask for. Returns a sentence on each thing done that the caller may see."""
-    from smf.edits.enforce import enforce
-
     with workspace.as_owner() as whole:
         waiting = whole.read(lambda view: view.marked(UNSETTLED, _EVERY), ALL_SCOPES)
         # What was drawn from a source moves with it, so the sources go first.
@@ -42,18 +51,46 @@ def protect(workspace: Workspace, regenerate: Regenerate) -> list[str]:
             # After a crash among the moves, nothing would tell that these pages are out of date.
             with whole.afterwards():
                 regenerate(whole)
-        done = [*enforce(whole), *filter(None, (_move(whole, entity.address) for entity in waiting))]
+        done = [*enforce(whole), *filter(None, (_raise(whole, entity.address) for entity in waiting))]
         if done:
             with whole.afterwards():
                 regenerate(whole)
-        pages = list(unread.move_all(whole))
+        pages = list(_move_loose_pages(whole))
     seen = workspace.read(lambda view: [said for address, said in done if view.at(address)], ALL_SCOPES)
     return seen if workspace.identity else [*(said for _, said in done), *pages]
 
 
-def _move(workspace: Workspace, address: Address) -> tuple[Address, str] | None:
-    from smf.edits.reclassify import raise_level
+def level_asked(store: Store, path: str) -> str | None:
+    """None for a file that asks for no protection, and for one that is protected with its entity."""
+    address = Address.from_path(path)
+    if not path.endswith(".md") or not address or address.audience or address.type not in store.schema.types:
+        return None
+    if _is_read(store.root, address, path):
+        return None
+    try:
+        data = files.read_bytes(f"{store.root}/{path}") or b""
+    except OSError:
+        return None
+    text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8", "replace")
+    marked = (section.level for section in sections.split(text, DEFAULT_LEVEL)[1])
+    level = max([split_header(text)[0].level or DEFAULT_LEVEL, *marked], key=rank)
+    return level if rank(level) > rank(DEFAULT_LEVEL) else None
 
+
+def loose_page_problem(path: str) -> Problem:
+    return Problem(path, "asks for protection, but lies where others may read it", RUN_SYNC, True)
+
+
+def loose_pages(store: Store) -> Iterator[tuple[str, str]]:
+    """Each with its level."""
+    for type_name in store.schema.types:
+        for folder, _, names in os.walk(f"{store.root}/{type_name}"):
+            for path in (f"{folder[len(store.root) + 1 :]}/{name}" for name in sorted(names)):
+                if level := level_asked(store, path):
+                    yield path, level
+
+
+def _raise(workspace: Workspace, address: Address) -> tuple[Address, str] | None:
     node = workspace.store.read_as_written(address, links=False)
     if node is None or node.doubts or not is_misplaced(address.audience, node.meta.level):
         return None
@@ -64,3 +101,31 @@ def _move(workspace: Workspace, address: Address) -> tuple[Address, str] | None:
         return address, f"Could not protect {node.path}. {error}"
     place = moved.entity.address
     return place, " ".join([f"Moved {node.path} to {place.folder}/.", *moved.notes])
+
+
+def _move_loose_pages(workspace: Workspace) -> Iterator[str]:
+    """Yields a sentence on each."""
+    for path, level in list(loose_pages(workspace.store)):
+        target = f"{PROTECTED}/{level}/{_LOOSE_FOLDER}/{path}"
+        try:
+            workspace.write(partial(_move_page, path=path, target=target))
+        except SmfError as error:
+            yield f"Could not protect {path}. {error}"
+        else:
+            yield f"Moved {path}, which smf does not read, to {target}. Git keeps what was committed."
+
+
+def _move_page(draft: Draft, path: str, target: str) -> None:
+    draft.edits.batch.move(path, target)
+    draft.edits.batch.action = "access"
+
+
+def _is_read(root: str, address: Address, path: str) -> bool:
+    if layout.is_ignored(address.slug):
+        return False
+    if path == address.path:
+        return not os.path.lexists(f"{root}/{path.removesuffix('.md')}/{CONTENT}")
+    inner = path.removeprefix(f"{address.path}/")
+    is_part = inner in (ABSTRACT, SUPERSEDED) or inner.startswith(f"{PARTS}/")
+    homes = (f"{root}/{address.path}{end}" for end in (f"/{CONTENT}", ".md"))
+    return inner == CONTENT or (is_part and any(map(os.path.lexists, homes)))

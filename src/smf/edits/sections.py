@@ -1,22 +1,27 @@
 """Keeping the marked sections of a document under `protected/`, with the same reference as the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import count
 
 from smf.domain import documents, sections, sentences
-from smf.domain.entities import Entity, Meta
+from smf.domain.entities import Entity, Meta, Node
 from smf.domain.errors import Refused
 from smf.domain.levels import rank
+from smf.domain.names import name_key
 from smf.domain.passages import Passage, digest
+from smf.domain.sentences import Words
 from smf.domain.sources import Document
-from smf.edits.forget import copies, erasure, withdrawal
-from smf.edits.forget.selection import Selection
+from smf.domain.tombstones import UNTITLED
+from smf.edits import copies
+from smf.edits.erase import erase_files
+from smf.edits.selection import Selection, with_earlier
+from smf.edits.trimming import forget_checksums
 from smf.workspace import removal
-from smf.workspace.draft import Draft
-from smf.workspace.origins import PROTECT, twins_of
+from smf.workspace.draft import PROTECT, Draft, twins_of
 
-ACTION = PROTECT
+Going = dict[str, list[str]]
+"""By the id of a passage, the sentences that go from it."""
 
 
 def store(draft: Draft, entity: Entity, parts: Sequence[Document]) -> int:
@@ -54,10 +59,47 @@ def move_out(draft: Draft, entity: Entity, above: str) -> None:
     _withdraw(draft, entity, text, "\n".join(section.text for section in marked))
 
 
+def add_moved(selection: Selection, node: Node, shown: str, hidden: str, among: Iterable[Passage]) -> None:
+    """Take whatever resembles the `hidden` text out of these passages, unless it is still `shown`."""
+    if hidden:
+        still = set(sentences.of(shown))
+        wanted = (one for one in sentences.of(hidden) if not one.startswith("<!--"))
+        _cut(selection, node, _resembling(among, wanted, still), still)
+
+
+def add_masked(selection: Selection, node: Node, edits: Iterable[tuple[Sequence[Passage], str]]) -> None:
+    """Each edit gives passages and the text that replaces them. What a stand-in now stands for goes."""
+    going: Going = {}
+    still: set[str] = set()
+    for before, after in (edit for edit in edits if sentences.STAND_IN.search(edit[1])):
+        old = [(passage.id, one) for passage in before for one in sentences.of(passage.text)]
+        still.update(new := sentences.of(after))
+        for gone, come in sentences.changes([one for _, one in old], new):
+            replaced, replacing = old[gone.start : gone.stop], new[come.start : come.stop]
+            if _stand_ins(replacing) > _stand_ins(one for _, one in replaced):
+                plain = (one for one in replacing if not sentences.STAND_IN.search(one))
+                reworded = sentences.Pool(map(sentences.words, plain))
+                for name, one in replaced:
+                    if one not in still and not reworded.has_rewording(sentences.words(one)):
+                        going.setdefault(name, []).append(one)
+    _cut(selection, node, going, still)
+
+
+def add_title(selection: Selection, node: Node, document: Document) -> None:
+    """A web page's title is in none of its passages. It goes if a stand-in has taken its place."""
+    title, opening = name_key(node.meta.title), document.text.lstrip("# \n")
+    is_shown = title in name_key(f"{document.title} {document.origin.name} {document.text}")
+    is_given = any(record.action == "rename" for record in node.records)
+    is_hiding = sentences.STAND_IN.match(opening) and _stand_ins([document.text]) > _stand_ins([node.content])
+    if is_hiding and not (is_shown or is_given or node.meta.title == UNTITLED):
+        selection.passages.setdefault(node.address, set())
+        selection.titles.add(node.address)
+
+
 def _withdraw(draft: Draft, entity: Entity, shown: str, hidden: str) -> None:
     """What was open until now lives on in earlier wordings, facts, links and checksums, which go too."""
     node, selection = draft.node(entity), Selection(entity.ref)
-    withdrawal.add_moved(selection, node, shown, hidden, (p for p in node.passages if p.superseded))
+    add_moved(selection, node, shown, hidden, (p for p in node.passages if p.superseded))
     texts = {passage.id: passage.text for passage in node.passages}
     selection.passages.setdefault(entity.address, set())
     selection.facts[entity.address] = {
@@ -68,13 +110,13 @@ def _withdraw(draft: Draft, entity: Entity, shown: str, hidden: str) -> None:
         or (not sentences.stating(shown, fact.text) and texts.get(fact.passage, "") not in shown)
     }
     copies.add_closing_notes(draft, selection)
-    erasure.erase(draft, selection)
+    erase_files(draft, selection)
     draft.edits.set_content(entity, shown)
-    draft.edits.batch.action = ACTION
+    draft.edits.batch.action = PROTECT
     for ref in {claim.target for claim in node.claims if claim.via and claim.via not in shown}:
-        removal.part(draft, entity, ref, {})
+        removal.disconnect(draft, entity, ref, {})
     changed = {p.id: "" for p in node.passages if not p.superseded and p.text not in shown}
-    erasure.forget_checksums(draft, entity, node, changed)
+    forget_checksums(draft, entity, node, changed)
 
 
 def _is_hidden(statement: str, shown: str, hidden: str) -> bool:
@@ -102,7 +144,7 @@ def _put(draft: Draft, entity: Entity, level: str, text: str) -> int:
     draft.edits.set_content(twin, text)
     kept = {piece.id for piece in pieces}
     draft.edits.set_superseded(twin, [passage for passage in before if passage.id not in kept])
-    draft.record(twin, ACTION, passages={piece.id: piece.checksum for piece in pieces})
+    draft.record(twin, PROTECT, passages={piece.id: piece.checksum for piece in pieces})
     return len(kept - {passage.id for passage in before})
 
 
@@ -112,3 +154,38 @@ def _identified(pieces: list[Passage], before: list[Passage], level: str) -> lis
     taken = {passage.id for passage in before}
     fresh = (name for number in count(1) if (name := f"{level[0]}{number}") not in taken)
     return [replace(piece, id=known.pop(piece.checksum, "") or next(fresh)) for piece in pieces]
+
+
+def _cut(selection: Selection, node: Node, going: Going, still: set[str]) -> None:
+    """An earlier wording may say the same in any words, so it keeps only what is still shown."""
+    if not going:
+        return
+    earlier = with_earlier(node, going) - going.keys()
+    superseded = [passage for passage in node.passages if passage.superseded and not node.meta.transcript]
+    moved = _resembling(superseded, (one for own in going.values() for one in own), still)
+    for passage in node.passages:
+        if passage.id in earlier:
+            selection.cut(node, passage, [one for one in sentences.of(passage.text) if one not in still])
+        elif passage.id in going or passage.id in moved:
+            selection.cut(node, passage, [*going.get(passage.id, ()), *moved.get(passage.id, ())])
+
+
+def _resembling(passages: Iterable[Passage], wanted: Iterable[str], still: set[str]) -> Going:
+    pool = sentences.Pool(map(sentences.words, wanted))
+
+    def resembles(words: Words) -> bool:
+        # A marker may stand in the middle of a sentence, so that only a part of it is hidden.
+        spaced = f" {' '.join(words)} "
+        return any(f" {' '.join(other)} " in spaced for other in pool.near(words)) or pool.has_rewording(
+            words
+        )
+
+    found = (
+        (p.id, [one for one in sentences.of(p.text) if one not in still and resembles(sentences.words(one))])
+        for p in passages
+    )
+    return {name: going for name, going in found if going}
+
+
+def _stand_ins(texts: Iterable[str]) -> int:
+    return sum(len(sentences.STAND_IN.findall(text)) for text in texts)

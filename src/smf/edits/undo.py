@@ -10,29 +10,29 @@ from smf.domain.names import one_line, slugify
 from smf.domain.passages import USER, Passage, Record, digest
 from smf.domain.results import Kept, Listed, Undone
 from smf.domain.statements import PASSAGE
-from smf.edits.forget import copies, erasing, erasure
-from smf.edits.forget.erasure import Losses
-from smf.edits.forget.selection import Selection
-from smf.ingest.intake import ACTION
-from smf.store import audit, git
+from smf.edits import copies
+from smf.edits.erase import Erased, effects_of, erase, finish
+from smf.edits.selection import Selection
+from smf.edits.trimming import Losses
+from smf.store import git
 from smf.workspace import removal
-from smf.workspace.draft import PARTICIPANT, Draft
+from smf.workspace.draft import INGEST, PARTICIPANT, Draft
 from smf.workspace.rights import require_own
 from smf.workspace.workspace import Regenerate, Workspace
 
 
 def undo(workspace: Workspace, import_id: str, regenerate: Regenerate, *, dry_run: bool) -> Undone:
-    def take_back(draft: Draft) -> tuple[Undone, list[str]]:
+    def take_back(draft: Draft) -> tuple[Undone, Erased]:
         with draft.store.as_written():
             return _undo(draft, import_id)
 
-    report, unread = workspace.write(take_back, dry_run=dry_run)
+    report, erased = workspace.write(take_back, dry_run=dry_run)
     if not dry_run:
-        erasing.finish(workspace, unread, regenerate)
+        finish(workspace, erased, regenerate)
     return replace(report, dry_run=dry_run)
 
 
-def _undo(draft: Draft, import_id: str) -> tuple[Undone, list[str]]:
+def _undo(draft: Draft, import_id: str) -> tuple[Undone, Erased]:
     entities, hidden = _reach(draft, import_id)
     nodes = {entity: draft.node(entity) for entity in entities}
     survivors = {entity: _survivors(node, _others(node, import_id)) for entity, node in nodes.items()}
@@ -46,17 +46,15 @@ def _undo(draft: Draft, import_id: str) -> tuple[Undone, list[str]]:
         removal.keep_only(draft, entity, survivors[entity])
         _take_back_records(draft, entity, _others(nodes[entity], import_id), survivors[entity], losses)
 
-    erased = erasure.erase(draft, selection, {entity: partial(take_back, entity) for entity in entities})
-    audit.strike(draft.edits, {entity.id for entity in draft.removed.values()}, lambda name: False)
-    draft.edits.batch.action = "undo"
-    sees, quotes = draft.callers_view.at, erasing.quotes_of(draft, erased, selection)
+    erased = erase(draft, selection, "undo", {entity: partial(take_back, entity) for entity in entities})
+    sees, effects = draft.callers_view.at, effects_of(draft, erased)
     staying = [entity for entity in entities if survivors[entity] and sees(entity.address)]
     removed = {entity.ref for entity in draft.removed.values() if sees(entity.address)}
     kept = [Kept(entity.ref, _reason(nodes[entity], survivors[entity])) for entity in staying]
     kept += [
         Kept(one.ref, "it is a person's correction of what goes") for one in corrected if sees(one.address)
     ]
-    notes = git.notes_on(erasing.is_in_git(draft, selection, quotes))
+    notes = git.notes_on(effects.in_git)
     if hidden:
         notes.append(
             f"{hidden} protected part(s) of it stay, as you may not read them. The owner can undo those."
@@ -66,15 +64,15 @@ def _undo(draft: Draft, import_id: str) -> tuple[Undone, list[str]]:
         passages=sum(len(nodes[entity].passages) - len(survivors[entity]) for entity in entities),
         removed=tuple(sorted(removed)),
         kept=tuple(kept),
-        named=erasing.named_in(draft, erased),
-        trimmed=tuple(quote for quote in quotes if quote.entity not in removed),
+        named=effects.named,
+        trimmed=tuple(quote for quote in effects.passages if quote.entity not in removed),
         revived=(
             *(one for entity in staying for one in _current_again(entity, nodes[entity], survivors[entity])),
-            *erasing.revived_by(draft, erased),
+            *effects.revived,
         ),
         notes=tuple(notes),
     )
-    return report, erased.unread
+    return report, erased
 
 
 def _reach(draft: Draft, import_id: str) -> tuple[list[Entity], int]:
@@ -105,7 +103,7 @@ def _current_again(entity: Entity, node: Node, survivors: list[Passage]) -> Iter
 
 def _others(node: Node, import_id: str) -> list[Record]:
     """The lines of other writes. A line that an earlier undo left only holds edges, and is left out."""
-    return [r for r in node.records if r.import_id != import_id and (r.import_id or r.action != ACTION)]
+    return [r for r in node.records if r.import_id != import_id and (r.import_id or r.action != INGEST)]
 
 
 def _survivors(node: Node, others: list[Record]) -> list[Passage]:
@@ -136,7 +134,7 @@ def _take_back_records(
     entity: Entity,
     others: list[Record],
     survivors: list[Passage],
-    losses: dict[Entity, set[str]],
+    losses: Losses,
 ) -> None:
     """The import's edges go with its records, except to those who still speak in what is left."""
     node = draft.node(entity)
@@ -145,13 +143,13 @@ def _take_back_records(
     elsewhere = {claim for record in others for claim in record.edges}
     claims = [claim for claim in node.claims if claim not in elsewhere]
     staying = tuple(c for c in claims if c.relation != PARTICIPANT or c.target in speakers)
-    blank = Record(node.records[0].id[::-1], node.records[0].at, node.records[0].by, ACTION)
+    blank = Record(node.records[0].id[::-1], node.records[0].at, node.records[0].by, INGEST)
     carried = [replace(blank, edges=staying)] if staying else []
     for me, ids in _unclaimed_turns(node, others, survivors).items():
         carried.append(replace(blank, id=digest(blank.id, *ids)[:12], me=me, passages=dict.fromkeys(ids, "")))
     draft.rewrite_records(entity, [*carried, *others])
     for claim in set(claims) - set(staying):
-        removal.part(draft, entity, claim.target, losses)
+        removal.disconnect(draft, entity, claim.target, losses)
 
 
 def _unclaimed_turns(node: Node, others: list[Record], survivors: list[Passage]) -> dict[str, list[str]]:

@@ -3,18 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import NamedTuple
 
 from smf.domain import documents, sections
-from smf.domain.levels import rank, stricter
+from smf.domain.levels import DEFAULT_LEVEL, rank, stricter
 from smf.domain.marks import MAIL
 from smf.domain.passages import ASSISTANT
 from smf.domain.sections import PRIVATE, Section, Tag, stretches, tags_in
 from smf.domain.sources import Conversation, Document, Source
 from smf.domain.tombstones import UNTITLED
-from smf.edits.forget.returning import without_forgotten
+from smf.ingest.forgotten import without_forgotten
 from smf.workspace.workspace import Workspace
 
 _MOST_NAMES = 300
@@ -30,6 +30,21 @@ class Admitted(NamedTuple):
     """How many secrets and private spans, by kind."""
     remarks: Sequence[str]
     """What the user should know about its markers."""
+
+
+@dataclass(frozen=True, slots=True)
+class Intake:
+    level: str = DEFAULT_LEVEL
+    scope: str | None = None
+    me: str | None = None
+    at: str | None = None
+    """The date of sources that have none."""
+    dry_run: bool = False
+    uploaded: bool = False
+    """The files are temporary copies, so their names say which they are and their places do not."""
+
+    def level_of(self, source: Source) -> str:
+        return stricter(self.level, source.level or self.level)
 
 
 def admit(workspace: Workspace, found: Source, level: str) -> Admitted:

@@ -10,11 +10,12 @@ from smf.domain.names import one_line
 from smf.domain.passages import USER, Passage, digest, next_version
 from smf.domain.sources import DELETED, Conversation, Skipped
 from smf.domain.transcript import MADE_UP, is_usable_id
-from smf.ingest import exposure, identity, intake
-from smf.ingest.intake import ACTION, Intake, Outcome
+from smf.ingest import identity, protection
+from smf.ingest.admission import Intake
 from smf.ingest.overlap import Overlap, overlap
+from smf.ingest.report import Outcome
 from smf.workspace import naming
-from smf.workspace.draft import PARTICIPANT, Draft
+from smf.workspace.draft import INGEST, PARTICIPANT, Draft
 
 _FEWEST_TIMED = 2
 """So many turns with the same speaker, time and words make two exports windows on one chat."""
@@ -35,10 +36,10 @@ def store(
             found = overlap(conversation, turns, node, is_edit=True)
         if _is_same(conversation, turns, node, found, time, is_edit=is_edit):
             trusted = found if is_thread or is_edit else _trusted(found, turns, node)
-            notes = exposure.check(draft, entity, conversation, _edits(node, turns, trusted), options)
+            notes = protection.check(draft, entity, conversation, _edits(node, turns, trusted), options)
             turns, trusted = _with_deletions(conversation, turns, node, trusted)
             outcome = replace(_extend(draft, entity, conversation, turns, trusted, options), notes=notes)
-            return intake.noting_missed_date(outcome, node, conversation.origin, time)
+            return identity.noting_missed_date(outcome, node, conversation.origin, time)
     if not turns:
         return Skipped(conversation.origin.name, "It holds only deleted messages.", harmless=True)
     return _create(draft, conversation, turns, options)
@@ -90,7 +91,7 @@ def _is_same(
     return bool(conversation.key) or is_window or _mostly_shared(turns, node, found, len(found.changed))
 
 
-def _edits(node: Node, turns: Sequence[Passage], found: Overlap) -> exposure.Edits:
+def _edits(node: Node, turns: Sequence[Passage], found: Overlap) -> protection.Edits:
     stored = {passage.id: [passage] for passage in node.passages}
     return [
         (stored.get(found.changed.get(position, ""), []), turn.text)
@@ -120,7 +121,7 @@ def _trusted(found: Overlap, turns: Sequence[Passage], node: Node) -> Overlap:
 
 def _create(draft: Draft, conversation: Conversation, turns: Sequence[Passage], options: Intake) -> Outcome:
     first, title = turns[0], one_line(conversation.title)
-    readers = exposure.readers_for(draft, conversation, turns, options)
+    readers = protection.readers_for(draft, conversation, turns, options)
     time = next((turn.time for turn in turns if turn.time), None) or conversation.time or options.at
     telling = [first.time or "", first.turn or "", first.speaker or ""]
     # Without a time, only its words tell one "chat" from another.
@@ -137,12 +138,12 @@ def _create(draft: Draft, conversation: Conversation, turns: Sequence[Passage], 
         type_name,
         slug,
         replace(meta, transcript=True, key=conversation.key),
-        ACTION,
+        INGEST,
         audience=readers.audience,
     )
     new = _identified(turns, Overlap(), set())
     _append(draft, entity, (), new, options)
-    draft.record(entity, ACTION, **intake.receipt(conversation.origin, new))
+    draft.record(entity, INGEST, **identity.receipt(conversation.origin, new))
     return Outcome(entity, new, written=True, notes=readers.notes)
 
 
@@ -168,7 +169,7 @@ def _extend(
     if new:
         _append(draft, entity, node.parts, new, options)
     if vouched:
-        draft.record(entity, ACTION, **intake.receipt(conversation.origin, vouched))
+        draft.record(entity, INGEST, **identity.receipt(conversation.origin, vouched))
     return Outcome(entity, new, len(found.shared), len(found.changed), written=bool(vouched))
 
 
@@ -209,6 +210,6 @@ def _append(draft: Draft, entity: Entity, parts: Sequence[str], new: list[Passag
     me = options.me or draft.author
     for name in dict.fromkeys(passage.speaker for passage in new if passage.speaker):
         if name == USER:
-            draft.record(entity, ACTION, me=me)
+            draft.record(entity, INGEST, me=me)
         if actor := naming.speaker(draft, name, entity, me):
             draft.link(entity, PARTICIPANT, actor)

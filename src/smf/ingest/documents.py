@@ -10,15 +10,15 @@ from smf.domain.names import one_line
 from smf.domain.passages import Passage, Record, digest
 from smf.domain.sources import Document
 from smf.edits import sections
-from smf.ingest import exposure, identity, intake
-from smf.ingest.exposure import Readers
-from smf.ingest.intake import ACTION, Intake, Outcome
-from smf.ingest.versions import compare
+from smf.ingest import identity, protection
+from smf.ingest.admission import Intake
+from smf.ingest.identity import compare
+from smf.ingest.protection import Readers
+from smf.ingest.report import Outcome
 from smf.workspace import naming
-from smf.workspace.draft import Draft
+from smf.workspace.draft import ABOUT, INGEST, Draft
 
 DOCUMENT = "document"
-ABOUT = "about"
 
 
 def has_header(document: Document) -> bool:
@@ -39,14 +39,16 @@ def _store_open_part(
         document = sections.within(found, entity.level)
         own = pieces if document is found else identity.passages_of(document)
         if _is_unchanged(document, own, node):
-            notes = exposure.check(draft, entity, document, (), options)
+            notes = protection.check(draft, entity, document, (), options)
             outcome = replace(_vouch(draft, entity, document, [piece.checksum for piece in own]), notes=notes)
-            return intake.noting_missed_date(outcome, node, found.origin, found.time or options.at), document
+            return identity.noting_missed_date(
+                outcome, node, found.origin, found.time or options.at
+            ), document
         if identity.is_edit(draft, document, own, node):
             edit = [p for p in node.passages if not p.superseded], split_header(document.text)[1]
-            notes = exposure.check(draft, entity, document, [edit], options)
+            notes = protection.check(draft, entity, document, [edit], options)
             return replace(_revise(draft, entity, document, own, options), notes=notes), document
-    readers = exposure.readers_for(draft, found, pieces, options)
+    readers = protection.readers_for(draft, found, pieces, options)
     document = sections.within(found, readers.level)
     own = pieces if document is found else identity.passages_of(document)
     return _create(draft, document, own, readers, options), document
@@ -89,9 +91,9 @@ def _create(
     slug, entity_id = naming.dated_slug(draft, type_name, title, time, readers.holder, first_id)
     meta = Meta(entity_id, title, (is_source and subtype) or DOCUMENT, time, level, readers.scope)
     meta = replace(meta, aliases=document.aliases, key=document.key)
-    entity = draft.create(type_name, slug, meta, ACTION, document.text, audience=readers.audience)
+    entity = draft.create(type_name, slug, meta, INGEST, document.text, audience=readers.audience)
     new = documents.identify(pieces, {}, ())
-    draft.record(entity, ACTION, links=document.links, **intake.receipt(document.origin, new))
+    draft.record(entity, INGEST, links=document.links, **identity.receipt(document.origin, new))
     for role in ("who", "topic"):
         if kind and kind.role == role and (subject := naming.mention(draft, role, title, entity, subtype)):
             draft.link(entity, ABOUT, subject)
@@ -110,8 +112,8 @@ def _vouch(draft: Draft, entity: Entity, document: Document, wording: list[str])
         *node.meta.aliases,
     ):
         draft.edits.set_meta(entity.address, replace(node.meta, aliases=(*node.meta.aliases, document.title)))
-    receipt = intake.receipt(document.origin, ()) | {"passages": latest.passages}
-    draft.record(entity, ACTION, links=latest.links, **receipt)
+    receipt = identity.receipt(document.origin, ()) | {"passages": latest.passages}
+    draft.record(entity, INGEST, links=latest.links, **receipt)
     return Outcome(entity, unchanged=len(wording), written=True)
 
 
@@ -139,7 +141,7 @@ def _revise(
         draft.edits.set_meta(entity.address, meta)
     dates = _dates(draft, node, document, revised, options.at)
     draft.record(
-        entity, ACTION, links=document.links, dates=dates, **intake.receipt(document.origin, revised)
+        entity, INGEST, links=document.links, dates=dates, **identity.receipt(document.origin, revised)
     )
     new = [passage for passage in revised if passage.id not in before]
     entity = replace(entity, time=meta.time)

@@ -6,15 +6,21 @@ An edit retires what it changes, so it takes evidence: the same place or name, a
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
-from smf.domain import documents, marks
+from smf.domain import documents, marks, sentences
 from smf.domain.entities import Entity, Node
+from smf.domain.facts import ACTIVE, COMMITMENT, DECISION
 from smf.domain.header import split_header
 from smf.domain.names import one_line
 from smf.domain.passages import Passage, Record, digest
-from smf.domain.sources import Conversation, Origin, Source
+from smf.domain.sentences import Words
+from smf.domain.sources import Conversation, Note, Origin, Source
+from smf.domain.times import date_in_name
+from smf.index.terms import grammar_words
 from smf.index.view import View
-from smf.ingest.versions import Change, compare, statements_outlive
+from smf.ingest.report import Outcome
 from smf.workspace.draft import Draft
 
 _MOST_CANDIDATES = 20
@@ -27,6 +33,40 @@ _MEETING = re.compile(
 _OPENING = 200
 _MOSTLY = 0.8
 _FEWEST_SHARED = 2
+
+
+_SAME_SUBJECT = 0.65
+_LONGEST_DATE_LINE = 8
+
+
+@dataclass(frozen=True)
+class Change:
+    """What became of a stored source's sentences, and which are new."""
+
+    kept: list[str]
+    reworded: list[str]
+    dropped: list[str]
+    added: list[str]
+    hidden: int
+    """How many more stand-ins for masked or marked text it has than before."""
+
+    @property
+    def share_of_old(self) -> float:
+        return _share([*self.kept, *self.reworded], self.dropped)
+
+    @property
+    def share_of_new(self) -> float:
+        return _share([*self.kept, *self.reworded], self.added)
+
+    @property
+    def prose_kept(self) -> int:
+        return sum(not sentences.is_heading(one) for one in self.kept)
+
+    @property
+    def is_alike(self) -> bool:
+        """True if half of each version is in the other, or if one only adds to the other."""
+        only_grew_or_shrank = self.prose_kept and not (self.dropped and self.added)
+        return bool(only_grew_or_shrank) or min(self.share_of_old, self.share_of_new) >= 0.5
 
 
 def passages_of(source: Source) -> list[Passage]:
@@ -133,7 +173,7 @@ def is_edit(draft: Draft, source: Source, passages: Sequence[Passage], node: Nod
         )
     if is_dated and came_from(node, origin):
         return True
-    outlives = statements_outlive(node, change)
+    outlives = _statements_outlive(node, change)
     if is_meeting and change.added and not (outlives or is_dated):
         return False
     if came_from(node, origin):
@@ -155,6 +195,49 @@ def is_edit(draft: Draft, source: Source, passages: Sequence[Passage], node: Nod
     return shared >= _FEWEST_SHARED and 2 * shared > max(len(stored), len(passages))
 
 
+def compare(node: Node, source: Source, passages: Sequence[Passage], *, with_dates: bool = True) -> Change:
+    """Without dates, the line that gives each version's own date is left out of the comparison."""
+
+    def sentences_in(found: Iterable[Passage], time: str | None) -> dict[Words, str]:
+        texts = (one for passage in found if not passage.superseded for one in sentences.of(passage.text))
+        worded = {sentences.words(one): one for one in texts}
+        if with_dates or not time:
+            return worded
+        return {
+            words: one
+            for words, one in worded.items()
+            if len(words) > _LONGEST_DATE_LINE or (date_in_name(one) or "")[:10] != time[:10]
+        }
+
+    old, new = sentences_in(node.passages, node.meta.time), sentences_in(passages, source.time)
+    gone, come = [words for words in old if words not in new], [words for words in new if words not in old]
+    pairs = _rewordings(gone, come)
+    hidden = [len(sentences.STAND_IN.findall(" ".join(each.values()))) for each in (old, new)]
+    counterparts = set(pairs.values())
+    return Change(
+        kept=[one for words, one in old.items() if words in new],
+        reworded=[old[words] for words in pairs],
+        dropped=[old[words] for words in gone if words not in pairs],
+        added=[new[w] for w in come if w not in counterparts and not sentences.STAND_IN.search(new[w])],
+        hidden=hidden[1] - hidden[0],
+    )
+
+
+def noting_missed_date(outcome: Outcome, node: Node, origin: Origin, time: str | None) -> Outcome:
+    """Dating a stored source would leave all that was drawn from it undated, so the user is told how to."""
+    if outcome.entity.time or not time:
+        return outcome
+    first = next((record.import_id for record in node.records if record.import_id), "IMPORT")
+    text = f"It is stored already, undated. To date it, run `smf undo {first}` and import it again."
+    return replace(outcome, notes=(*outcome.notes, Note(origin.name, text)))
+
+
+def receipt(origin: Origin, passages: Sequence[Passage]) -> dict[str, Any]:
+    """The provenance of the passages that a file vouches for."""
+    checksums = {passage.id: passage.checksum for passage in passages}
+    return {"file": origin.name, "place": place_of(origin), "passages": checksums}
+
+
 def _only_hides(change: Change, *, is_own: bool, is_another_day: bool) -> bool:
     """What a stand-in hides cannot be compared, so the rest must carry on; under a new date, all of it."""
     if is_another_day:
@@ -169,7 +252,7 @@ def _has_moved_on(node: Node, change: Change, *, is_meeting: bool) -> bool:
     if is_meeting:
         return bool(change.added) and not (change.dropped or change.reworded)
     if change.dropped and change.added:
-        return min(change.share_of_old, change.share_of_new) >= _MOSTLY and statements_outlive(node, change)
+        return min(change.share_of_old, change.share_of_new) >= _MOSTLY and _statements_outlive(node, change)
     return 2 * (len(change.reworded) + len(change.dropped)) <= len(change.kept)
 
 
@@ -207,3 +290,43 @@ def _may_change(draft: Draft, entity: Entity) -> bool:
     if draft.callers_view.reader.identity is None or draft.callers_view.at(entity.address):
         return True
     return {record.by for record in draft.node(entity).records if record.file} == {draft.author}
+
+
+def _rewordings(gone: list[Words], come: list[Words]) -> dict[Words, Words]:
+    """Pair each sentence that is gone with a new one that changes one word, or keeps most telling ones."""
+    pool = sentences.Pool(come)
+    pairs: dict[Words, Words] = {}
+    taken = set()
+    for words in gone:
+        near = (other for other in pool.near(words) if other not in taken)
+        best = max(near, key=lambda other: sentences.likeness(words, other), default=None)
+        if best is None:
+            continue
+        telling = [[word for word in each if word not in grammar_words()] for each in (words, best)]
+        is_one_word = (
+            len(words) == len(best) > 1 and sum(a != b for a, b in zip(words, best, strict=True)) == 1
+        )
+        if is_one_word or sentences.likeness(*telling) >= _SAME_SUBJECT:
+            pairs[words] = best
+            taken.add(best)
+    return pairs
+
+
+def _statements_outlive(node: Node, change: Change) -> bool:
+    """Whether most of its decisions and promises are still there. True if it has none."""
+    states, dropped = node.ledger.states(node.passages), set(change.dropped)
+    texts = {passage.id: passage.text for passage in node.passages}
+    lost = [
+        not dropped.isdisjoint(sentences.stating(texts[fact.passage], fact.text))
+        for fact in node.ledger.facts.values()
+        if dropped
+        and fact.kind in (DECISION, COMMITMENT)
+        and states[fact.id] == ACTIVE
+        and fact.passage in texts
+    ]
+    return not lost or 2 * sum(lost) < len(lost)
+
+
+def _share(same: list[str], other: list[str]) -> float:
+    sizes = [sum(map(len, each)) for each in (same, other)]
+    return sizes[0] / max(sum(sizes), 1)

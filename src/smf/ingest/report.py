@@ -1,10 +1,26 @@
-"""What an import did, counted source by source."""
+"""What an import is told, and what storing one source did."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from smf.domain.entities import Entity
+from smf.domain.passages import Passage
 from smf.domain.results import Retired
 from smf.domain.sources import Note, Skipped
-from smf.ingest.intake import Outcome
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    entity: Entity
+    new: Sequence[Passage] = ()
+    unchanged: int = 0
+    superseded: int = 0
+    written: bool = False
+    protected: int = 0
+    """How many new passages went to sections of a higher level."""
+    described: bool = False
+    """True when its header is new, whatever became of its passages."""
+    notes: tuple[Note, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

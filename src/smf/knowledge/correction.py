@@ -19,13 +19,12 @@ from smf.extract.scene import split_sentences, tidy
 from smf.index.graph import neighbours
 from smf.index.terms import terms_of
 from smf.index.view import Located
-from smf.ingest.documents import ABOUT
 from smf.knowledge import deliberate
 from smf.knowledge.admission import admitted
 from smf.knowledge.remember import admitted_note, due_date, place_of, worded
 from smf.knowledge.verdicts import record_verdict
 from smf.workspace import notes
-from smf.workspace.draft import Draft
+from smf.workspace.draft import ABOUT, Draft
 from smf.workspace.notes import Note
 
 _DETAIL = re.compile(r"\n(Why|Owner|Due): (.+)\Z")

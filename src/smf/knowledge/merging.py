@@ -13,7 +13,7 @@ from smf.index.graph import mentions, target_of
 from smf.index.names import resolve
 from smf.workspace import naming
 from smf.workspace.draft import PARTICIPANT, Draft
-from smf.workspace.rename import redirect_links
+from smf.workspace.links import redirect_links
 
 MERGE, SPLIT = "merge", "split"
 MERGED, DISTINCT = "merged", "distinct_from"

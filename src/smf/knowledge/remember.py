@@ -14,12 +14,10 @@ from smf.domain.results import CANCELLED, DONE, Remembered
 from smf.domain.schema import EntityType
 from smf.domain.times import AmbiguousDate, normalise, resolve_date
 from smf.index.names import find, resolve
-from smf.ingest.documents import ABOUT
 from smf.knowledge import deliberate
 from smf.workspace import naming, notes
-from smf.workspace.draft import Draft
-from smf.workspace.named import name_entity
-from smf.workspace.notes import Note, Place
+from smf.workspace.draft import ABOUT, Draft
+from smf.workspace.notes import Note, Place, name_entity
 
 MAX_NOTE_CHARACTERS = 1_000_000
 _PLAIN = ("fact", "memory", "preference")

@@ -6,10 +6,9 @@ from smf.domain.levels import rank
 from smf.domain.names import name_key
 from smf.domain.passages import INFERRED
 from smf.domain.statements import Statement
-from smf.ingest.documents import ABOUT
 from smf.knowledge.nearest import Nearest
 from smf.workspace import naming
-from smf.workspace.draft import Draft
+from smf.workspace.draft import ABOUT, Draft
 
 _SOURCES_WITH_A_DECISION = 2
 _SOURCES_WITH_FACTS_ALONE = 3

@@ -9,8 +9,8 @@ from smf.domain import transcript
 from smf.domain.entities import CLAIMED, LINKED, PROTECTED, Entity, Link, Node, Problem, assertions
 from smf.domain.levels import ALL_SCOPES, may_name
 from smf.domain.results import Checked
-from smf.edits import enforce, unread
-from smf.edits.protect import RUN_SYNC, protect, unsettled
+from smf.edits import enforce
+from smf.edits.protect import RUN_SYNC, loose_page_problem, loose_pages, protect, unsettled
 from smf.index import missing_links
 from smf.index.database import Damaged
 from smf.index.graph import target_of
@@ -23,7 +23,7 @@ from smf.store.tree import Store
 from smf.upkeep.sync import remerge, repairs
 from smf.workspace import derived
 from smf.workspace.draft import Draft
-from smf.workspace.mend import mend
+from smf.workspace.links import repair_links
 from smf.workspace.workspace import Regenerate, Workspace
 
 _REPAIR = "Run `smf check --repair`."
@@ -87,7 +87,7 @@ def _store_problems(view: View) -> list[Problem]:
         if view.reader.identity is not None:
             return [*found, *(problem for node, problem in overdue if view.at(node.address))]
         found += [*(problem for _, problem in overdue), *_textless(store)]
-        found += [unread.problem(path) for path, _ in unread.waiting(store)]
+        found += [loose_page_problem(path) for path, _ in loose_pages(store)]
     return [*found, *store.tombstones.problems, *audiences.problems(store.root, store.settings)]
 
 
@@ -131,7 +131,7 @@ def _missing_mirrors(draft: Draft, entity: Entity, node: Node) -> Iterator[Probl
 
 def _repair(draft: Draft, entities: Sequence[Entity]) -> None:
     for entity in filter(None, (draft.view.at(entity.address) for entity in entities)):
-        mend(draft, entity)
+        repair_links(draft, entity)
         node = draft.node(entity)
         for link in node.links:
             if (

@@ -17,7 +17,7 @@ from smf.index.view import View
 from smf.store import files
 from smf.store.git import Merge, Repository, merged, merges_of
 from smf.store.layout import CONTENT, SUPERSEDED
-from smf.workspace.derived import describe, mend_all, reindex
+from smf.workspace.derived import describe, reindex, repair_all_links
 from smf.workspace.draft import Draft
 from smf.workspace.workspace import Regenerate, Workspace
 
@@ -33,7 +33,7 @@ def sync(workspace: Workspace, regenerate: Regenerate, *, rebuild: bool) -> Sync
     notes += protect(workspace, regenerate)
     notes += workspace.read(_deleted_links, ALL_SCOPES)
     entities = workspace.read(lambda view: view.entities(), ALL_SCOPES)
-    links += mend_all(workspace, entities)
+    links += repair_all_links(workspace, entities)
     rewritten = describe(workspace, entities)
     workspace.with_index(workspace.index.send_words)
     indexed, removed = refreshed.indexed, refreshed.removed

@@ -5,7 +5,7 @@ import threading
 from dataclasses import dataclass
 from functools import partial
 
-from smf.edits.tokens import new_secret
+from smf.edits.administration import new_secret
 from smf.memory import Memory
 from smf.web.errors import Rejected
 from smf.web.options import Options

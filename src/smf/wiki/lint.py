@@ -10,8 +10,7 @@ from tempfile import TemporaryDirectory
 from smf.domain.entities import PROTECTED, Address
 from smf.domain.errors import BadInput, StorageError
 from smf.domain.levels import ALL_SCOPES
-from smf.edits import unread
-from smf.edits.protect import unsettled
+from smf.edits.protect import level_asked, loose_page_problem, unsettled
 from smf.index.names import resolve
 from smf.index.view import View
 from smf.store.git import Repository
@@ -113,8 +112,8 @@ def _unprotected_faults(view: View, staged: Collection[str] | None) -> Iterator[
     for path in staged or ():
         if path.startswith(f"{PROTECTED}/"):
             yield Fault(path, 1, _UNPROTECTED, "this is protected", "Take it out with `git rm --cached`.")
-        elif unread.level_asked(view.index.store, path):
-            problem = unread.problem(path)
+        elif level_asked(view.index.store, path):
+            problem = loose_page_problem(path)
             yield Fault(path, 1, _UNPROTECTED, problem.problem, f"{problem.fix} Then stage again.")
 
 

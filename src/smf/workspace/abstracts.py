@@ -1,19 +1,34 @@
 """`abstract.md`: what is currently known about an entity, in a few lines that its own readers may see."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import groupby
 
-from smf.domain.entities import Node
+from smf.browse import history, receipts
+from smf.browse.decisions import IN_FORCE, first_tellings
+from smf.browse.standing import Standings
+from smf.domain.entities import Address, Entity, Node
+from smf.domain.facts import COMPLETION
 from smf.domain.levels import DEFAULT_LEVEL, Reader, readers_of
 from smf.domain.names import one_line
+from smf.domain.passages import digest
 from smf.index.graph import neighbours
 from smf.index.index import Index
-from smf.index.view import View
-from smf.workspace import summary_block
+from smf.index.view import Located, View
+from smf.index.write_lookups import all_of_type
+from smf.store import files
+from smf.store.layout import ABSTRACT
 
 _MOST_EDGES = 40
 _MOST_NAMES = 8
 _OPENING_CHARACTERS = 300
+
+
+_BLOCK = re.compile(
+    r"^<!-- summary of ([0-9a-f]{16}) by [^\n]* -->\n.*?^<!-- end of summary -->$", re.M | re.S
+)
+_MOST_STATEMENTS = 60
 
 
 def write(index: Index, nodes: Iterable[Node], *, erased: bool = False) -> int:
@@ -34,12 +49,52 @@ def least_reader(node: Node) -> Reader:
     return Reader(identity="", clearance=level, scope=node.meta.scope)
 
 
+def summary_material(view: View, entity: Entity) -> list[Located]:
+    """A source's own passages. For a person or topic, the evidence of what holds now, the latest first."""
+    role = view.schema.types[entity.address.type].role
+    if role == "source":
+        return [located for located in view.passages_of(entity) if not located.passage.superseded]
+    if role not in ("who", "topic"):
+        return []
+    found = [each for each in history.concerning(view, entity, _MOST_STATEMENTS) if each.kind != COMPLETION]
+    tellings = first_tellings(Standings(view), found)
+    holding = [
+        each
+        for each, _valid_summary in tellings
+        if _valid_summary.status in IN_FORCE and not _valid_summary.closed
+    ]
+    evidence = (
+        located for each in reversed(holding) for located in receipts.located_evidence(view, each)[:1]
+    )
+    return list({located.key: located for located in evidence}.values())
+
+
+def summary_basis(passages: Sequence[Located]) -> str:
+    return digest(*sorted(located.ref + located.passage.checksum for located in passages))
+
+
+def summary_block(lines: Sequence[str], written_from: str, by: str) -> str:
+    body = (line.replace("<!--", "<!\u2010\u2010") for line in lines)
+    return "\n".join(
+        [f"<!-- summary of {written_from} by {' '.join(by.split())} -->", *body, "<!-- end of summary -->"]
+    )
+
+
+def stored_summary(root: str, address: Address) -> re.Match[str] | None:
+    """Its first group is the basis."""
+    with suppress(OSError):
+        return _BLOCK.search(
+            (files.read_bytes(f"{root}/{address.path}/{ABSTRACT}") or b"").decode(errors="replace")
+        )
+    return None
+
+
 def _summarised(index: Index) -> list[Node]:
     view = View(index, Reader())
-    folders = (view.schema.find_folder("who"), view.schema.find_folder("topic"))
-    addresses = (entity.address for entity in view.select("e.type IN (?, ?)", *folders))
-    held = (address for address in addresses if summary_block.held(index.store.root, address))
-    return list(filter(None, map(index.store.read, held)))
+    folders = filter(None, (view.schema.find_folder("who"), view.schema.find_folder("topic")))
+    addresses = (entity.address for folder in folders for entity in all_of_type(view, folder))
+    summarised = (address for address in addresses if stored_summary(index.store.root, address))
+    return list(filter(None, map(index.store.read, summarised)))
 
 
 def _abstract(view: View, node: Node) -> str:
@@ -52,7 +107,7 @@ def _abstract(view: View, node: Node) -> str:
     paragraphs = [
         f"# {meta.title}",
         ", ".join(filter(None, kind)),
-        summary_block.standing(view, node.address),
+        _valid_summary(view, node.address),
         one_line(opening, _OPENING_CHARACTERS),
         "\n".join(_edge_lines(view, node)),
     ]
@@ -68,3 +123,10 @@ def _edge_lines(view: View, node: Node) -> list[str]:
         more = "; …" * (len(titles) > _MOST_NAMES)
         lines.append(f"- {relation.replace('_', ' ')}: {'; '.join(titles[-_MOST_NAMES:])}{more}")
     return lines
+
+
+def _valid_summary(view: View, address: Address) -> str:
+    """The summary_block in an entity's abstract if it is still true to the memory, else nothing."""
+    found = stored_summary(view.index.store.root, address)
+    entity = view.at(address) if found else None
+    return found[0] if found and entity and found[1] == summary_basis(summary_material(view, entity)) else ""

@@ -7,18 +7,27 @@ from typing import Any
 from smf.domain import documents
 from smf.domain.entities import Address, Entity, Meta, Node
 from smf.domain.errors import NotFound, Refused
-from smf.domain.levels import Reader, audience_of, may_name
+from smf.domain.levels import LEVELS, Reader, audience_of, may_name
 from smf.domain.names import plain_form
-from smf.domain.passages import STATED, Claim, Record, standing_claims
+from smf.domain.passages import STATED, Claim, Record, digest, standing_claims
+from smf.domain.sections import section_key
 from smf.index.index import Index
 from smf.index.view import View
 from smf.policy.gate import Gate
 from smf.store import audit
 from smf.store.edits import Edits
 
-ABOUT, PARTICIPANT, REMEMBER = "about", "participant", "remember"
+# Relations that smf itself writes.
+ABOUT, PARTICIPANT = "about", "participant"
+# The actions in provenance by which later writes tell how an entity came to be.
+INGEST, REMEMBER, FORGET = "ingest", "remember", "forget"
 MOST_MIRRORS = 256
 """A hub gets no more inverse links of one relation than this; the index knows them all."""
+
+
+PROTECT = "protect"
+"""The action that stores a document's marked sections."""
+_MOST_PARTS = 20
 
 
 class Draft:
@@ -169,3 +178,50 @@ class Draft:
             standing = () if entity.address in self.created else self.node(entity).claims
             self._claimed[entity.address] = {(claim.relation, claim.target): claim for claim in standing}
         return self._claimed[entity.address]
+
+
+def entity_at(draft: Draft, address: Address) -> Entity | None:
+    """Also one that the index does not have, because nothing in it may be shown."""
+    if found := draft.view.at(address):
+        return found
+    node = draft.store.read(address)
+    return Entity.described(address, node.meta, node.single_file) if node else None
+
+
+def source_of(draft: Draft, ref: str) -> Entity | None:
+    """The entity whose `facts.jsonl` answers for a fact, a passage or a decision."""
+    entity = next(iter(draft.view.named(ref.partition("#")[0])), None)
+    evidence = draft.node(entity).meta.evidence if entity else ()
+    return next(iter(draft.view.named(evidence[0].partition("#")[0])), None) if evidence else entity
+
+
+def twins_of(draft: Draft, entity: Entity) -> list[Entity]:
+    """What bears the same reference in other audiences."""
+    return [
+        twin
+        for twin in draft.view.named(entity.ref)
+        if twin.ref == entity.ref and twin.address != entity.address
+    ]
+
+
+def parts_of(draft: Draft, entity: Entity) -> list[Entity]:
+    """Where a source's marked text is kept: a document's sections, or a conversation's marked turns."""
+    node = draft.node(entity)
+    if not node.meta.transcript:
+        return [twin for twin in twins_of(draft, entity) if is_section(draft.node(twin))]
+    files, found = {(record.file, record.place) for record in node.records if record.file}, []
+    for level in LEVELS[1:] if files else ():
+        key = node.meta.key and section_key(node.meta.key, level)
+        titled = (
+            one
+            for name in (entity.title, *node.meta.aliases)
+            for one in draft.view.named(f"{name} ({level})")
+        )
+        for part in draft.view.marked(digest("key", key), _MOST_PARTS) if key else titled:
+            if any((record.file, record.place) in files for record in draft.node(part).records):
+                found.append(part)
+    return list(dict.fromkeys(found))
+
+
+def is_section(node: Node) -> bool:
+    return any(record.action == PROTECT for record in node.records)

@@ -5,18 +5,21 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from smf.domain.entities import Address, Entity, Meta
-from smf.domain.levels import DEFAULT_LEVEL, readers_of
-from smf.domain.names import name_key, slugify
+from smf.domain.errors import BadInput
+from smf.domain.levels import DEFAULT_LEVEL, rank, readers_of
+from smf.domain.names import name_key, one_line, slugify
 from smf.domain.passages import Passage, digest
+from smf.domain.results import Remembered
+from smf.domain.schema import EntityType
 from smf.domain.statements import Statement
 from smf.domain.transcript import MADE_UP
 from smf.index import statements
-from smf.index.keys import span_of
 from smf.index.view import Located
+from smf.index.write_lookups import texts_containing, with_id
 from smf.workspace import naming
-from smf.workspace.draft import PARTICIPANT, Draft
+from smf.workspace.draft import PARTICIPANT, REMEMBER, Draft
 
-ACTION = "remember"
+ACTION = REMEMBER
 NOTE = "note"
 MOST_PER_NOTE = 250
 """Each write indexes its whole note again, so a busy day goes on in another."""
@@ -90,6 +93,36 @@ def correction(draft: Draft, passage: Passage, place: Place) -> Noted:
     return _add(draft, _create(draft, note), passage)
 
 
+def name_entity(draft: Draft, note: Note, kind: EntityType, subtype: str | None) -> Remembered:
+    """Its name is `about` if that is given, else the first line."""
+    first_line, _, rest = note.text.partition("\n")
+    given = note.about[0] if note.about else first_line.lstrip("# ")
+    name = one_line(given)
+    if name != " ".join(given.split()):
+        # Two long lines may differ only in what was cut off.
+        name = f"{name} {digest(given)[:4]}"
+    body = note.text if note.about or name != first_line.lstrip("# ").strip() else rest.strip()
+    content = f"# {name}\n\n{body}\n" if body else f"# {name}\n"
+    held = naming.find_named(draft, kind.name, name, note.level)
+    if held is None or (body and rank(held.level) < rank(note.level)):
+        meta = Meta(
+            digest(kind.role or kind.name, name_key(name)), name, subtype, note.at, note.level, note.scope
+        )
+        slug = naming.plain_slug(draft, kind.name, name, note.level)
+        return Remembered(draft.create(kind.name, slug, meta, ACTION, content).ref)
+    node = draft.node(held)
+    if not body or body in node.content:
+        return Remembered(held.ref, unchanged=True)
+    if not node.is_derived:
+        raise BadInput(
+            f"{held.ref} exists already, with other text.",
+            "Leave the type out to add a note about it, or edit its file. Nothing was changed.",
+        )
+    draft.edits.set_content(held, content)
+    draft.record(held, ACTION)
+    return Remembered(held.ref)
+
+
 def _add(draft: Draft, note: Entity, passage: Passage) -> Noted:
     # Random, so that two clones of one note never give two turns the same id.
     passage = replace(passage, id=MADE_UP + os.urandom(3).hex())
@@ -108,7 +141,7 @@ def _days_notes(draft: Draft, day: str, place: Place) -> tuple[list[Entity], Ent
         digest(NOTE, name_key(draft.author), day, scope or "", level, *readers_of(audience))
     ):
         address = Address(audience, type_name, f"{day}-notes-{slugify(draft.author)}-{note_id[:4]}")
-        if same := [held for held in draft.view.select("e.id = ?", note_id) if Place.of(held) == place]:
+        if same := [held for held in with_id(draft.view, note_id) if Place.of(held) == place]:
             notes.append(same[0])
         elif naming.is_unused(draft, address):
             return notes, Entity(address, note_id, f"Notes by {draft.author}", NOTE, day, level, scope)
@@ -122,6 +155,5 @@ def _create(draft: Draft, note: Entity) -> Entity:
 
 def _may_hold(draft: Draft, note: Entity, words: list[str]) -> bool:
     """From the index, so that a full note is not read again for every later one."""
-    select = "SELECT text FROM passages WHERE key BETWEEN ? AND ? AND instr(text, ?)"
-    texts = draft.view.db.column(select, *span_of(note.number), max(words, key=len, default=""))
+    texts = texts_containing(draft.view, note, max(words, key=len, default=""))
     return any(text.split() == words for text in texts)

@@ -9,8 +9,7 @@ from smf.domain.passages import Passage
 from smf.index.graph import mentions
 from smf.store.layout import PROVENANCE
 from smf.store.search import citations
-from smf.workspace import origins
-from smf.workspace.draft import Draft
+from smf.workspace.draft import Draft, entity_at
 from smf.workspace.naming import MENTION
 
 
@@ -70,7 +69,7 @@ def remove_orphans(draft: Draft, losses: dict[Entity, set[str]]) -> None:
             draft.remove(entity)
 
 
-def part(draft: Draft, entity: Entity, ref: str, losses: dict[Entity, set[str]]) -> None:
+def disconnect(draft: Draft, entity: Entity, ref: str, losses: dict[Entity, set[str]]) -> None:
     """Erase every edge between an entity and a reference, in each audience that keeps the other end."""
     erase_edges(draft, entity, {ref})
     for other in draft.view.named(ref):
@@ -109,7 +108,7 @@ def erase_past_edges(draft: Draft, refs: Iterable[str]) -> None:
     targets = set(refs)
     cited = citations(draft.store, (PROVENANCE,)) if targets else {}
     for address in sorted({one for ref in targets for one in cited.get(ref, ())} - draft.removed.keys()):
-        if holder := origins.entity_at(draft, address):
+        if holder := entity_at(draft, address):
             erase_edges(draft, holder, targets)
 
 

@@ -11,19 +11,20 @@ from smf.domain.entities import Address
 from smf.domain.errors import Refused, SmfError, StorageError
 from smf.domain.levels import ALL_SCOPES, Reader
 from smf.domain.times import normalise
-from smf.index import missing_links
-from smf.index import rows as entity_rows
 from smf.index.database import advice_for, is_unwritable
 from smf.index.index import FAILURES, Index, Replaced
 from smf.index.traces import Traces
 from smf.index.view import View
+from smf.index.write_lookups import links_are_lost, snapshot, stamps
 from smf.policy import access
 from smf.policy.gate import Gate
 from smf.policy.scope import for_writing
 from smf.policy.screening import screen
 from smf.store.files import storage_errors
 from smf.store.tree import Store
+from smf.workspace import abstracts
 from smf.workspace.draft import Draft
+from smf.workspace.links import restore_lost_links
 
 T = TypeVar("T")
 Clock = Callable[[], datetime]
@@ -44,7 +45,7 @@ def _warn(message: str, detail: object) -> None:
     logging.getLogger("smf").warning(message, detail)
 
 
-class _Landed(threading.local):
+class _Committed(threading.local):
     writes = 0
 
 
@@ -63,8 +64,8 @@ class Workspace:
         """How long a read may spend on catching up before it answers from what is indexed."""
         self._mutex = threading.RLock()
         self._gate: Gate | None = None
-        self._put_off: set[Address] = set()
-        self._landed = _Landed()
+        self._deferred_hubs: set[Address] = set()
+        self._committed = _Committed()
 
     @property
     def gate(self) -> Gate:
@@ -97,10 +98,9 @@ class Workspace:
             scanned = self.index.refresh(seconds=self.indexing_seconds).scanned
             for _ in range(_ATTEMPTS):
                 view = View(self.index, self.reader(scope))
-                with view.db.transaction(write=False):
+                with snapshot(view):
                     result = action(view)
-                    unchecked = () if scanned else view.quoted
-                    held = {address: entity_rows.stamp_at(view.db, address) for address in unchecked}
+                    held = stamps(view, () if scanned else view.quoted)
                 edited = [address for address, stamp in held.items() if stamp != self.store.stamp(address)]
                 if not edited:
                     break
@@ -114,7 +114,7 @@ class Workspace:
 
         def attempt() -> T:
             self.index.refresh()
-            if not dry_run and missing_links.are_lost(self.index.db):
+            if not dry_run and links_are_lost(View(self.index, Reader())):
                 # New links beside the gaps would make those look like deletions.
                 with suppress(SmfError):
                     _warn(
@@ -126,10 +126,8 @@ class Workspace:
 
     def restore_links(self) -> int:
         """Write again the links that a copy without symlinks has lost. Returns how many."""
-        from smf.workspace.mend import mend_lost
-
         total = 0
-        while count := self.with_index(lambda: self._draft(mend_lost, dry_run=False)):
+        while count := self.with_index(lambda: self._draft(restore_lost_links, dry_run=False)):
             total += count
         return total
 
@@ -145,12 +143,12 @@ class Workspace:
     @contextmanager
     def in_steps(self, kept: str) -> Iterator[None]:
         """For work of several writes. An error that comes after one has landed also says `kept`."""
-        before = self._landed.writes
+        before = self._committed.writes
         try:
             with storage_errors("go on"):
                 yield
         except StorageError as error:
-            if self._landed.writes == before:
+            if self._committed.writes == before:
                 raise
             raise StorageError(error.message, f"{kept} {error.fix}") from error
 
@@ -193,7 +191,7 @@ class Workspace:
         with self.index.bulk():
             yield
         with self.afterwards():
-            while self._put_off:
+            while self._deferred_hubs:
                 self.with_index(self._catch_up)
 
     def close(self) -> None:
@@ -211,28 +209,24 @@ class Workspace:
             return result
 
     def _commit(self, draft: Draft) -> None:
-        from smf.workspace import abstracts
-
         edits = draft.finish()
         if not edits.batch:
             return
         self.store.commit(edits)
-        self._landed.writes += 1
+        self._committed.writes += 1
         # The write is durable and in the change log, so an index that fails here catches up later.
         with suppress(*FAILURES, OSError, SmfError):
             later = edits.only_mirrored if self.index.in_bulk and not edits.erases else set()
-            self._put_off |= later
+            self._deferred_hubs |= later
             nodes = self.index.absorb(edits.touched.keys() - later, erased=edits.erases)
             abstracts.write(self.index, nodes, erased=edits.erases)
 
     def _catch_up(self) -> None:
-        from smf.workspace import abstracts
-
-        lot = list(islice(self._put_off, _HUBS_AT_ONCE))
+        lot = list(islice(self._deferred_hubs, _HUBS_AT_ONCE))
         with self.store.writing():
             self.index.refresh()
             abstracts.write(self.index, self.index.absorb(lot, erased=False))
-        self._put_off.difference_update(lot)
+        self._deferred_hubs.difference_update(lot)
 
     def _replace_index(self, failure: Exception, remaining: int) -> None:
         if not remaining:

@@ -12,7 +12,7 @@ from smf.ingest.enrich import progress, sentences
 from smf.ingest.enrich.clearance import level_of
 from smf.ingest.enrich.jobs import Outcome, Remit
 from smf.models.llm.router import Router
-from smf.workspace import abstracts, summary_block
+from smf.workspace import abstracts
 from smf.workspace.draft import Draft
 
 _WORTH_SUMMARISING = 400
@@ -50,10 +50,10 @@ class Summary:
         if not (node := progress.node_now(draft.view, self.entity)):
             return Counter()
         view = View(draft.view.index, abstracts.least_reader(node))
-        if summary_block.basis(summary_block.material(view, self.entity)) != self.basis:
+        if abstracts.summary_basis(abstracts.summary_material(view, self.entity)) != self.basis:
             return Counter()
         allowed = [draft.gate.cover(line) for line in lines if not draft.gate.sensitive(line)]
-        draft.store.write_abstract(node.address, summary_block.block(allowed, self.basis, by))
+        draft.store.write_abstract(node.address, abstracts.summary_block(allowed, self.basis, by))
         abstracts.write(view.index, [node])
         return Counter(summaries=bool(allowed))
 
@@ -73,10 +73,13 @@ def _job(view: View, entity: Entity, remit: Remit) -> Summary | None:
     """It is written from what every reader of the entity may see, and only if the model may see all that."""
     if not (node := progress.node_now(view, entity)):
         return None
-    passages = summary_block.material(View(view.index, abstracts.least_reader(node)), entity)
+    passages = abstracts.summary_material(View(view.index, abstracts.least_reader(node)), entity)
     if sum(len(each.passage.text) for each in passages) < _WORTH_SUMMARISING:
         return None
-    basis, held = summary_block.basis(passages), summary_block.held(view.index.store.root, entity.address)
+    basis, held = (
+        abstracts.summary_basis(passages),
+        abstracts.stored_summary(view.index.store.root, entity.address),
+    )
     if (held and held[1] == basis and not remit.again) or not all(
         view.entity(each.entity.number) for each in passages
     ):

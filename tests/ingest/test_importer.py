@@ -8,7 +8,7 @@ from threading import Event
 import pytest
 
 from smf import BadInput
-from smf.ingest import batches
+from smf.ingest import importer
 
 TALK = "Ada: Shall we go?\nBo: Yes, we shall.\nAda: Good.\n"
 
@@ -53,7 +53,7 @@ def test_a_dry_run_counts_what_the_import_then_stores_and_writes_nothing(memory,
 
 
 def test_an_interrupted_import_resumes_under_one_id_that_undoes_it_all(memory, write, stored, monkeypatch):
-    monkeypatch.setattr(batches, "_BATCH_PASSAGES", 200)
+    monkeypatch.setattr(importer, "_BATCH_PASSAGES", 200)
     for number in range(10):
         lines = (json.dumps({"conversation": f"c{number}", "text": f"Note {number} {n}"}) for n in range(200))
         folder = write(f"in/{number}.jsonl", "\n".join(lines)).parent

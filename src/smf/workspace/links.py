@@ -1,5 +1,7 @@
 """Making an entity's links and provenance agree with what people did to its files."""
 
+from dataclasses import replace
+
 from smf.domain.entities import (
     CLAIMED,
     LINKED,
@@ -12,17 +14,17 @@ from smf.domain.entities import (
 )
 from smf.domain.levels import may_name
 from smf.domain.passages import Claim
-from smf.index import missing_links
-from smf.index.graph import is_claimed, target_of
+from smf.index.graph import is_claimed, mentions, target_of
+from smf.index.write_lookups import links_are_lost, with_missing_links
 from smf.workspace.draft import Draft
 
 _AT_ONCE = 200
 
 
-def mend(draft: Draft, entity: Entity) -> None:
+def repair_links(draft: Draft, entity: Entity) -> None:
     """A single file gets nothing written beside it: its edges live in its text and the index."""
     node = draft.node(entity)
-    unlinked = unlinked_claims(node) if missing_links.are_lost(draft.view.db) else ()
+    unlinked = unlinked_claims(node) if links_are_lost(draft.view) else ()
     lost = {(claim.relation, claim.target) for claim in unlinked}
     for edge in assertions(node):
         target = target_of(draft.view, edge.target)
@@ -34,9 +36,9 @@ def mend(draft: Draft, entity: Entity) -> None:
         ):
             draft.unlink(entity, edge.relation, target)
         elif edge.basis == NAMED:
-            _materialise(draft, entity, edge, target)
+            _link_name(draft, entity, edge, target)
         elif edge.basis == LINKED:
-            _adopt(draft, entity, edge, target)
+            _adopt_link(draft, entity, edge, target)
         elif edge.target != target.ref:
             _follow_rename(draft, entity, edge, target)
         elif edge.basis == WITHDRAWN:
@@ -45,12 +47,26 @@ def mend(draft: Draft, entity: Entity) -> None:
             draft.mirror(entity, edge.relation, target)
 
 
-def mend_lost(draft: Draft) -> int:
+def restore_lost_links(draft: Draft) -> int:
     """Write again the links that a copy has lost, for some of their entities. Returns how many."""
-    if missing_links.are_lost(draft.view.db):
-        for entity in draft.view.select(f"{missing_links.HOLDERS} LIMIT {_AT_ONCE}"):
-            mend(draft, entity)
+    if links_are_lost(draft.view):
+        for entity in with_missing_links(draft.view, _AT_ONCE):
+            repair_links(draft, entity)
     return len(draft.edits.batch.links)
+
+
+def redirect_links(draft: Draft, old: Entity, new: Entity) -> None:
+    """Point every link and claim that leads to one entity at another."""
+    for holder in {neighbour.entity for neighbour in mentions(draft.view, old) if not neighbour.outgoing}:
+        node = draft.node(holder)
+        claims = {claim.relation: claim for claim in node.claims if claim.target == old.ref}
+        for relation in {link.relation for link in node.links if link.target == old.address}:
+            draft.retract(holder, relation, old.ref)
+            if holder.ref == new.ref:
+                continue
+            draft.edits.add_link(holder, relation, new)
+            if claim := claims.get(relation):
+                draft.claim(holder, replace(claim, target=new.ref))
 
 
 def _drop_dangling(draft: Draft, entity: Entity, edge: Assertion) -> None:
@@ -66,13 +82,13 @@ def _drop_dangling(draft: Draft, entity: Entity, edge: Assertion) -> None:
         draft.retract(entity, edge.relation, edge.target)
 
 
-def _materialise(draft: Draft, entity: Entity, edge: Assertion, target: Entity) -> None:
+def _link_name(draft: Draft, entity: Entity, edge: Assertion, target: Entity) -> None:
     same_place = target.address.audience in ("", entity.address.audience)
     if same_place and not entity.single_file:
         draft.link(entity, edge.relation, target, via=edge.target)
 
 
-def _adopt(draft: Draft, entity: Entity, edge: Assertion, target: Entity) -> None:
+def _adopt_link(draft: Draft, entity: Entity, edge: Assertion, target: Entity) -> None:
     """A link that is not the mirror of a claim was made by hand, and becomes a claim itself."""
     if edge.target != target.ref:
         draft.retract(entity, edge.relation, edge.target)

@@ -6,9 +6,9 @@ from smf.domain.entities import Address, Entity
 from smf.domain.errors import BadInput
 from smf.domain.names import name_key, one_line, slugify
 from smf.domain.results import Renamed
-from smf.index.graph import mentions
 from smf.index.names import resolve
 from smf.workspace.draft import Draft
+from smf.workspace.links import redirect_links
 from smf.workspace.rights import require_right
 
 
@@ -28,20 +28,6 @@ def rename(draft: Draft, ref: str, name: str) -> Renamed:
     for twin in twins:
         _rename(draft, twin, title, twin.address._replace(slug=slug))
     return Renamed(new_ref, entity.ref, title)
-
-
-def redirect_links(draft: Draft, old: Entity, new: Entity) -> None:
-    """Point every link and claim that leads to one entity at another."""
-    for holder in {neighbour.entity for neighbour in mentions(draft.view, old) if not neighbour.outgoing}:
-        node = draft.node(holder)
-        claims = {claim.relation: claim for claim in node.claims if claim.target == old.ref}
-        for relation in {link.relation for link in node.links if link.target == old.address}:
-            draft.retract(holder, relation, old.ref)
-            if holder.ref == new.ref:
-                continue
-            draft.edits.add_link(holder, relation, new)
-            if claim := claims.get(relation):
-                draft.claim(holder, replace(claim, target=new.ref))
 
 
 def _slug_for(entity: Entity, title: str) -> str:

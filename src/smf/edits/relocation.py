@@ -11,8 +11,8 @@ from smf.domain.passages import STATED, Claim, digest
 from smf.index.graph import mentions
 from smf.store.edits import copy_entity
 from smf.store.search import citations
-from smf.workspace import naming, origins, removal
-from smf.workspace.draft import Draft
+from smf.workspace import naming, removal
+from smf.workspace.draft import Draft, entity_at, source_of
 
 
 class Move(NamedTuple):
@@ -136,7 +136,7 @@ class _Relocation:
         """Each goes to whichever of its two sources may name the other."""
         cited = citations(self.draft.store)
         addresses = {address for ref in self.refs for address in cited.get(ref, ())}
-        found = (origins.entity_at(self.draft, address) for address in sorted(addresses))
+        found = (entity_at(self.draft, address) for address in sorted(addresses))
         holders = list(dict.fromkeys([*self.moves, *filter(None, found)]))
         verdicts: dict[Entity, list[Verdict]] = {holder: [] for holder in holders}
         for holder in holders:
@@ -154,7 +154,7 @@ class _Relocation:
             self._rewrite(holder, kept)
 
     def _keeper(self, verdict: Verdict, holder: Entity) -> Entity | None:
-        ends = [end for ref in (verdict.new, verdict.old) if (end := origins.source_of(self.draft, ref))]
+        ends = [end for ref in (verdict.new, verdict.old) if (end := source_of(self.draft, ref))]
         able = (
             one
             for one in (holder, *ends)
@@ -175,7 +175,7 @@ class _Relocation:
 
     def _cited(self, meta: Meta, holder: Entity) -> Meta:
         def may_stay(ref: str) -> bool:
-            source = origins.source_of(self.draft, ref)
+            source = source_of(self.draft, ref)
             return source is None or may_name(holder.address.audience, self._audience(source))
 
         return replace(meta, evidence=tuple(self._ref(ref) for ref in meta.evidence if may_stay(ref)))

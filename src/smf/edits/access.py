@@ -14,21 +14,21 @@ from smf.domain.facts import ENDING
 from smf.domain.header import split_header
 from smf.domain.levels import LEVELS, audience_for, audience_of, rank, readers_of
 from smf.domain.names import one_line
+from smf.edits import copies
 from smf.edits.enforce import enforce
-from smf.edits.forget import copies, erasure
-from smf.edits.forget.selection import Selection
+from smf.edits.erase import erase_files
+from smf.edits.relocation import Move, drawn_from, relocate
 from smf.edits.sections import move_out
-from smf.index import statements
+from smf.edits.selection import Selection
 from smf.index.graph import mentions
 from smf.index.names import resolve
+from smf.index.write_lookups import statements_in
 from smf.knowledge.stage import distil
 from smf.policy.people import known_names
 from smf.store import git
 from smf.store.layout import SUPERSEDED
-from smf.workspace import derived, origins, removal
-from smf.workspace.draft import Draft
-from smf.workspace.origins import is_section, twins_of
-from smf.workspace.relocation import Move, drawn_from, relocate
+from smf.workspace import derived, removal
+from smf.workspace.draft import Draft, is_section, parts_of, source_of, twins_of
 from smf.workspace.rights import require_right
 from smf.workspace.workspace import Workspace
 
@@ -112,7 +112,7 @@ def _change(workspace: Workspace, entity: Entity, wanted: Wanted) -> Reclassifie
 
 def _marked_turns(draft: Draft, entity: Entity, wanted: Wanted) -> list[tuple[Entity, Wanted]]:
     """A conversation's marked turns are never more open than the rest of it."""
-    parts = origins.parts_of(draft, entity) if draft.node(entity).meta.transcript else []
+    parts = parts_of(draft, entity) if draft.node(entity).meta.transcript else []
     return [
         (part, wanted)
         if rank(wanted.level) > rank(part.level) or readers_of(wanted.audience)
@@ -126,7 +126,7 @@ def _check(draft: Draft, entity: Entity, wanted: Wanted) -> None:
     if _is_so(node, wanted):
         return
     require_right(draft, "reclassify", entity)
-    if node.meta.evidence and (source := origins.source_of(draft, entity.ref)):
+    if node.meta.evidence and (source := source_of(draft, entity.ref)):
         raise BadInput(
             f"{entity.ref} is drawn from {source.ref}, and has its readers.",
             "Change that source, or forget this and remember it again with --level.",
@@ -172,7 +172,7 @@ def _erase_copies(draft: Draft, entity: Entity, wanted: Wanted) -> None:
         if note.entity not in family and not (is_as_closed and wanted.scope in (None, note.entity.scope)):
             selection.reword(draft.node(note.entity), note.passage, reworded)
     if selection:
-        erasure.erase(draft, selection)
+        erase_files(draft, selection)
 
 
 def _family(draft: Draft, entity: Entity) -> list[Entity]:
@@ -215,7 +215,7 @@ def _reclassify(draft: Draft, entity: Entity, wanted: Wanted) -> Reclassified:
 def _uncovered(draft: Draft, family: list[Entity], wanted: Wanted) -> Iterator[str]:
     """Nothing open may tell of what is protected, not even that something has replaced or closed it."""
     standings = Standings(draft.view)
-    held = (one for entity in family for one in statements.select(draft.view, "s.entity = ?", entity.number))
+    held = (one for entity in family for one in statements_in(draft.view, entity))
     ended = (
         relation.other
         for statement in held

@@ -16,6 +16,7 @@ from smf.domain.passages import digest
 from smf.domain.schema import read_schema
 from smf.domain.sources import Skipped
 from smf.edits.enforce import enforce
+from smf.index.write_lookups import passage_count, with_id
 from smf.store import files, tombstones
 from smf.store.layout import META, PROVENANCE
 from smf.store.root import adopt_schema
@@ -53,7 +54,9 @@ def restore(workspace: Workspace, exported: Exported, dry_run: bool) -> Restored
         total.unchanged += batch.unchanged
     if not dry_run:
         enforce(workspace)
-        total.passages = workspace.write(partial(_passages, addresses=total.addresses), dry_run=True)
+        total.passages = workspace.write(
+            lambda draft: passage_count(draft.view, total.addresses), dry_run=True
+        )
     return total
 
 
@@ -103,7 +106,7 @@ def _put(draft: Draft, name: str, entities: Sequence[StoredEntity], exported: se
             report.addresses.append(address)
             report.passages += _estimate(entity)
         elif visible and all(files.read_bytes(f"{draft.store.root}/{path}") == data[path] for path in data):
-            report.unchanged += _passages(draft, [address])
+            report.unchanged += passage_count(draft.view, [address])
         else:
             report.skipped.append(Skipped(name, f"{address.ref} differs from the one here, which was kept."))
     return report
@@ -111,19 +114,14 @@ def _put(draft: Draft, name: str, entities: Sequence[StoredEntity], exported: se
 
 def _was_moved(draft: Draft, entity: StoredEntity, exported: set[Address]) -> bool:
     """Since the export it may have been renamed, or given a higher level, which restoring must not undo."""
-    held = draft.view.select("e.id = ? AND e.type = ?", _id_of(entity), entity.address.type)
-    return any(each.address not in exported for each in held)
+    held = with_id(draft.view, _id_of(entity))
+    return any(each.address.type == entity.address.type and each.address not in exported for each in held)
 
 
 def _id_of(entity: StoredEntity) -> str:
     with suppress(ValueError, KeyError, TypeError, RecursionError):
         return str(json.loads(entity.files[f"{entity.address.slug}/{META}"])["id"])
     return digest(entity.address.ref)
-
-
-def _passages(draft: Draft, addresses: Sequence[Address]) -> int:
-    sql = "SELECT passages FROM entities WHERE audience = ? AND type = ? AND slug = ?"
-    return sum(draft.view.db.value(sql, *address) or 0 for address in addresses)
 
 
 def _estimate(entity: StoredEntity) -> int:

@@ -3,21 +3,28 @@
 Protection reaches back to the stored version, and no edit of a file opens what that file had closed.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import deepcopy
+from functools import partial
 from typing import NamedTuple
 
 from smf.domain import sentences
 from smf.domain.entities import Entity
+from smf.domain.errors import Refused
 from smf.domain.header import split_header
 from smf.domain.levels import DEFAULT_LEVEL, audience_of, rank, readers_of
 from smf.domain.passages import Passage
-from smf.domain.sources import Conversation, Document, Note, Source
-from smf.edits.forget import copies, withdrawal
-from smf.edits.forget.selection import Selection
+from smf.domain.sources import Conversation, Document, Note, Skipped, Source
+from smf.edits import copies, erase
+from smf.edits.access import raise_level
+from smf.edits.sections import add_masked, add_moved, add_title
+from smf.edits.selection import Selection
 from smf.ingest import identity
-from smf.ingest.intake import Intake
-from smf.workspace.draft import Draft
-from smf.workspace.origins import parts_of
+from smf.ingest.admission import Intake
+from smf.ingest.report import Outcome
+from smf.store import git
+from smf.workspace.draft import PROTECT, Draft, parts_of
+from smf.workspace.workspace import Regenerate, Workspace
 
 Edits = Sequence[tuple[Sequence[Passage], str]]
 """Stored passages, each with the text that replaces them."""
@@ -102,6 +109,31 @@ def readers_for(draft: Draft, source: Source, passages: Sequence[Passage], optio
     return Readers(level, last.scope, (*notes, Note(source.origin.name, said)), like)
 
 
+def protect(
+    workspace: Workspace,
+    name: str,
+    need: Need,
+    store: Callable[[], Outcome | Skipped | Need],
+    regenerate: Regenerate,
+) -> Iterator[Outcome | Skipped | Note]:
+    """Each step lands before the new version does, so an interrupted import takes up the same work again."""
+    met: list[Need] = []
+    while need not in met:
+        met.append(need._replace(exposed=deepcopy(need.exposed)))
+        try:
+            notes = _meet(workspace, need, regenerate)
+        except Refused as refusal:
+            yield Skipped(name, f"It asks for more protection than its stored version has. {refusal.message}")
+            return
+        yield from (Note(name, text) for text in (need.described(is_done=True), *notes))
+        outcome = store()
+        if not isinstance(outcome, Need):
+            yield outcome
+            return
+        need = outcome
+    yield Skipped(name, f"{need.entity.ref} could not be protected. Forget it, and import this file again.")
+
+
 def _needs(entity: Entity, levels: Iterable[str | None], exposed: Selection) -> Iterator[Need]:
     level = max(filter(None, levels), key=rank, default=entity.level)
     if rank(level) > rank(entity.level):
@@ -124,17 +156,17 @@ def _exposed(draft: Draft, entity: Entity, source: Source, edits: Edits) -> Sele
     if isinstance(source, Conversation):
         is_closed = source.marked and rank(source.marked) <= rank(entity.level)
         hiding = [edit for edit in edits if not is_closed or "[masked " in edit[1]]
-        withdrawal.add_masked(selection, node, hiding)
+        add_masked(selection, node, hiding)
         return selection
-    withdrawal.add_masked(selection, node, edits)
+    add_masked(selection, node, edits)
     if edits:
-        withdrawal.add_title(selection, node, source)
-    withdrawal.add_moved(selection, node, split_header(source.text)[1], _above(source, entity), node.passages)
+        add_title(selection, node, source)
+    add_moved(selection, node, split_header(source.text)[1], _above(source, entity), node.passages)
     for part in parts_of(draft, entity) if source.protected else ():
         node = draft.node(part)
         shown = "".join(each.text for each in source.protected if each.level == part.level)
-        withdrawal.add_moved(selection, node, shown, _above(source, part), node.passages)
-        withdrawal.add_masked(selection, node, [([p for p in node.passages if not p.superseded], shown)])
+        add_moved(selection, node, shown, _above(source, part), node.passages)
+        add_masked(selection, node, [([p for p in node.passages if not p.superseded], shown)])
     return selection
 
 
@@ -180,3 +212,20 @@ def _above(document: Document, holder: Entity) -> str:
 
 def _protection(entity: Entity) -> tuple[bool, int, bool]:
     return bool(readers_of(entity.address.audience)), rank(entity.level), bool(entity.scope)
+
+
+def _meet(workspace: Workspace, need: Need, regenerate: Regenerate) -> Sequence[str]:
+    """Returns what else the caller should know."""
+    if need.exposed is None:
+        raised = raise_level(workspace, need.entity.address, str(need.level))
+        regenerate(workspace)
+        return raised.notes
+    planned = workspace.write(partial(erase.plan, selection=need.exposed, action=PROTECT), dry_run=True)
+    erase.carry_out(workspace, planned.erased.selection, regenerate, PROTECT)
+    effects = planned.effects
+    repeats = [quote.ref for quote in effects.passages if quote.entity != need.entity.ref]
+    return [
+        *(f"{ref} repeated those words, and was erased too." for ref in repeats),
+        *(f'In force again: "{one.title}" ({one.ref}).' for one in effects.revived),
+        *git.notes_on(effects.in_git),
+    ]

@@ -9,11 +9,11 @@ from smf.domain import facts, sentences
 from smf.domain.entities import Entity, Node
 from smf.domain.passages import STATED
 from smf.domain.sentences import Words
-from smf.edits.forget import verification
-from smf.edits.forget.selection import Selection, alike
+from smf.edits.selection import Selection, alike
 from smf.index import statements
 from smf.index.terms import grammar_words, terms_of
 from smf.index.view import Located, View
+from smf.index.write_lookups import passages_containing
 from smf.workspace.draft import Draft
 from smf.workspace.notes import NOTE
 
@@ -24,6 +24,7 @@ _CLOSING_NOTE = re.compile(r"(Done|Cancelled): (.*)", re.S)
 _NEGATIONS = frozenset({"no", "not", "never", "t", "nor", "without"})
 _MOST_SOUGHT, _MOST_FOUND = 500, 200
 _FEWEST_WORDS, _FEWEST_TERMS, _SHORTEST_CODE = 4, 3, 4
+_MOST_NAMESAKES = 1_000
 _ROUTINE = 4
 """One sentence among several that stands in this many other sources is part of a form."""
 
@@ -113,7 +114,7 @@ def namesakes(draft: Draft, selection: Selection) -> list[Copy]:
     found: dict[Located, list[str]] = {}
     for hint in selection.person.hints if selection.person else ():
         word = re.compile(rf"(?<![^\W_]){re.escape(hint)}(?![^\W_])", re.I)
-        for located in verification.holding(draft.callers_view, hint):
+        for located in passages_containing(draft.callers_view, hint, _MOST_NAMESAKES):
             if word.search(located.passage.text) and not _is_chosen(selection, located):
                 found[located] = sentences.of(located.passage.text)
     return list(found.items())

@@ -10,6 +10,7 @@ from smf.domain.names import name_key, slugify
 from smf.domain.passages import ASSISTANT, USER, Claim
 from smf.domain.tombstones import UNNAMED
 from smf.index.graph import mentions
+from smf.index.write_lookups import in_scope
 from smf.policy.scope import person_scope
 from smf.store import search
 from smf.workspace import naming
@@ -103,12 +104,12 @@ class Person:
         return value
 
 
-def passages_of(draft: Draft, person: Person) -> Iterator[tuple[Node, list[str]]]:
+def passages_of_person(draft: Draft, person: Person) -> Iterator[tuple[Node, list[str]]]:
     """Each entity that names the person anywhere in its files, with the passages that are theirs."""
     view = draft.callers_view
     near = [near.entity for twin in view.named(person.ref) for near in mentions(view, twin)]
     holding = map(view.at, search.entities_holding(draft.store, person.in_records))
-    own = view.select("e.scope = ?", person_scope(person.names[0]))
+    own = in_scope(view, person_scope(person.names[0]))
     for entity in dict.fromkeys([*near, *filter(None, holding), *own]):
         node = draft.node(entity)
         if entity in own:

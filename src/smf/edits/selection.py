@@ -10,11 +10,11 @@ from smf.domain.entities import Address, Entity, Node
 from smf.domain.errors import NotFound
 from smf.domain.facts import Fact
 from smf.domain.passages import STATED, Passage
-from smf.edits.forget import persons
+from smf.edits.people import Person, passages_of_person
 from smf.index import statements
 from smf.index.names import resolve_passage
-from smf.workspace.draft import Draft
-from smf.workspace.origins import entity_at, parts_of
+from smf.index.write_lookups import statements_that_became
+from smf.workspace.draft import Draft, entity_at, parts_of
 
 _MOST_IN_PLACE = 50
 _RELATED = 0.3
@@ -35,7 +35,7 @@ class Selection:
     """What stands in a passage in place of all of its sentences."""
     titles: set[Address] = field(default_factory=set)
     """The sources that lose their title, whatever else they lose."""
-    person: persons.Person | None = None
+    person: Person | None = None
 
     def add(self, node: Node, ids: Iterable[str]) -> None:
         """A passage takes its earlier wordings along, or they would pass for current again."""
@@ -90,7 +90,7 @@ class Selection:
         self.entities.add(entity.address)
         node = draft.node(entity)
         refs = statements.spellings(draft.view, entity) if node.meta.evidence else []
-        tellings = [one for ref in refs for one in statements.select(draft.view, "s.became = ?", ref)]
+        tellings = [one for ref in refs for one in statements_that_became(draft.view, ref)]
         for telling in tellings:
             source = draft.node(telling.entity)
             self.add_fact(source, source.ledger.facts[telling.id])
@@ -175,8 +175,8 @@ def select(draft: Draft, ref: str) -> Selection:
     for twin in (*twins, *(part for part in parts_of(draft, entity) if view.at(part.address))):
         selection.add_entity(draft, twin)
     if entity.address.type == draft.schema.find_folder("who"):
-        selection.person = persons.Person.of(draft, twins)
-        for found, ids in persons.passages_of(draft, selection.person):
+        selection.person = Person.of(draft, twins)
+        for found, ids in passages_of_person(draft, selection.person):
             selection.add(found, ids)
     return selection
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import islice
 
@@ -9,21 +10,20 @@ from smf.domain import documents, marks, tombstones
 from smf.domain.entities import Entity, Node
 from smf.domain.sections import section_key
 from smf.domain.tombstones import UNTITLED, Tombstone
-from smf.edits.forget import renaming
-from smf.edits.forget.erasure import Erased, naming_lines
-from smf.edits.forget.persons import Person
-from smf.edits.forget.selection import Selection
+from smf.edits.people import Person
+from smf.edits.retitling import has_words_in_id, title_gives_away
+from smf.edits.selection import Selection
+from smf.edits.trimming import naming_lines
 from smf.store.edits import planned
 from smf.store.tombstones import dump, path_for
-from smf.workspace.draft import Draft
-from smf.workspace.origins import is_section
+from smf.workspace.draft import Draft, is_section
 
 _MOST_NAMESAKES = 50
 _MOST_MARKS = 4
 _AUTHOR = re.compile(r'("by": ")([^"]*)')
 
 
-def bury(draft: Draft, erased: Erased, selection: Selection) -> None:
+def write_tombstones(draft: Draft, nodes: Mapping[Entity, Node], selection: Selection) -> None:
     person = selection.person
     for path in draft.store.tombstones.paths if person else ():
         earlier = planned(draft.edits, path).decode(errors="replace")
@@ -32,14 +32,14 @@ def bury(draft: Draft, erased: Erased, selection: Selection) -> None:
         )
         if cleared != earlier:
             draft.edits.batch.write(path, cleared)
-    for entity, node in erased.nodes.items():
+    for entity, node in nodes.items():
         stays = entity.address not in draft.removed
         gone = selection.passages[entity.address] if stays else {passage.id for passage in node.passages}
         cuts = selection.cuts.get(entity.address, {}) if stays else {}
         header = () if node.meta.transcript else range(len(documents.header_lines(node.content)))
         lines = set(map(str, naming_lines(node, person) if stays else header))
         unnamed = _unnamed(node, person) if stays else ()
-        if node.meta.title == UNTITLED or (not stays and renaming.title_gives_away(node, selection)):
+        if node.meta.title == UNTITLED or (not stays and title_gives_away(node, selection)):
             unnamed = ("title", *unnamed)
         if not node.records or not (gone or cuts or lines or unnamed):
             continue
@@ -69,7 +69,7 @@ def bury(draft: Draft, erased: Erased, selection: Selection) -> None:
 def _entity_marks(node: Node, *, is_telling: bool) -> tuple[str, ...]:
     """Its own id only if no forgotten words went into that, as those of a telling title did."""
     own, *lines = tombstones.entity_marks(node)
-    is_safe = node.meta.transcript and not (is_telling or renaming.has_words_in_id(node))
+    is_safe = node.meta.transcript and not (is_telling or has_words_in_id(node))
     return tuple(islice([own, *lines] if is_safe else lines, _MOST_MARKS))
 
 

@@ -12,11 +12,12 @@ from smf.domain.marks import OPENING_TURNS
 from smf.domain.names import name_key, slug_stem
 from smf.domain.passages import digest
 from smf.domain.tombstones import UNTITLED
-from smf.edits.forget.selection import Selection
+from smf.edits.relocation import Move, drawn_from
+from smf.edits.selection import Selection
+from smf.index.write_lookups import with_slug_stem
 from smf.workspace import naming
 from smf.workspace.draft import Draft
 from smf.workspace.notes import NOTE
-from smf.workspace.relocation import Move, drawn_from
 
 _TELLING_WORD = re.compile(r"\w{4,}|\w*\d\w*|[^\x00-\x7f]{2,}")
 
@@ -96,7 +97,7 @@ def _move(draft: Draft, entity: Entity, slug: str, new_id: str) -> Move:
 
 def _is_shared(draft: Draft, entity: Entity, stem: str) -> bool:
     type_name, _, start = stem.partition("/")
-    others = draft.view.select("e.type = ? AND e.slug BETWEEN ? AND ?", type_name, f"{start}0", f"{start}g")
+    others = with_slug_stem(draft.view, type_name, start)
     return any(other.ref != entity.ref and slug_stem(other.ref) == stem for other in others)
 
 

@@ -1,1 +1,0 @@
-"""Forgetting: choose what goes, erase it, leave a tombstone, and verify that nothing remains."""
