@@ -27,8 +27,8 @@ from smf.knowledge.verdicts import record_verdict
 from smf.store.tuning import Tuning
 from smf.upkeep.network import USED_WITH, each, is_mirror
 from smf.upkeep.results import Task
+from smf.workspace import links
 from smf.workspace.draft import MOST_MIRRORS, Draft
-from smf.workspace.links import repair_links
 from smf.workspace.workspace import Workspace
 
 T = TypeVar("T")
@@ -94,7 +94,7 @@ def _repair(draft: Draft, entities: Sequence[Entity]) -> Iterator[Task]:
     for entity in filter(None, (draft.view.at(entity.address) for entity in entities)):
         before = _edits(draft)
         if not any(_is_stated_and_dangling(draft, edge) for edge in assertions(draft.node(entity))):
-            repair_links(draft, entity)
+            links.repair_links(draft, entity)
         for row in mentions(draft.view, entity, MOST_MIRRORS):
             if not row.outgoing and row.basis == CLAIMED:
                 draft.mirror(row.entity, draft.schema.inverse(row.relation), entity)
