@@ -7,7 +7,7 @@ import pytest
 
 from smf import Memory
 from smf.domain.errors import Refused
-from smf.policy.conduct import CAVEAT
+from smf.policy.sensitive import CAVEAT
 from tests.traces import texts
 
 TOLD = "2023-03-02T22:00:00Z"

@@ -120,8 +120,9 @@ with lazy_imports(__name__):
     from smf.recall.related import placed, similar
     from smf.recall.request import Request
     from smf.recall.working_memory import working_memory
-    from smf.sources import ReadOptions, read_messages
-    from smf.sources.changes import changes
+    from smf.sources.files import changes
+    from smf.sources.formats.json.messages import read_messages
+    from smf.sources.reader import ReadOptions
     from smf.store.backup import write_archive
     from smf.upkeep import feedback
     from smf.upkeep.check import check

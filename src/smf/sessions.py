@@ -24,7 +24,8 @@ with lazy_imports(__name__):
     from smf.knowledge.retirements import in_words, untold, watching
     from smf.recall.reminders import reminders
     from smf.recall.working_memory import working_memory
-    from smf.sources import ReadOptions, read_paths
+    from smf.sources.reader import ReadOptions
+    from smf.sources.walk import read_paths
     from smf.upkeep.zones import Zones
     from smf.wiki.compiling import refresh as regenerate
 

@@ -12,7 +12,8 @@ from smf.cluster.parsing import read_on
 from smf.cluster.processes import Processes
 from smf.cluster.workers import Job, Spread, run_lot
 from smf.domain.errors import BadInput
-from smf.sources import ReadOptions, read_paths
+from smf.sources.reader import ReadOptions
+from smf.sources.walk import read_paths
 from tests.cluster import errands
 
 

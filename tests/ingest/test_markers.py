@@ -146,7 +146,7 @@ def test_a_later_reply_that_quotes_marked_mail_adds_only_its_own_words(memory, w
 
 
 def test_a_section_goes_on_where_a_long_conversation_is_cut(memory, chat, stored, monkeypatch):
-    monkeypatch.setattr("smf.sources.gather.MAX_SOURCE_TURNS", 2)
+    monkeypatch.setattr("smf.sources.conversations.MAX_SOURCE_TURNS", 2)
     memory.ingest(
         chat("a.jsonl", ("Ada", BEFORE), ("Ada", LEVEL[0] + "Well."), ("Bo", HIDDEN + LEVEL[1] + AFTER))
     )

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import pytest
 
 from smf.domain.sources import Conversation, Document, Note, Skipped
-from smf.sources import ReadOptions, read_paths
+from smf.sources.reader import ReadOptions
+from smf.sources.walk import read_paths
 
 
 @dataclass

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from smf.sources import ReadOptions, read_paths
+from smf.sources.reader import ReadOptions
+from smf.sources.walk import read_paths
 from tests.transcripts import Transcript
 
 BLOCK = (

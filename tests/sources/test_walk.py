@@ -2,14 +2,14 @@ import gzip
 import io
 import json
 import os
-import subprocess
-import sys
 import zipfile
 
 import pytest
 
 from smf.domain.errors import BadInput
-from smf.sources import ReadOptions, archive, gather, read_paths
+from smf.sources import conversations, files
+from smf.sources.reader import ReadOptions
+from smf.sources.walk import read_paths
 
 LINE = {"speaker": "Ada", "text": "We ship on Tuesdays"}
 
@@ -72,7 +72,7 @@ def test_zip_entries_cannot_escape(read):
 
 
 def test_archives_cannot_expand_without_bound(read, monkeypatch):
-    monkeypatch.setattr(archive, "FREE_EXPANSION_BYTES", 100_000)
+    monkeypatch.setattr(files, "FREE_EXPANSION_BYTES", 100_000)
     flood = b"a" * 5_000_000
     zipped = read("a.zip", {"flood.txt": flood, "ok.md": "Fine"})
     assert [document.text for document in zipped.documents] == ["Fine"]
@@ -98,7 +98,7 @@ def test_a_damaged_archive_is_named_and_its_neighbours_are_read(read):
 
 def test_compressed_files_read_like_plain_ones(read):
     line = json.dumps(LINE).encode()
-    for name, data in (("a.jsonl.gz", gzip.compress(line)), ("a.jsonl.zst", archive._zstd().compress(line))):
+    for name, data in (("a.jsonl.gz", gzip.compress(line)), ("a.jsonl.zst", files._zstd().compress(line))):
         assert read(name, data).said == [("Ada", "We ship on Tuesdays")]
 
 
@@ -138,6 +138,18 @@ def test_legacy_code_pages_are_recognised_and_reported(read, encoding, text):
     assert "not UTF-8" in reading.notes[0]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Mañana decidimos el presupuesto, señor Muñoz.",
+        "The budget is £400.",
+        "Søren og Åse mødes på torsdag.",
+    ],
+)
+def test_western_text_is_not_taken_for_another_code_page(read, text):
+    assert read("note.txt", text.encode("cp1252")).documents[0].text == text
+
+
 def test_one_bad_byte_costs_one_character_and_names_the_file(read):
     reading = read("note.txt", "Żółć ".encode() + b"\xff" + " 雨".encode())
     assert reading.documents[0].text == "Żółć \ufffd 雨"
@@ -145,8 +157,8 @@ def test_one_bad_byte_costs_one_character_and_names_the_file(read):
 
 
 def test_interleaved_conversations_survive_spilling_and_long_ones_are_cut(read, monkeypatch):
-    monkeypatch.setattr(gather, "_HELD_CHARACTERS", 2_000)
-    monkeypatch.setattr(gather, "MAX_SOURCE_TURNS", 30)
+    monkeypatch.setattr(conversations, "_HELD_CHARACTERS", 2_000)
+    monkeypatch.setattr(conversations, "MAX_SOURCE_TURNS", 30)
     reading = read("a.jsonl", [{"conversation": "ab"[n % 2], "text": str(n)} for n in range(100)])
     assert [conversation.key for conversation in reading.conversations] == ["a", "a part 2", "b", "b part 2"]
     assert [int(turn.text) for turn in reading.turns] == [*range(0, 100, 2), *range(1, 100, 2)]
@@ -158,16 +170,3 @@ def test_progress_ends_at_the_total(tmp_path):
     seen = []
     list(read_paths([tmp_path], ReadOptions(), lambda done, total: seen.append((done, total))))
     assert seen == sorted(seen) and (5, 8) in seen and seen[-1] == (8, 8)
-
-
-def test_importing_the_package_loads_no_reader():
-    code = "import sys, smf.sources; print([name for name in sys.modules if 'sources.formats' in name])"
-    assert (
-        subprocess.run(
-            [sys.executable, "-S", "-c", code],
-            env={"PYTHONPATH": os.pathsep.join(sys.path)},
-            capture_output=True,
-            text=True,
-        ).stdout
-        == "[]\n"
-    )

@@ -12,7 +12,7 @@ from smf.domain.levels import Reader, readers_of
 from smf.domain.results import Access, Audience, Audited, Scope, Visibility
 from smf.index.listings import counts_by_audience, counts_by_scope
 from smf.index.view import View
-from smf.policy import access, people
+from smf.policy import access
 from smf.policy.scope import SHARED
 from smf.store import audiences, audit
 
@@ -22,7 +22,7 @@ def overview(view: View) -> Access:
     store = view.index.store
     counts = counts_by_audience(view)
     folders = {".": "", **{folder: os.path.basename(folder) for folder in audiences.folders(store.root)}}
-    listed = people.listed_people(store.settings)
+    listed = access.listed_people(store.settings)
     is_narrowed = view.reader.identity is not None
     return Access(
         tuple(person for name, person in listed.items() if not is_narrowed or name in view.reader.names),
@@ -36,7 +36,7 @@ def overview(view: View) -> Access:
 
 def visibility(view: View, entity: Entity) -> Visibility:
     settings, audience = view.index.store.settings, entity.address.audience
-    readers = (access.reader_for(settings, name, SHARED) for name in people.listed_people(settings))
+    readers = (access.reader_for(settings, name, SHARED) for name in access.listed_people(settings))
     allowed = (
         r for r in readers if r.may_read(audience, entity.level) and not r.is_stranger_to(entity.scope)
     )

@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from os import PathLike
 
 from smf.cluster.workers import Job, Workers
-from smf.sources import Found, ReadOptions, read_paths
-from smf.sources.parcels import Parcel, read_parcel
-from smf.sources.walk import Walk
+from smf.sources.reader import Found, Parcel, ReadOptions, read_parcel
+from smf.sources.walk import Walk, read_paths
 
 _LOT_BYTES = 250_000
 _LOT_FILES = 32

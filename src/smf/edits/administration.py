@@ -24,7 +24,7 @@ from smf.domain.names import name_key, one_line, slugify, well_formed
 from smf.domain.results import Issued, Token
 from smf.domain.times import normalise
 from smf.index.write_lookups import in_scope
-from smf.policy import access, people, scope
+from smf.policy import access, scope
 from smf.policy.access import reader_for
 from smf.policy.secrets import mask
 from smf.store import audiences, private
@@ -49,7 +49,7 @@ def set_person(
 ) -> None:
     if not name.strip():
         raise BadInput("The person's name is empty.", "Give a name.")
-    people.listed_people(workspace.store.settings)
+    access.listed_people(workspace.store.settings)
     listed = workspace.store.settings.tables.get("people", {})
     key = next((key for key in listed if slugify(key) == slugify(name)), slugify(name))
     changes: dict[tuple[str, ...], Any] = {}

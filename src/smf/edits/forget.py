@@ -20,7 +20,7 @@ from smf.index.graph import mentions
 from smf.index.index import has_leftovers
 from smf.index.view import View
 from smf.index.write_lookups import empty_log, is_in_a_name, passages_containing
-from smf.policy.people import listed_people
+from smf.policy.access import listed_people
 from smf.store import files, git, search
 from smf.store.layout import ABSTRACT, SETTINGS, STATE
 from smf.workspace import derived

@@ -20,7 +20,8 @@ from smf.ingest.protection import Need, NeedsProtection, protect
 from smf.ingest.report import Ingested, Outcome, Tally
 from smf.ingest.restore import restore
 from smf.knowledge.retirements import watching
-from smf.sources import FORMATS, UNKNOWN_FORMAT, Found
+from smf.sources.formats import FORMATS
+from smf.sources.reader import UNKNOWN_FORMAT, Found
 from smf.store import files
 from smf.workspace import derived
 from smf.workspace.draft import Draft

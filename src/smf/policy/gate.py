@@ -12,9 +12,8 @@ from smf.domain.errors import BadInput, Refused
 from smf.domain.secret_labels import announced_by
 from smf.domain.sources import Conversation, Document, Turn
 from smf.policy import secrets
-from smf.policy.checks import Span
-from smf.policy.sensitive import Matters, built_in_rules, is_asked_for
-from smf.policy.values import value_spans
+from smf.policy.sensitive import SensitiveMatters, built_in_rules, is_asked_for
+from smf.policy.values import Span, value_spans
 from smf.store.layout import SETTINGS
 from smf.store.settings import Settings
 
@@ -27,6 +26,8 @@ _SHORTEST_FRAGMENT = 4
 
 @dataclass(frozen=True)
 class Gate:
+    """Masks secrets and applies a memory's `[policy]` on personal matters."""
+
     strict: bool = False
     """Whether sensitive sentences are masked in imported sources too."""
     rules: tuple[str, ...] | None = None
@@ -35,7 +36,7 @@ class Gate:
 
     @classmethod
     def from_settings(cls, settings: Settings) -> "Gate":
-        """`[policy]` in smf.toml overrides the schema's, key by key."""
+        """The gate of a memory. `[policy]` in smf.toml overrides the schema's, key by key."""
         own = settings.tables.get("policy", {})
         if not isinstance(own, dict):
             raise _unusable("`policy` must be a table")
@@ -55,24 +56,24 @@ class Gate:
         return cls(strict, None if rules is None else tuple(rules), own)
 
     def mask(self, text: str) -> str:
-        """Without credentials, card and account numbers, government ids and `<private>` spans."""
+        """Mask credentials, card and account numbers, government ids and `<private>` spans."""
         return secrets.mask(text)
 
     def cover(self, text: str) -> str:
-        """Masked, and under a strict policy without its sensitive sentences too."""
+        """Mask secrets and, under a strict policy, sensitive sentences too."""
         return secrets.cover(text, self._spans(text))
 
     def sensitive(self, text: str) -> str | None:
-        """The name of the first rule that the text falls under."""
+        """The name of the first rule on personal matters that the text falls under, if any."""
         return next((span.kind for span in self._matters.find(text)), None)
 
     def discreet(self, text: str, question: str = "") -> str:
-        """Without the sensitive sentences that the question does not ask about."""
+        """Leave out the sensitive sentences that the question does not ask about."""
         matters = [span for span in self._matters.find(text) if not is_asked_for(text, span, question)]
         return secrets.cover(text, _sentences(text, matters), lambda _: LEFT_OUT)
 
     def admit_note(self, text: str) -> str:
-        """What may be stored of something that is saved on purpose."""
+        """Mask something that is saved on purpose. Raises `Refused` if it is about a personal matter."""
         masked = secrets.cover(text, [*secrets.find(text), *secrets.unopened(text)])
         if rule := self.sensitive(masked):
             raise Refused(
@@ -82,7 +83,7 @@ class Gate:
         return masked
 
     def admit_source(self, source: S, masked: Counter[str] | None = None) -> S:
-        """What may be stored of an imported source. `masked` counts what was taken out, by kind."""
+        """Mask every stored field of an imported source. `masked` counts what was taken out, by kind."""
         hidden: list[tuple[str, str]] = []
 
         def admit(text: str, spans: Iterable[Span] = ()) -> str:
@@ -129,7 +130,7 @@ class Gate:
         return replace(turn, text=text, speaker=speaker, id=turn_id, thread=thread)
 
     def _usable_id(self, name: str | None) -> str | None:
-        """Masked ids would all be alike, so such a turn goes without."""
+        """The id, or None if it holds a secret, since masked ids would all be alike."""
         return name if name is None or len(name) < 11 or not secrets.find(name) else None
 
     def _is_clean(self, name: str, gone: "_Hidden") -> bool:
@@ -142,19 +143,20 @@ class Gate:
         return spans
 
     @cached_property
-    def _matters(self) -> Matters:
-        return Matters(built_in_rules() if self.rules is None else self.rules, self.own_rules)
+    def _matters(self) -> SensitiveMatters:
+        return SensitiveMatters(built_in_rules() if self.rules is None else self.rules, self.own_rules)
 
 
 @dataclass(frozen=True)
 class _Hidden:
-    """What was masked in a source's text. A title cut from that text may hold a part too short to spot."""
+    """What was masked in a source's text, to find fragments of it in a title cut from that text."""
 
     parts: Sequence[tuple[str, str]]
-    """Each with its kind first."""
+    """The kind and the text of each."""
     kept: str
 
     def taken_from(self, name: str) -> str:
+        """The name with any fragment of the masked text masked too."""
         bare = name.rstrip("…. ")
         if not self.parts or not bare or bare in self.kept:
             return name
@@ -168,7 +170,7 @@ class _Hidden:
 
 
 def _labelled_by_speaker(turn: Turn) -> Iterable[Span]:
-    """In a typed transcript or a table, `Password: …` reads as a turn of someone called Password."""
+    """Find the secret in `Password: …`, which a transcript reads as a turn of someone so named."""
     kind = announced_by(turn.speaker or "")
     return value_spans(kind, turn.text.partition("\n")[0]) if kind else ()
 

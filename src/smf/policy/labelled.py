@@ -1,12 +1,11 @@
 """Finding secrets by the label that a layout gives them: an element, a field, a heading, a table."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
-from smf.domain.secret_labels import CUES, announced_by, mentioned_in, names_plain_field
-from smf.policy import tables
-from smf.policy.checks import Span
-from smf.policy.values import value_spans
+from smf.domain.secret_labels import CUES, PASSWORD, announced_by, mentioned_in, names_plain_field
+from smf.policy.values import Span, is_phrase, unwrapped, value_spans
 
 _NAME = r"(?P<label>[\w .:/-]{2,60}+)"
 _PAIRS = [
@@ -63,8 +62,28 @@ _ITEM = re.compile(
     r"""\s*+(?:(?P<name>[^:=\n]{1,60}?)(?: ?[:=] *+| [-–—] ))?(?P<value>\S++)(?: [#(].*|\s*+)"""
 )
 
+_QUOTED = r""" *+"(?:[^"]|"")*+" *+"""
+_CELLS = {
+    "|": re.compile(r"(?:^|(?<=\|))(?:\\\||[^|])*+"),
+    "│": re.compile(r"(?:^|(?<=│))[^│]*+"),
+    "\t": re.compile(r"(?:^|(?<=\t))[^\t]*+"),
+    ",": re.compile(rf"(?:^|(?<=,))(?:{_QUOTED}(?!:)|[^,]*+)"),
+    ";": re.compile(rf"(?:^|(?<=;))(?:{_QUOTED}|[^;]*+)"),
+    "  ": re.compile(r"\S++(?: \S++)*+"),
+    " ": re.compile(r"\S++"),
+}
+_RULE = re.compile(r"[\s|:+=>─┼├┤-]*+")
+_USER = re.compile(r"(?i)\W*(?:user(?: ?name)?|login)\W*")
+_WIRELESS = re.compile(r"(?i)\W*(?:ssid|wi-?fi|wlan)(?: n\w+)?\W*")
+_MOST_SHIFT, _MOST_BARE_COLUMNS = 5, 12
+
+_HTML_PART = re.compile(r"<(/?[a-z]\w{0,12})(?:[\s/][^<>]{0,500}+)?>|&nbsp;|[\r\n|]", re.I)
+_HTML_SIGNS = {"table": "\n.\n", "/table": "\n.\n", "tr": "\n", "td": "|", "th": "|", "dt": "\n|", "dd": "|"}
+_ASCIIDOC_BAR = re.compile(r"(?<=\s)\|")
+
 
 def find(text: str, lowered: str) -> Iterator[Span]:
+    """Yield the labelled secrets in a text. `lowered` is the same text in lower case."""
     cues = [cue for cue in CUES if cue in lowered]
     if not cues:
         return
@@ -76,11 +95,11 @@ def find(text: str, lowered: str) -> Iterator[Span]:
                 )
     yield from _below_a_line(text)
     yield from _in_groups(text)
-    yield from tables.find(text, cues)
+    yield from _in_tables(text, cues)
 
 
 def _below_a_line(text: str) -> Iterator[Span]:
-    """The line is a label, or a sentence that names a secret and leads on to what follows."""
+    """Find a word that stands alone below a label, or below a sentence such as `The password is`."""
     for pair in _ABOVE.finditer(text):
         line, value = pair["line"].strip(), pair["value"]
         kind = None if re.search(r'[|,"]', line) else announced_by(line.lstrip(">#*- "))
@@ -93,7 +112,7 @@ def _below_a_line(text: str) -> Iterator[Span]:
 
 
 def _in_groups(text: str) -> Iterator[Span]:
-    """A label in the plural names all that is listed under it."""
+    """Find the items that are listed under a label in the plural, such as `Passwords:`."""
     for group in _IN_BRACKETS.finditer(text):
         if kind := _kind_of_group(group["label"]):
             for item in re.finditer(r"[^][{},\n]++", group["items"]):
@@ -127,3 +146,172 @@ def _in_item(kind: str, text: str, start: int, *, is_sure: bool) -> Iterator[Spa
     if item and not item["value"].endswith(":") and not names_plain_field(item["name"] or ""):
         is_named = bool(item["name"]) and not item["value"].endswith((".", "?"))
         yield from value_spans(kind, item["value"], start + item.start("value"), is_sure=is_sure or is_named)
+
+
+class _Cell(NamedTuple):
+    start: int
+    text: str
+
+
+def _in_tables(text: str, cues: Sequence[str]) -> Iterator[Span]:
+    """Find secrets by the label of their column or row. Only lines with one of the `cues` hold labels."""
+    text = _with_bars(text)
+    lines = [_Cell(line.start(), line[0]) for line in re.finditer(r"(?m)^.*", text)]
+    cued = {at for at, line in enumerate(text.lower().split("\n")) if any(map(line.__contains__, cues))}
+    for gap in _CELLS if len(lines) > 1 or "|" in text else ():
+        if gap in text:
+            yield from _in_rows(lines, cued, gap)
+
+
+def _in_rows(lines: list[_Cell], cued: set[int], gap: str) -> Iterator[Span]:
+    """Read lines as rows split at `gap`. A label names the cells to its right or, in a header, below it."""
+    columns: dict[int, str] = {}
+    width = rows = 0
+    is_apart = False
+    for at, line in enumerate(lines):
+        if not _may_be_row(line.text, gap):
+            if not line.text.strip():
+                # Text from a PDF may have a blank line after each row, but so may the end of a table.
+                is_apart, rows = True, 0
+            elif not _RULE.fullmatch(line.text):
+                columns, rows = {}, 0
+            continue
+        rows += 1
+        is_prose = gap == " " and line.text.count(" ") > _MOST_BARE_COLUMNS
+        if is_prose:
+            columns = {}
+        if is_prose or not (columns or at in cued) or _RULE.fullmatch(line.text):
+            continue
+        cells = _cells(line, gap)
+        # Prose has commas and spaces too, so there a plain word is never taken for a secret.
+        is_sure = gap != " " and not (gap in ",;" and any(cell.text.startswith(" ") for cell in cells))
+        labels = _labels(cells)
+        if not (labels or columns):
+            continue
+        is_ruled = (
+            at + 1 < len(lines) and "--" in (below := lines[at + 1].text) and bool(_RULE.fullmatch(below))
+        )
+        fields = sum(names_plain_field(cell.text) for cell in cells)
+        beside = [] if gap == " " else list(_beside(cells, labels, is_sure and rows > 1 and not is_ruled))
+        if labels and not beside and _heads_table(cells, gap, is_ruled or (rows == 1 and is_sure), fields):
+            columns, width, is_apart = labels, len(cells), False
+            if any(_USER.fullmatch(cell.text.strip()[:40]) for cell in cells):
+                columns = {at: PASSWORD if kind == "short password" else kind for at, kind in labels.items()}
+            if not (is_ruled or fields) and is_sure and _names_fields(lines, at + 1, gap, min(labels)):
+                columns, beside = {}, list(_beside(cells, labels, True))
+        elif abs(len(cells) - width) <= (_MOST_SHIFT if (is_sure or gap == " ") and not is_apart else 0):
+            yield from _below(cells, columns, width, is_sure and not is_apart)
+        elif is_apart:
+            columns = {}
+        yield from beside
+
+
+def _may_be_row(line: str, gap: str) -> bool:
+    """Whether to split the line at this gap. A row of bars has spaces too, and JSON has commas."""
+    opening = line.lstrip()[:2]
+    is_other = (gap.startswith(" ") and opening.startswith("|")) or (gap == "," and opening == '{"')
+    return gap in line.strip(" ") and not is_other
+
+
+def _cells(line: _Cell, gap: str) -> list[_Cell]:
+    return [_Cell(line.start + cell.start(), cell[0]) for cell in _CELLS[gap].finditer(line.text)]
+
+
+def _labels(cells: list[_Cell]) -> dict[int, str]:
+    labels = {place: kind for place, cell in enumerate(cells) if (kind := announced_by(cell.text))}
+    keys = [place for place, cell in enumerate(cells) if cell.text.strip(" *").lower() == "key"]
+    if keys and any(_WIRELESS.fullmatch(cell.text.strip()[:40]) for cell in cells):
+        labels |= dict.fromkeys(keys, PASSWORD)
+    return labels
+
+
+def _heads_table(cells: list[_Cell], gap: str, is_first: bool, fields: int) -> bool:
+    if gap == " ":
+        return fields > 0 and (2 * fields >= len(cells) - 1 or all(cell.text[0].isupper() for cell in cells))
+    is_terse = all(len(cell.text.split()) < 5 for cell in cells)
+    return (is_first and gap in "|│\t") or (is_terse and (is_first or fields > 0))
+
+
+def _names_fields(lines: list[_Cell], at: int, gap: str, column: int) -> bool:
+    """Whether the next row has a name in this column too, so that the table is a list of names and values."""
+    cells = _cells(lines[at], gap) if at < len(lines) else []
+    return column >= len(cells) or names_plain_field(cells[column].text)
+
+
+def _beside(cells: list[_Cell], labels: dict[int, str], is_sure: bool) -> Iterator[Span]:
+    kind = None
+    for place, cell in enumerate(cells):
+        if place in labels or names_plain_field(cell.text):
+            kind = labels.get(place)
+        elif kind:
+            yield from value_spans(kind, cell.text, cell.start, is_sure=is_sure and place - 1 in labels)
+
+
+def _below(cells: list[_Cell], columns: dict[int, str], width: int, is_sure: bool) -> Iterator[Span]:
+    """Find secrets in the labelled columns, and in neighbouring ones if the row is longer or shorter."""
+    extra = len(cells) - width
+    for column, kind in columns.items():
+        for place in range(max(0, column + min(extra, 0)), min(len(cells), column + max(extra, 0) + 1)):
+            start, value = unwrapped(cells[place].start, cells[place].text)
+            found = list(value_spans(kind, value, start, is_sure=is_sure and not extra))
+            if not found and kind == PASSWORD and is_sure and not extra and is_phrase(value):
+                found = [Span(start, start + len(value), kind)]
+            yield from found
+
+
+def _with_bars(text: str) -> str:
+    """Rewrite the tables of markup languages as a line for each row, with a bar before each cell.
+
+    Every character keeps its position, so what is found in the result can be masked in the original.
+    """
+    for pattern, rewrite in _TABLE_MARKUP:
+        text = pattern.sub(rewrite, text)
+    return text
+
+
+def _html_rows(table: re.Match[str]) -> str:
+    def sign(part: re.Match[str]) -> str:
+        return "¦" if part[0] == "|" else _HTML_SIGNS.get((part[1] or "").lower(), "").ljust(len(part[0]))
+
+    return _HTML_PART.sub(sign, table[0])
+
+
+def _asciidoc_rows(table: re.Match[str]) -> str:
+    """Cells may stand on any lines. The first line, or else the first paragraph, tells a row's length."""
+    heading = table[0].strip().replace("\r", "").partition("\n\n")[0]
+    width = heading.partition("\n")[0].count("|")
+    if width < 2:
+        width = max(heading.count("|"), 1)
+    cells = _ASCIIDOC_BAR.split(table[0].replace("\n", " "))
+    return "|".join(
+        cell if at % width or at == len(cells) - 1 else cell[:-1] + "\n" for at, cell in enumerate(cells)
+    )
+
+
+def _by_signs(row: str, cell: str) -> Callable[[re.Match[str]], str]:
+    """A rewriter for tables in which one pattern begins a row and another a cell."""
+    parts = re.compile(rf"(?P<row>{row})|{cell}")
+
+    def sign(part: re.Match[str]) -> str:
+        return ("\n|" if part["row"] else "|").ljust(len(part[0]))
+
+    return lambda table: parts.sub(sign, table[0])
+
+
+_TABLE_MARKUP = [
+    (re.compile(r"<(?:table|dl)\b(?:[^<]++|<(?!/(?:table|dl)>))*+(?:</\w++>)?", re.I), _html_rows),
+    (re.compile(r"(?<=\|===)\r?\n\s*+\|(?!=)(?:[^\n]++|\n(?!\|===))*+"), _asciidoc_rows),
+    # MediaWiki
+    (
+        re.compile(r"\{\|(?<![^\n]..)(?:[^\n]++|\n(?!\|\}))*+"),
+        _by_signs(r"(?:\A[^\n]*+|\n\|[-+][^\n]*+){1,3}+\n[|!]", r"\n[|!]|\|\||!!"),
+    ),
+    # The heading of a table in Jira or Confluence
+    (re.compile(r"\|\|(?<![^\n]..)[^\n]*+"), _by_signs(r"(?!)", r"\|\|")),
+    # reStructuredText
+    (
+        re.compile(r"\.\. list-table::(?:[^\n]++|\n(?!\S))*+"),
+        _by_signs(r"\n[ \t]++\* ++-", r"\n[ \t]++-(?!\S)"),
+    ),
+    (re.compile(r"\.\. csv-table::(?:[^\n]++|\n(?!\S))*+"), _by_signs(r"\n\s++(?::header:)?", ",")),
+]

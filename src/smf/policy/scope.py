@@ -9,12 +9,13 @@ from smf.domain.errors import BadInput, Refused
 from smf.domain.levels import ALL_SCOPES, PERSON_SCOPE
 from smf.domain.names import slugify
 from smf.domain.passages import digest
+from smf.policy import secrets
 from smf.store import files
 from smf.store.git import find_git_folder, run
 
 SHARED = "shared"
 EVERY_SCOPE = "all"
-"""What a user types: every scope that is not retired."""
+"""The word by which a user asks for every scope that is not retired."""
 _PROJECT = "project:"
 # A branch such as gh-pages has a first commit of its own, so the main line is asked first.
 _MAIN_LINES = ("refs/remotes/origin/HEAD", "refs/heads/main", "refs/heads/master", "HEAD")
@@ -23,9 +24,9 @@ _known_projects: dict[tuple[str, int], str] = {}
 
 
 def project_scope(folder: str | os.PathLike[str]) -> str | None:
-    """Named after the repository's first commit, which clones, worktrees and moved copies all share.
+    """The scope of the git repository around a folder; None outside one, or in one without a commit.
 
-    None outside a git repository, and in one without a commit.
+    It is named after the first commit, which clones, worktrees and moved copies all share.
     """
     git = find_git_folder(os.path.realpath(folder))
     if git is None or not os.path.isdir(git):
@@ -72,9 +73,7 @@ def resolve(word: str, caller: str) -> str | None:
 
 
 def for_writing(word: str | None, caller: str) -> str | None:
-    """What is saved without a scope is shared, so that it is found from every directory."""
-    from smf.policy import secrets
-
+    """The scope to store something in. Without a word it is the shared one, found from every folder."""
     if word is not None and secrets.find(word):
         raise Refused("The scope's name holds a secret, which must not be stored.", "Choose a plain name.")
     scope = None if word is None else resolve(word, caller)
@@ -92,7 +91,7 @@ def _remembered(git: str) -> str | None:
 
 
 def _find_and_remember(git: str) -> str | None:
-    """Walking a very long history takes longer than a hook may."""
+    """Find the repository's identity, and cache it on disk if that took too long for a hook."""
     started = time.monotonic()
     identity = _identity(git)
     if identity and time.monotonic() - started > _WORTH_REMEMBERING_SECONDS:
@@ -107,7 +106,7 @@ def _cache_file(git: str) -> str:
 
 
 def _identity(git: str) -> str | None:
-    """A shallow clone lacks the first commit, and goes by its remote instead."""
+    """The repository's first commit. A shallow clone lacks it, so its remote's address is used."""
     if _git(git, "rev-parse", "--is-shallow-repository") == "true" and (
         remote := _git(git, "config", "remote.origin.url")
     ):

@@ -1,4 +1,7 @@
-"""Masking what people typed into the files themselves. The files stay theirs; smf just never repeats it."""
+"""Masking secrets that people typed into a memory's files by hand, as those files are read.
+
+The files themselves are not changed, but smf never indexes or shows the secrets.
+"""
 
 import re
 from collections.abc import Sequence
@@ -10,14 +13,17 @@ from smf.domain.header import split_header
 from smf.domain.passages import Passage
 from smf.domain.sections import stretches
 from smf.policy import secrets
-from smf.policy.checks import Span
+from smf.policy.values import Span
 
 _WORDED_FIELDS = ("description", "why")
 _TURN_HEADER = re.compile(r"(?m)(^## .*\n> )")
 
 
 def screen(node: Node) -> Node:
-    """What smf wrote has passed the gate already. `content` stays as it is, since writers put it back."""
+    """The node with its hand-typed secrets masked. What smf wrote has passed the gate already.
+
+    `content` stays unmasked, because writers save it back to the file.
+    """
     node = replace(node, meta=_masked_meta(node.meta))
     typed = _typed(node)
     if node.meta.transcript:
@@ -38,7 +44,7 @@ def screen(node: Node) -> Node:
 
 
 def without_unopened(node: Node, text: str) -> str:
-    """For the text of one of its files: without what a typed `</private>` ends that nothing opens."""
+    """The text of one of the node's files, masked up to any hand-typed `</private>` that nothing opens."""
     if not _typed(node):
         return text
     parts = _TURN_HEADER.split(text) if node.meta.transcript else [text]
@@ -46,6 +52,7 @@ def without_unopened(node: Node, text: str) -> str:
 
 
 def _typed(node: Node) -> set[str]:
+    """The ids of the passages that smf did not write in their present wording."""
     written = node.written()
     return {passage.id for passage in node.passages if (passage.id, passage.checksum) not in written}
 
@@ -55,7 +62,7 @@ def _spans(text: str) -> list[Span]:
 
 
 def _across(pieces: Sequence[Passage]) -> dict[str, list[Span]]:
-    """A document is searched whole, because a cut may fall between a label and its value."""
+    """The secrets in each piece. The pieces are searched as one, since a label and its value may be apart."""
     waiting = secrets.merged(_spans("\n".join(piece.text for piece in pieces)))[::-1]
     found: dict[str, list[Span]] = {}
     start = 0

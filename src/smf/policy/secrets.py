@@ -11,7 +11,7 @@ from functools import cache, cached_property, lru_cache
 from smf.domain.header import split_header
 from smf.domain.sections import PRIVATE, stretches, tags_in
 from smf.policy import labelled
-from smf.policy.checks import CHECKS, Span
+from smf.policy.values import CHECKS, Span
 
 _LONGEST_LOOKALIKE = 100
 _ANY_DIGITS = "#"
@@ -20,6 +20,8 @@ _DIGITS = re.compile(r"\d\d[ .-]?\d\d")
 
 @dataclass(frozen=True)
 class _Rule:
+    """One rule of secrets.toml."""
+
     kind: str
     source: str
     check: Callable[[str], int]
@@ -42,21 +44,19 @@ class _Rule:
                 position = match.start() + 1 if len(match[0]) < _LONGEST_LOOKALIKE else match.end()
 
 
-def label(kind: str) -> str:
-    return f"[masked {kind}]"
-
-
 def mask(text: str) -> str:
+    """The text with a label, such as `[masked password]`, in place of each secret."""
     return cover(text, find(text))
 
 
 @lru_cache(maxsize=1024)
 def mask_name(name: str) -> str:
-    """For the few short texts that come again and again, such as speakers."""
+    """`mask` with a cache, for short texts that come again and again, such as speakers."""
     return mask(name)
 
 
 def find(text: str) -> list[Span]:
+    """The spans of all the secrets in a text, in no order. They may overlap."""
     lowered = text.lower()
     by_cue, numeric = _rules()
     rules = [rule for cue, cued in by_cue if cue in lowered for rule in cued]
@@ -67,7 +67,7 @@ def find(text: str) -> list[Span]:
 
 
 def private_across(texts: Sequence[str]) -> list[list[Span]]:
-    """A span may open in one message and close in a later one. If none closes it, it ends with its turn."""
+    """The `<private>` spans of each turn. One may close in a later turn; if not, it ends with its own."""
     spans: list[list[Span]] = [[] for _ in texts]
     done = 0, 0
     opened = [(opening, closing) for opening, closing in stretches(texts, private=True) if opening]
@@ -82,9 +82,9 @@ def private_across(texts: Sequence[str]) -> list[list[Span]]:
 
 
 def unopened(text: str) -> list[Span]:
-    """What a `</private>` without an opening tag may end: all since the previous span, or since the start.
+    """The spans that a `</private>` without an opening tag ends: from the previous span or the start.
 
-    It is not a part of `find`, because a text that is already stored may merely mention the tag.
+    This is not a part of `find`, because a text that is already stored may merely mention the tag.
     """
     pairs = [(opening, closing) for opening, closing in stretches([text], private=True) if closing]
     if all(opening for opening, _ in pairs):
@@ -104,6 +104,10 @@ def unopened(text: str) -> list[Span]:
     return spans
 
 
+def label(kind: str) -> str:
+    return f"[masked {kind}]"
+
+
 def cover(text: str, spans: Iterable[Span], stand_in: Callable[[str], str] = label) -> str:
     """Replace the spans with their labels."""
     pieces, done = [], 0
@@ -114,7 +118,7 @@ def cover(text: str, spans: Iterable[Span], stand_in: Callable[[str], str] = lab
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:
-    """In order, with spans that overlap as one, of the first one's kind."""
+    """Sort the spans and join those that overlap, under the first one's kind."""
     found: list[Span] = []
     for span in sorted(spans, key=lambda span: (span.start, -span.end)):
         if found and span.start < found[-1].end:
@@ -126,6 +130,7 @@ def merged(spans: Iterable[Span]) -> list[Span]:
 
 @cache
 def _rules() -> tuple[list[tuple[str, list[_Rule]]], list[_Rule]]:
+    """The rules by the cue that must occur before they are tried, and the rules for runs of digits."""
     with open(os.path.join(os.path.dirname(__file__), "secrets.toml"), "rb") as file:
         tables = tomllib.load(file)["rules"]
     by_cue: dict[str, list[_Rule]] = {}

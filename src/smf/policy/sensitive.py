@@ -1,4 +1,8 @@
-"""Noticing that a text speaks of someone's health, politics, religion or sexuality."""
+"""Noticing statements that need care.
+
+These are personal matters (health, politics, religion, sexuality), and standing rules that would stop an
+agent from correcting a mistake.
+"""
 
 import os
 import re
@@ -7,10 +11,19 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from smf.policy.checks import Span
+from smf.policy.values import Span
 
 _WORD = re.compile(r"[^\W_]+")
 _REACH = 90
+
+CAVEAT = "about tone only: still say when something is wrong"
+"""Shown beside a standing rule that `silences_corrections`."""
+
+_SILENCING = (
+    r"(?i)\b(?:(?:don['’]?t|do not|never|stop|must not)(?: ever)? "
+    r"(?:contradict|correct|disagree with|argue with|question|challenge|second-guess|push back on)(?:ing)? "
+    r"(?:me|us|the user|what I say)|always agree with (?:me|us|the user))\b"
+)
 
 
 class _Term(NamedTuple):
@@ -19,18 +32,8 @@ class _Term(NamedTuple):
     frame: Mapping[str, str]
 
 
-def built_in_rules() -> list[str]:
-    return [name for name in _data() if name not in ("parts", "asking")]
-
-
-def is_asked_for(text: str, span: Span, question: str) -> bool:
-    words = set(_WORD.findall(question.lower()))
-    cues = _WORD.findall(f"{span.kind} {_data()['asking'].get(span.kind, '')}")
-    return not words.isdisjoint(cues) or words.issuperset(_WORD.findall(text[span.start : span.end].lower()))
-
-
-class Matters:
-    """The built-in rules that are switched on, and a memory's own lists of phrases."""
+class SensitiveMatters:
+    """Finds personal matters by the built-in rules that are switched on, and a memory's own phrases."""
 
     def __init__(self, rules: Collection[str], own: Mapping[str, Sequence[str]]) -> None:
         listed = [
@@ -58,7 +61,24 @@ class Matters:
                         yield span
 
 
+def built_in_rules() -> list[str]:
+    return [name for name in _data() if name not in ("parts", "asking")]
+
+
+def is_asked_for(text: str, span: Span, question: str) -> bool:
+    """Whether the question asks about the sensitive matter that was found at `span`."""
+    words = set(_WORD.findall(question.lower()))
+    cues = _WORD.findall(f"{span.kind} {_data()['asking'].get(span.kind, '')}")
+    return not words.isdisjoint(cues) or words.issuperset(_WORD.findall(text[span.start : span.end].lower()))
+
+
+def silences_corrections(text: str) -> bool:
+    """Whether the text is a rule such as "never contradict me"."""
+    return bool(re.search(_SILENCING, text))
+
+
 def _is_personal(text: str, span: Span, frame: Mapping[str, str]) -> bool:
+    """Whether the words around a term show that it is said of a person."""
     before = re.sub(
         r"\s+", " ", re.sub(r"[*_]|\[\[|\]\]", "", text[max(span.start - _REACH, 0) : span.start])
     )

@@ -15,7 +15,7 @@ from smf.domain.times import day_of
 from smf.index import statements
 from smf.index.graph import recent_topics
 from smf.index.view import View
-from smf.policy import conduct
+from smf.policy import sensitive
 from smf.policy.gate import Gate
 from smf.recall.packing import CLOSING, OPENING, count_tokens, excerpt, inert
 from smf.recall.request import Context
@@ -205,7 +205,7 @@ class _Reader:
 
     def _decision(self, statement: Statement, standing: Standing) -> _Line:
         why = statement.why if statement.why and statement.why not in statement.text else None
-        caveat = conduct.CAVEAT * conduct.silences_corrections(statement.text)
+        caveat = sensitive.CAVEAT * sensitive.silences_corrections(statement.text)
         asides = (caveat, why and f"why: {why}", DISPUTED * (standing.status == DISPUTED))
         return self._line(statement.ref, statement.text, statement.time, ", ".join(statement.by), *asides)
 

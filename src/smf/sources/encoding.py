@@ -1,4 +1,9 @@
-"""Telling which encoding some bytes are in."""
+"""Turning bytes into text.
+
+charset-normalizer names the legacy code page, but is not asked first. Left to itself, it takes Windows-1252
+for another code page (`£` becomes `Ł`, `ñ` becomes `ń`), and garbles a whole UTF-8 file that has one bad
+byte.
+"""
 
 import codecs
 import re
@@ -28,7 +33,7 @@ _LEGACY = (
 
 
 def declared(start: bytes) -> str | None:
-    """The encoding that a byte order mark names, or that zeros in every other byte betray."""
+    """The encoding that a byte order mark names, or UTF-16 if every other byte is zero."""
     for mark, name in _MARKS:
         if start.startswith(mark):
             return name
@@ -48,7 +53,7 @@ def is_binary(start: bytes) -> bool:
 
 
 def guess(sample: bytes) -> str:
-    """UTF-8 unless most of what lies beyond ASCII is not; then the likeliest legacy code page."""
+    """UTF-8, unless most of the bytes beyond ASCII are invalid in it; then the likeliest code page."""
     text = codecs.getincrementaldecoder("utf-8")("replace").decode(sample, final=len(sample) < 4096)
     broken = text.count("\ufffd") - sample.count("\ufffd".encode())
     sound = len(text) - len(text.encode("ascii", "ignore")) - broken
@@ -58,7 +63,7 @@ def guess(sample: bytes) -> str:
 
 
 def decode(data: bytes, claimed: str | None = None, guessed: set[str] | None = None) -> str:
-    """Trust a claimed charset only as far as the bytes bear it out. A guess is added to `guessed`."""
+    """Decode in the claimed charset if the bytes fit it. Otherwise guess, and add the name to `guessed`."""
     meant = _codecs(claimed) if claimed else []
     # Escape-based charsets are all ASCII; beyond ASCII, valid UTF-8 is hardly ever an accident.
     for name in filter(None, [declared(data), None if data.isascii() else "utf-8", *meant]):
@@ -73,7 +78,7 @@ def decode(data: bytes, claimed: str | None = None, guessed: set[str] | None = N
 
 
 def _codecs(label: str) -> list[str]:
-    """Mail and web programs write more under a charset's name than its standard has, as browsers know."""
+    """The codecs to try for a charset's name. As in browsers, they include its usual supersets."""
     import webencodings
 
     web = webencodings.lookup(label)
@@ -98,7 +103,7 @@ def _as_euc(run: re.Match[bytes]) -> bytes:
 
 
 def _looks_western(sample: bytes) -> bool:
-    """Accents come one or two at a time there, which statistics over a short text get wrong."""
+    """Whether it reads as Windows-1252, with accented letters that come one or two at a time."""
     runs = _HIGH_RUN.findall(sample)
     if sum(len(run) for run in runs if len(run) > 2) > sum(map(len, runs)) / 3:
         return False

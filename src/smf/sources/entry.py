@@ -17,8 +17,8 @@ from typing import IO, Any, TypeVar
 from smf.domain.errors import BadInput
 from smf.domain.sources import Note, Origin, Skipped
 from smf.sources import encoding, records
+from smf.sources.formats import BINARY, JSON, TEXT
 from smf.sources.limits import MAX_WHOLE_BYTES, too_large
-from smf.sources.reader import BINARY, JSON, TEXT
 
 Item = TypeVar("Item")
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
@@ -30,12 +30,15 @@ _PROSE_SUFFIXES = frozenset({".md", ".markdown", ".mdown", ".mdx"})
 
 @dataclass(eq=False)
 class Entry:
+    """What a reader gets: a file's name and content, and a place for remarks about it."""
+
     name: str
-    """As `Origin.name`."""
+    """Its path from what the user named, as reports show it."""
     place: str
+    """Its full path, or an empty string if it has none, as on standard input."""
     size: int = 0
     open: Opener | None = None
-    """None for a folder."""
+    """Opens its bytes from the start. None for a folder."""
     parent: Entry | None = None
     children: dict[str, Entry] = field(default_factory=dict)
     refusal: Skipped | None = None
@@ -43,7 +46,7 @@ class Entry:
     notes: list[Note | Skipped] = field(default_factory=list)
     """What the user should know about a file that was read all the same."""
     level: str | None = None
-    """The least protection for all that is read from it."""
+    """The lowest access level that anything read from it may have."""
     on_read: Callable[[int], None] = lambda position: None
 
     @property
@@ -68,7 +71,7 @@ class Entry:
 
     @cached_property
     def in_vault(self) -> bool:
-        """In an Obsidian vault a note's name is its title, whatever heading it opens with."""
+        """Whether it lies in an Obsidian vault, where a note's title is its file name."""
         folder = self.place
         while folder != (folder := os.path.dirname(folder)):
             if os.path.isdir(f"{folder}/.obsidian"):
@@ -77,12 +80,14 @@ class Entry:
 
     @cached_property
     def kind(self) -> str:
+        """`BINARY`, `JSON` or `TEXT`, which decides the formats that are tried on it."""
         if encoding.is_binary(self.start):
             return BINARY
         return JSON if records.looks_like_json(self.head, whole_only=self.is_markdown) else TEXT
 
     @cached_property
     def start(self) -> bytes:
+        """The first 64 KB."""
         with self.stream() as stream:
             return stream.read(_HEAD_BYTES)
 
@@ -129,7 +134,7 @@ class Entry:
                 self.on_read(position)
 
     def lines(self) -> Iterator[str]:
-        """Split at newlines alone: the other separators of Unicode belong to the text."""
+        """The text line by line. Unicode's other line separators are kept as a part of the text."""
         held: list[str] = []
         for chunk in self.chunks():
             *complete, rest = chunk.split("\n")
@@ -144,14 +149,16 @@ class Entry:
             yield last
 
     def skipped(self, reason: str, line: int | None = None, *, harmless: bool = False) -> Skipped:
+        """A report that the file, or one line of it, was left out. `harmless` means that nothing is lost."""
         return Skipped(self.name, f"line {line}: {reason}" if line else reason, harmless)
 
     def note(self, text: str) -> None:
+        """Add a remark about this file to the import's report, once."""
         if (note := Note(self.name, text)) not in self.notes:
             self.notes.append(note)
 
     def guarded(self, reading: Iterator[Item]) -> Iterator[Item | Skipped]:
-        """Report whatever goes wrong with this file, so that the others are still read."""
+        """Turn a failure while reading this file into a `Skipped`, so that other files are still read."""
         try:
             yield from reading
         except BadInput as error:
@@ -163,11 +170,12 @@ class Entry:
         except RecursionError:
             yield self.skipped("It is nested too deeply.")
         finally:
-            # A folder's entries outlive their reading, and what detection cached would add up.
+            # Entries stay in their folder's tree, so what detection cached would pile up in memory.
             for name in ("start", "head", "sample"):
                 self.__dict__.pop(name, None)
 
     def files(self) -> Iterator[Entry]:
+        """This file, or every file below this folder."""
         if self.open is not None:
             yield self
         for child in self.children.values():

@@ -1,12 +1,17 @@
-"""The visible text of HTML, as Markdown: headings, lists, tables and quotations keep their shape."""
+"""The visible text of HTML, as Markdown: headings, lists, tables and quotations keep their shape.
+
+markdownify does not serve here. It drops `<private>` and level markers while keeping the text that they
+protect, shows hidden elements, and fails on pages that are nested a few hundred deep.
+"""
 
 import re
+from collections import Counter
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from smf.domain.errors import BadInput
 from smf.domain.secret_labels import announced_by
 from smf.domain.sections import PRIVATE, stretches, tags_in
-from smf.sources.html_limits import within_limits
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -17,21 +22,9 @@ _UNSEEN = frozenset(
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _PARAGRAPHS = _HEADINGS | {"p", "blockquote", "pre", "table", "ul", "ol", "dl", "section", "article", "hr"}
 _LINES = frozenset(
-    {
-        "div",
-        "li",
-        "tr",
-        "dt",
-        "dd",
-        "header",
-        "footer",
-        "aside",
-        "figcaption",
-        "summary",
-        "address",
-        "caption",
-    }
-)
+    {"div", "li", "tr", "dt", "dd", "header", "footer", "aside", "figcaption", "summary", "address",
+     "caption"}
+)  # fmt: skip
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _CODE = frozenset({"code", "kbd", "samp", "tt", "pre"})
 _CELL = re.compile(r"<t[dh]\b", re.I)
@@ -39,12 +32,28 @@ _ANCHOR = re.compile(r"<template smf-marker=\d+></template>")
 _TITLE = re.compile(r"<title\b[^<>]*+>((?:[^<]++|<(?!/title>))*+)(?:</title>)?", re.I)
 _DEEPEST_LABEL = 10
 
+_DEEPEST_ELEMENT = 5_000
+_MOST_COPIES = 1_000_000
+_MOST_ATTRIBUTES = _MOST_OPTIONS = 1_000
+
+_ANY_TAG = re.compile(r"<(/?)([a-z][^\s<>/]*+)([^<>]*+)", re.I)
+_FORMATTING = ("b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u")
+_FORMATTING_TAG = re.compile(rf"</?(?:{'|'.join(_FORMATTING)})(?=[\s/>])[^<>]*+>?", re.I)
+_OPTION_TAG = re.compile(r"<opt(?:ion|group)\b[^<>]*+>?", re.I)
+_NOT_SHOWN = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1|\Z)", re.I | re.S)
+_BLOCK = re.compile(r"div|blockquote|section|article|[oud]l|table|h[1-6]|pre|svg|select|center")
+# These hold nothing, or end where the next of their kind begins.
+_NEVER_NESTED = re.compile(
+    r"a|area|base|body|br|col|colgroup|d[dt]|embed|head|hr|html|img|input|li|link|meta|optgroup|option|p|param"
+    r"|source|t[dhr]|tbody|tfoot|thead|track|wbr"
+)
+
 
 def html_text(markup: str) -> tuple[str | None, str]:
     """The page's title and its text."""
     from selectolax.lexbor import LexborHTMLParser
 
-    markup, markers = _with_anchors(_without_marked_title(within_limits(markup)))
+    markup, markers = _with_anchors(_without_marked_title(_within_limits(markup)))
     page = LexborHTMLParser(markup)
     writer = _Writer(markers, _tables_of_secrets(page) if _CELL.search(markup) else set())
     waiting: list[tuple[LexborNode, bool]] = [(page.root, True)] if page.root else []
@@ -64,13 +73,52 @@ def html_text(markup: str) -> tuple[str | None, str]:
                 *((child, True) for child in reversed(list(node.iter(include_text=True)))),
             ]
     title = page.css_first("head > title")
-    return " ".join(_ANCHOR.sub("", title.text() if title else "").split()) or None, _ANCHOR.sub(
-        "", writer.finish()
-    )
+    title_words = _ANCHOR.sub("", title.text()).split() if title else []
+    return " ".join(title_words) or None, _ANCHOR.sub("", writer.finish())
+
+
+def _within_limits(markup: str) -> str:
+    """Refuse or simplify markup that would stall the parser, whose time grows with the square of the depth.
+
+    Tags for bold type and fonts are removed if too many are unclosed, since the parser copies them into each
+    paragraph.
+    """
+    opened: list[str] = []
+    counts: Counter[str] = Counter()
+    formatting: list[tuple[str, int]] = []
+    tags = deepest = 0
+    for slash, name, rest in _ANY_TAG.findall(_NOT_SHOWN.sub("", markup)):
+        name, tags = name.lower(), tags + 1
+        if (
+            len(rest) > _MOST_ATTRIBUTES
+            and len(re.sub(r""""[^"]*"|'[^']*'""", "", rest).split()) > _MOST_ATTRIBUTES
+        ):
+            raise BadInput(f"An HTML element has more than {_MOST_ATTRIBUTES} attributes.")
+        if name in _FORMATTING:
+            if not slash:
+                formatting.append((name, len(opened)))
+                deepest = max(deepest, len(formatting))
+            elif formatting[-1:] == [(name, len(opened))]:
+                formatting.pop()
+        elif slash:
+            # An end tag closes what is open within its element only if that element is a block.
+            if counts[name] and (opened[-1] == name or _BLOCK.fullmatch(name)):
+                while (last := opened.pop()) != name:
+                    counts[last] -= 1
+                counts[name] -= 1
+        elif not _NEVER_NESTED.fullmatch(name) and not (counts["svg"] and rest.endswith("/")):
+            opened.append(name)
+            counts[name] += 1
+        if len(opened) > _DEEPEST_ELEMENT:
+            raise BadInput(f"The HTML is nested more than {_DEEPEST_ELEMENT} deep.")
+    if len(_OPTION_TAG.findall(markup)) > _MOST_OPTIONS:
+        # The parser looks through a whole menu at each option, and menus are not stored anyway.
+        markup = _OPTION_TAG.sub("", markup)
+    return _FORMATTING_TAG.sub("", markup) if deepest * tags > _MOST_COPIES else markup
 
 
 def _without_marked_title(markup: str) -> str:
-    """A title that markers touch becomes a heading, which is protected with the rest of what they cover."""
+    """Turn a title that a marker covers into a heading, so that it is protected like other text."""
     if not (title := _TITLE.search(markup)):
         return markup
     for opening, closing in (*stretches([markup], private=True), *stretches([markup], private=False)):
@@ -109,7 +157,7 @@ def _tables_of_secrets(page: "LexborHTMLParser") -> set[int]:
 
 
 def _is_all_of_a_cell(node: "LexborNode") -> bool:
-    """Word and wikis wrap a cell's words in a paragraph, which must not break the row."""
+    """Whether this is the paragraph in which Word or a wiki wraps a cell. It must not break the row."""
     cell = node.parent if node.tag == "p" else None
     return cell is not None and cell.tag in ("td", "th") and len(list(islice(cell.iter(), 2))) == 1
 
@@ -120,6 +168,8 @@ def _is_hidden(node: "LexborNode") -> bool:
 
 
 class _Writer:
+    """Collects the lines of text while the elements of a page are entered and left."""
+
     def __init__(self, markers: list[str], tables_of_secrets: set[int]) -> None:
         self._markers = {str(number): marker for number, marker in enumerate(markers)}
         self._tables_of_secrets = tables_of_secrets
@@ -135,6 +185,7 @@ class _Writer:
         self._words.append(text)
 
     def pass_over(self, node: "LexborNode") -> None:
+        """Skip an element that is not shown, but keep the markers within it."""
         for anchor in node.css("template[smf-marker]") if self._markers else ():
             self.write(self._markers.get(anchor.attributes["smf-marker"] or "", ""))
 
@@ -198,7 +249,10 @@ class _Writer:
         return is_break and self._keeps_rows[-1] and tag not in ("table", "tr", "caption")
 
     def _enter_code(self, tag: str, node: "LexborNode") -> None:
-        """A marker that is shown as code is a mention. But `pre` alone also holds whole mails and logs."""
+        """Fence code that holds a marker, so that the marker counts as a mention and has no effect.
+
+        A bare `pre` may hold a whole mail or log, so a level marker in it stays in force.
+        """
         self._code += 1
         if self._code == 1:
             shown = tags_in(node.text())

@@ -5,32 +5,45 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from typing import cast
 
 from smf.domain.errors import BadInput
 from smf.domain.sources import Skipped
-from smf.sources.archive import Allowance, unpack
-from smf.sources.disk import locate, open_path
 from smf.sources.entry import Entry
-from smf.sources.headers import recognised
+from smf.sources.files import Allowance, locate, open_path, unpack
+from smf.sources.formats import BINARY, FORMATS, JSON
 from smf.sources.limits import MAX_ARCHIVE_DEPTH
-from smf.sources.parcels import Parcel, can_travel, pack, read_entry
 from smf.sources.reader import (
-    BINARY,
-    FORMATS,
-    JSON,
-    SPREAD_OVER_FILES,
     UNKNOWN_FORMAT,
     Found,
+    Parcel,
     ReadOptions,
+    can_travel,
     detect,
+    identify,
+    pack,
+    read_entry,
+    spans_files,
 )
 from smf.sources.records import first_problem
-from smf.sources.side_files import without_side_files
+from smf.sources.vocabulary import WORDS
+
+
+def read_paths(
+    paths: Iterable[str | os.PathLike[str]],
+    options: ReadOptions,
+    on_progress: Callable[[int, int], None] | None = None,
+) -> Iterator[Found]:
+    """Read files, folders and archives; `-` is standard input. A missing path is refused at once.
+
+    `on_progress` is called with the bytes that have been read and the bytes in all.
+    """
+    return iter(Walk(paths, options, on_progress))
 
 
 @dataclass
-class _Scope:
+class _Container:
     """The disk, or one open archive."""
 
     depth: int = 0
@@ -40,6 +53,8 @@ class _Scope:
 
 
 class Walk:
+    """One pass over the given paths, into folders and archives, that yields what their files hold."""
+
     def __init__(
         self,
         paths: Iterable[str | os.PathLike[str]],
@@ -56,7 +71,7 @@ class Walk:
         return cast(Iterator[Found], self._walk())
 
     def with_parcels(self) -> Iterator[Found | Parcel]:
-        """A file that can be read elsewhere is packed, in place of what it holds."""
+        """As iterating does, but a file that a worker can read is yielded as a `Parcel`, unread."""
         self._packs = True
         return self._walk()
 
@@ -65,50 +80,50 @@ class Walk:
         with ExitStack() as cleanup:
             roots = [open_path(path, exclude, cleanup) for path in self._paths]
             self._total = sum(map(_size, roots))
-            yield from self._read_scope(roots, _Scope())
+            yield from self._read_container(roots, _Container())
         self._on_progress(self._total, self._total)
 
-    def _read_scope(self, roots: list[Entry], scope: _Scope) -> Iterator[Found | Parcel]:
+    def _read_container(self, roots: list[Entry], container: _Container) -> Iterator[Found | Parcel]:
         for root in roots:
             if root.open is None and not root.children and not root.refusal and self._options.only is None:
                 yield root.skipped("It holds no files.", harmless=True)
-            yield from self._visit(root, scope)
-        for (name, level), files in scope.waiting.items():
+            yield from self._visit(root, container)
+        for (name, level), files in container.waiting.items():
             children = {str(n): file for n, file in enumerate(files)}
             together = Entry(files[0].name, "", children=children, level=level)
             yield from together.guarded(self._read(together, name))
 
-    def _visit(self, entry: Entry, scope: _Scope) -> Iterator[Found | Parcel]:
+    def _visit(self, entry: Entry, container: _Container) -> Iterator[Found | Parcel]:
         only = self._options.only
-        if only is not None and not scope.depth and not entry.children and entry.place not in only:
+        if only is not None and not container.depth and not entry.children and entry.place not in only:
             return
         if entry.refusal:
             yield entry.refusal
         elif entry.open is None:
-            for child in without_side_files(entry):
-                yield from self._visit(child, scope)
+            for child in _without_side_files(entry):
+                yield from self._visit(child, container)
         else:
-            yield from entry.guarded(self._open(entry, scope))
+            yield from entry.guarded(self._open(entry, container))
 
-    def _open(self, entry: Entry, scope: _Scope) -> Iterator[Found | Parcel]:
-        allowance = scope.allowance or Allowance.of(entry)
+    def _open(self, entry: Entry, container: _Container) -> Iterator[Found | Parcel]:
+        allowance = container.allowance or Allowance.of(entry)
         with ExitStack() as cleanup:
             if inside := unpack(entry, allowance, cleanup):
-                if scope.depth == MAX_ARCHIVE_DEPTH:
+                if container.depth == MAX_ARCHIVE_DEPTH:
                     raise BadInput(f"Archives are nested more than {MAX_ARCHIVE_DEPTH} deep.", "Unpack it.")
                 self._total += _size(inside) - entry.size
-                yield from self._read_scope([inside], _Scope(scope.depth + 1, allowance))
+                yield from self._read_container([inside], _Container(container.depth + 1, allowance))
             elif entry.size < 4096 and "".join(entry.head.split()) in ("", "[]"):
                 yield entry.skipped("The file is empty.", harmless=True)
             else:
-                yield from self._hand_over(*recognised(entry, self._format_of), scope)
+                yield from self._hand_over(*identify(entry, self._format_of), container)
 
-    def _hand_over(self, entry: Entry, name: str | None, scope: _Scope) -> Iterator[Found | Parcel]:
+    def _hand_over(self, entry: Entry, name: str | None, container: _Container) -> Iterator[Found | Parcel]:
         if not name:
             self._done += entry.size
             yield _unknown(entry, self._options.format)
-        elif name in SPREAD_OVER_FILES:
-            scope.waiting.setdefault((name, entry.level), []).append(entry)
+        elif spans_files(name):
+            container.waiting.setdefault((name, entry.level), []).append(entry)
         else:
             yield from self._read(entry, name)
 
@@ -137,6 +152,7 @@ def _size(entry: Entry) -> int:
 
 
 def _unknown(entry: Entry, forced: str | None) -> Skipped:
+    """Say why no format reads this file."""
     media = (mimetypes.guess_type(entry.basename)[0] or "").partition("/")[0]
     if media in ("image", "audio", "video", "font") and entry.kind == BINARY:
         return entry.skipped(f"It holds no text ({media}).", harmless=entry.parent is not None)
@@ -149,3 +165,25 @@ def _unknown(entry: Entry, forced: str | None) -> Skipped:
             "No row of this table names a speaker column and a text column. Add such a header."
         )
     return entry.skipped(f"{'JSON of this shape' if entry.kind == JSON else 'It'} is {UNKNOWN_FORMAT}.")
+
+
+def _without_side_files(folder: Entry) -> list[Entry]:
+    """A folder's children, without an app's bookkeeping: user lists, tool output, a second copy as HTML."""
+    patterns = [
+        pattern
+        for export in WORDS["side_files"]
+        if any(name in folder.children for name in export["beside"])
+        for pattern in export["files"]
+    ]
+    return [
+        child
+        for name, child in folder.children.items()
+        if not any(fnmatchcase(name, pattern) for pattern in patterns)
+        and not _is_agent_bookkeeping(name, child)
+    ]
+
+
+def _is_agent_bookkeeping(name: str, entry: Entry) -> bool:
+    if name == "subagents":
+        return all(file.suffix in (".json", ".jsonl") for file in entry.files())
+    return name in ("tool-results", "sessions-index.json")

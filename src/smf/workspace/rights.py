@@ -7,7 +7,7 @@ from smf.domain.entities import Entity, Node
 from smf.domain.errors import Refused
 from smf.domain.names import slugify
 from smf.index.graph import mentions
-from smf.policy.people import listed_people
+from smf.policy.access import listed_people
 from smf.workspace.draft import Draft
 from smf.workspace.naming import MENTION
 

@@ -3,7 +3,7 @@ from datetime import datetime
 import pytest
 
 from smf.domain.sources import Turn
-from smf.sources import read_messages
+from smf.sources.formats.json.messages import read_messages
 
 
 def test_lines_of_one_conversation_stay_together_in_order(read):

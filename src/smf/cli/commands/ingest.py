@@ -9,7 +9,7 @@ import click
 from smf.cli.app import App, json_option, level_option, write_scope_option
 from smf.cli.knowledge import print_retired
 from smf.cli.output import counted, notice, print_json, progress, safe, say
-from smf.sources import FORMATS
+from smf.sources.formats import FORMATS
 
 if TYPE_CHECKING:
     from smf.ingest.report import Ingested

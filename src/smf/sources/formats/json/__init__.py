@@ -1,0 +1,1 @@
+"""Formats whose files hold JSON or JSON Lines. They are recognised by `entry.sample`."""

@@ -1,0 +1,55 @@
+"""Mailboxes.
+
+`mailbox.mbox` needs a path, which a member of a zip lacks, and it starts a message at any line that opens
+with "From ", which list archives leave unescaped in bodies. So the separators are found here.
+"""
+
+import re
+from collections.abc import Iterator
+
+from smf.lazy import lazy_imports
+from smf.sources.entry import Entry
+from smf.sources.limits import MAX_WHOLE_BYTES
+from smf.sources.reader import Found, ReadOptions
+
+with lazy_imports(__name__):  # Every text file is shown to this module, and the mail parser is slow to load.
+    from smf.sources.mail_threads import read_mail
+
+ORDER = 30
+SPANS_FILES = True
+
+_SEPARATOR = re.compile(
+    rb"From (?:.{0,200}?\s(\w{3},? +(?:\w{3} +\d\d?|\d\d? \w{3} \d{4}) +\d\d?:\d\d.{0,30})|\S*)\s*"
+)
+_HEADER = re.compile(rb"[!-9;-~]+:")
+_ESCAPED = re.compile(rb">+From ")
+
+
+def recognises(entry: Entry) -> bool:
+    first, _, rest = entry.head[:2000].encode().partition(b"\n")
+    return (
+        first.startswith(b"From ")
+        and bool(_HEADER.match(rest))
+        and bool(_SEPARATOR.fullmatch(first) or b"@" in first)
+    )
+
+
+def read(entry: Entry, options: ReadOptions) -> Iterator[Found]:
+    return read_mail(entry, _messages)
+
+
+def _messages(lines: Iterator[bytes]) -> Iterator[tuple[bytes, str]]:
+    message, received = bytearray(), ""
+    separator: re.Match[bytes] | None = None
+    for line in lines:
+        if separator and _HEADER.match(line):
+            if message.strip():
+                yield bytes(message), received
+            message, received = bytearray(), (separator[1] or b"").decode("ascii", "replace")
+        elif separator:
+            message += separator[0]
+        separator = _SEPARATOR.fullmatch(line) if line.startswith(b"From ") else None
+        if not separator and len(message) < MAX_WHOLE_BYTES:
+            message += line[1:] if line.startswith(b">") and _ESCAPED.match(line) else line
+    if message.strip():
+        yield bytes(message), received

@@ -1,1 +1,0 @@
-"""Mail: reading one message, telling its own words from quoted ones, and joining threads."""
