@@ -25,12 +25,12 @@ from benchmarks.datasets import LOCOMO_CATEGORIES, Corpus, locomo
 from smf import Memory
 from smf.domain.passages import digest
 from smf.index.terms import terms_of
-from smf.models.installed import find_models
-from smf.models.llm.chains import Chains, parse
 from smf.models.llm.faults import Unusable
 from smf.models.llm.prompts import Request, prompt_beside
+from smf.models.llm.providers import Chains, parse
 from smf.models.llm.router import Router
 from smf.models.llm.shapes import Shape
+from smf.models.runtime import find_models
 
 ADVERSARIAL = "adversarial"
 CATEGORIES = {**LOCOMO_CATEGORIES, 5: ADVERSARIAL}

@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.datasets import Corpus
 from benchmarks.memories import Bench
 from smf.index.vectors import Vectors
-from smf.models.installed import find_models
+from smf.models.runtime import find_models
 
 _DEPTH, _FUSION_DAMPING = 100, 60
 

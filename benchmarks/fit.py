@@ -14,7 +14,7 @@ from benchmarks.datasets import Question
 from benchmarks.memories import FOLDS, Bench, benches, environment, parser, work_folder
 from benchmarks.regression import Array, Example, fit
 from smf.index.view import View
-from smf.models.installed import Models, find_models
+from smf.models.runtime import Models, find_models
 from smf.recall.channels import CHANNELS
 from smf.recall.engine import prepare
 from smf.recall.query import modes

@@ -17,7 +17,7 @@ from benchmarks.growth_runs import Notebook, cost_of
 from benchmarks.memories import WITHOUT_MODEL, environment, work_folder
 from benchmarks.organisation import Organisation
 from smf import Memory
-from smf.models.installed import find_models
+from smf.models.runtime import find_models
 from smf.workspace.derived import reindex
 
 _COLD_RUNS = 7

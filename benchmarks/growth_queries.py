@@ -12,7 +12,7 @@ from typing import Any
 from benchmarks.growth_runs import Notebook
 from benchmarks.organisation import Organisation
 from smf import Memory
-from smf.models.installed import find_models
+from smf.models.runtime import find_models
 
 READER = "reader"
 """Cleared for `internal`, so that the access filter has something to hide."""

@@ -13,8 +13,7 @@ from smf.index.keys import Limits
 from smf.index.nearest import nearest
 from smf.index.view import View
 from smf.ingest.embed import embed_pending
-from smf.models.installed import Models
-from smf.models.protocols import Embedder, Reading
+from smf.models.runtime import Embedder, Embedding, Models
 
 _WORD = re.compile(r"[a-z]{4,}")
 _DEPTH, _BEST, _LOT = 100, 10, 20_000
@@ -35,13 +34,13 @@ class Bagged:
         self._words = {word: one.vector for word, one in zip(words, model.read_passages(words), strict=True)}
         self._width = len(self._words[words[0]])
 
-    def read_passages(self, texts: Sequence[str]) -> list[Reading]:
+    def read_passages(self, texts: Sequence[str]) -> list[Embedding]:
         return [self._reading(text) for text in texts]
 
-    def _reading(self, text: str) -> Reading:
+    def _reading(self, text: str) -> Embedding:
         words = {word: self._vector(word) for word in _WORD.findall(text.lower()) or [text]}
         total = np.add.reduce(list(words.values()))
-        return Reading(total / np.sqrt(total @ total), words)
+        return Embedding(total / np.sqrt(total @ total), words)
 
     def _vector(self, word: str) -> np.ndarray:
         if word not in self._words:

@@ -14,7 +14,7 @@ from benchmarks.baselines import Bm25, Nearest, fused
 from benchmarks.datasets import DATASETS, DERIVED
 from benchmarks.fit import fit_folds, fold_file
 from benchmarks.memories import WITHOUT_MODEL, Bench, benches, environment, parser, recall_at, work_folder
-from smf.models.installed import find_models
+from smf.models.runtime import find_models
 from smf.recall.channels import CHANNELS
 from smf.recall.query import modes
 from smf.recall.ranking import VARIABLE

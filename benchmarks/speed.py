@@ -13,7 +13,7 @@ from statistics import quantiles
 from benchmarks.baselines import Bm25
 from benchmarks.datasets import Corpus, locomo
 from benchmarks.memories import WITHOUT_MODEL, Bench, environment, parser, work_folder
-from smf.models.installed import find_models
+from smf.models.runtime import find_models
 
 _QUESTIONS, _COLD_RUNS = 150, 9
 

@@ -44,11 +44,11 @@ class Seen:
 
     @property
     def system(self):
-        return self.body["system"] if self.is_anthropic else self.body["messages"][0]["content"]
+        return _text_of(self.body["system"] if self.is_anthropic else self.body["messages"][0]["content"])
 
     @property
     def data(self):
-        return json.loads(self.body["messages"][-1]["content"])
+        return json.loads(_text_of(self.body["messages"][-1]["content"]))
 
     @property
     def schema(self):
@@ -164,6 +164,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def _text_of(content):
+    return content if isinstance(content, str) else "".join(part["text"] for part in content)
 
 
 def _completion(reply):

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from smf.answer.results import ANSWERED, NOT_IN_MEMORY, UNAVAILABLE
+from smf.answer.question import ANSWERED, NOT_IN_MEMORY, UNAVAILABLE
 from tests.fake_models import configure
 
 ADDRESS = os.environ.get("SMF_TEST_LLM")

@@ -66,7 +66,7 @@ from smf.workspace.draft import Draft
 from smf.workspace.workspace import Clock, Workspace, local_clock
 
 if TYPE_CHECKING:
-    from smf.answer.results import Answer
+    from smf.answer.question import Answer
     from smf.browse.entities import Directory, Page
     from smf.browse.graph import Neighbourhood
     from smf.ingest.enrich.choosing import ModelCheck
@@ -85,7 +85,7 @@ with lazy_imports(__name__):
     from smf.browse.entities import completed, directory, page
     from smf.browse.graph import neighbourhood
     from smf.browse.history import history
-    from smf.cluster.hiring import hired
+    from smf.cluster import start_workers
     from smf.cluster.parsing import read_on
     from smf.edits.access import set_access
     from smf.edits.administration import (
@@ -115,7 +115,7 @@ with lazy_imports(__name__):
     from smf.knowledge.remember import close, remember
     from smf.knowledge.retirements import Retirements, in_words, untold, watching
     from smf.knowledge.review import queue, reject_extracted, settle
-    from smf.models.installed import find_models
+    from smf.models.runtime import find_models
     from smf.recall.packing import discreet, pack_recalled
     from smf.recall.related import placed, similar
     from smf.recall.request import Request
@@ -271,7 +271,7 @@ class Memory:
         intake = replace(self._intake(level, scope, me, at, dry_run), uploaded=uploaded)
         options = ReadOptions(format, date_order, (str(self.root),))
         names = [os.path.abspath(path) for path in given]
-        with hired(jobs, cluster, embed=embed and not dry_run) as workers:
+        with start_workers(jobs, cluster, embed=embed and not dry_run) as workers:
             found = read_on(workers, given, options, on_progress)
             report = ingest(
                 self._workspace,
@@ -308,7 +308,7 @@ class Memory:
         """
         given, exclude = _listed(paths), (str(self.root),)
         intake = self._intake(level, scope, me, at, False)
-        with hired(jobs, cluster, embed=embed) as workers:
+        with start_workers(jobs, cluster, embed=embed) as workers:
             for changed in changes(given, exclude, stop):
                 options = ReadOptions(format, date_order, exclude, changed)
                 found = read_on(workers, filter(os.path.exists, given), options)

@@ -4,7 +4,7 @@ import pytest
 
 from smf import Memory
 from smf.answer.inquiry import MOST_ROUNDS
-from smf.answer.replies import ToolName
+from smf.answer.tools import ToolName
 from smf.domain.errors import BadInput
 from smf.domain.results import to_json
 from tests.fake_models import Status, Text, configure

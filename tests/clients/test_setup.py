@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from smf import Memory, StorageError
-from smf.clients.probe import probe
+from smf.clients.connecting import probe
 from tests import tiny_model
 
 USUAL = {"CLAUDE_CONFIG_DIR": "", "CLAUDE_PROJECT_DIR": ""}

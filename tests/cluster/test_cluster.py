@@ -7,12 +7,12 @@ from contextlib import closing
 import psutil
 import pytest
 
-from smf.cluster import cluster, remote
-from smf.cluster.cluster import Cluster
+from smf.cluster import dask_cluster
+from smf.cluster.dask_cluster import Cluster
 from smf.cluster.workers import Job, Unfit
 from smf.domain.errors import StorageError
 from tests import tiny_model
-from tests.cluster import errands
+from tests.cluster import worker_jobs
 
 
 def test_the_tree_is_that_of_one_process_although_a_worker_is_killed(dask, imported, caplog, monkeypatch):
@@ -36,14 +36,15 @@ def test_the_tree_is_that_of_one_process_although_a_worker_is_killed(dask, impor
 def test_a_dead_workers_job_goes_to_another_and_with_none_left_it_is_done_here(
     dask, tmp_path, caplog, monkeypatch
 ):
-    monkeypatch.setattr(cluster, "PATIENCE_SECONDS", 1.0)
+    monkeypatch.setattr(dask_cluster, "PATIENCE_SECONDS", 1.0)
     processes, fuse = {worker.pid for worker in dask.add_workers(2)}, tmp_path / "fuse"
     with closing(Cluster(dask.address, None)) as workers:
 
         def run():
             fuse.touch()
             done = [
-                one for _, (one,) in workers.map(errands.die_once, (Job(n, [(n, fuse)], 1) for n in range(9)))
+                one
+                for _, (one,) in workers.map(worker_jobs.die_once, (Job(n, [(n, fuse)], 1) for n in range(9)))
             ]
             assert [number for number, _ in done] == list(range(9))
             assert not fuse.exists()
@@ -55,8 +56,8 @@ def test_a_dead_workers_job_goes_to_another_and_with_none_left_it_is_done_here(
 
 
 def test_an_import_outlives_its_scheduler(dask, memory, inputs, caplog, monkeypatch):
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 1.0)
-    monkeypatch.setattr(cluster, "PATIENCE_SECONDS", 1.0)
+    monkeypatch.setattr(dask_cluster, "CONNECT_SECONDS", 1.0)
+    monkeypatch.setattr(dask_cluster, "PATIENCE_SECONDS", 1.0)
     with pytest.raises(StorageError, match="has no workers"):
         memory.ingest(inputs, cluster=dask.address)
     dask.add_workers(1)
@@ -106,11 +107,11 @@ def test_the_command_refuses_workers_with_another_model_unless_it_embeds_nothing
 
 
 def test_workers_with_another_build_are_refused_at_the_start_and_in_each_job(shared_dask, monkeypatch):
-    monkeypatch.setattr(remote, "build", lambda: "another")
+    monkeypatch.setattr(dask_cluster, "build", lambda: "another")
     with pytest.raises(StorageError, match="same build"):
         Cluster(shared_dask.address, None)
     with pytest.raises(Unfit):
-        remote.run("this one", b"")
+        dask_cluster.run("this one", b"")
 
 
 def test_the_test_cluster_listens_on_loopback_only(shared_dask):
@@ -121,7 +122,7 @@ def test_the_test_cluster_listens_on_loopback_only(shared_dask):
 
 
 def test_an_address_where_nothing_listens_is_an_error(memory, chat, monkeypatch):
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(dask_cluster, "CONNECT_SECONDS", 0.2)
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         with pytest.raises(StorageError, match="No Dask scheduler answers"):

@@ -14,7 +14,7 @@ from smf.cluster.workers import Job, Spread, run_lot
 from smf.domain.errors import BadInput
 from smf.sources.reader import ReadOptions
 from smf.sources.walk import read_paths
-from tests.cluster import errands
+from tests.cluster import worker_jobs
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def test_jobs_write_the_tree_vectors_and_report_of_one_process(imported, caplog)
 def test_results_come_in_order_from_other_processes_and_few_jobs_are_taken_ahead(workers):
     numbers = count()
     jobs = (Job(number, [number] * (number % 3), 0.5) for number in numbers)
-    done = list(islice(workers.map(errands.process_id, jobs), 30))
+    done = list(islice(workers.map(worker_jobs.process_id, jobs), 30))
     assert [(kept, [item for item, _ in made]) for kept, made in done] == [
         (n, [n] * (n % 3)) for n in range(30)
     ]
@@ -41,7 +41,9 @@ def test_results_come_in_order_from_other_processes_and_few_jobs_are_taken_ahead
 
 def test_the_work_of_a_killed_process_is_done_here_and_new_ones_take_over(workers, tmp_path, caplog):
     (fuse := tmp_path / "fuse").touch()
-    done = [made[0] for _, made in workers.map(errands.die_once, (Job(n, [(n, fuse)], 1) for n in range(20)))]
+    done = [
+        made[0] for _, made in workers.map(worker_jobs.die_once, (Job(n, [(n, fuse)], 1) for n in range(20)))
+    ]
     assert [number for number, _ in done] == list(range(20))
     assert done[3][1] == os.getpid() != done[-1][1]
     assert caplog.text.count("Workers failed") == 1

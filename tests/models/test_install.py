@@ -8,8 +8,7 @@ from onnx import TensorProto, helper
 from smf.domain.errors import BadInput, StorageError
 from smf.models.card import read_card
 from smf.models.install import install
-from smf.models.installed import find_models
-from smf.models.runtime import OnnxEmbedder
+from smf.models.runtime import OnnxEmbedder, find_models
 from tests import tiny_model
 
 

@@ -5,17 +5,24 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from smf.answer import results
-from smf.answer.question import Question
-from smf.answer.results import Answer
+from smf.answer.question import (
+    ANSWERED,
+    NO_MODEL,
+    NOT_IN_MEMORY,
+    NOTHING_KNOWN,
+    UNAVAILABLE,
+    WITHHELD,
+    Answer,
+    Question,
+)
 from smf.domain.errors import StorageError
 from smf.domain.levels import rank
 from smf.domain.results import Hit
 from smf.index.view import View
 from smf.ingest.enrich.calling import calling, chains_of, require_extra
 from smf.ingest.enrich.clearance import level_of
-from smf.models.llm.chains import HOW_TO_ADD
 from smf.models.llm.faults import NoReply, Unavailable
+from smf.models.llm.providers import HOW_TO_ADD
 
 if TYPE_CHECKING:
     from smf.models.llm.router import Router
@@ -34,16 +41,16 @@ def _ask(question: Question) -> Answer:
     chains, hits = chains_of(question.workspace), question.recalled.hits
     if chains is None:
         advice = f"No language model is configured, so there is evidence but no written answer. {HOW_TO_ADD}"
-        return _evidence_only(results.NO_MODEL, hits, advice) if hits else _not_in_memory()
+        return _evidence_only(NO_MODEL, hits, advice) if hits else _not_in_memory()
     try:
         require_extra()
     except StorageError as error:
-        return _evidence_only(results.UNAVAILABLE, hits, str(error))
+        return _evidence_only(UNAVAILABLE, hits, str(error))
     with calling(question.workspace, chains) as router:
         try:
             answer = _from_the_best_cleared(question, router)
         except NoReply as failure:
-            answer = _evidence_only(results.UNAVAILABLE, hits, str(failure))
+            answer = _evidence_only(UNAVAILABLE, hits, str(failure))
         return replace(answer, usage=router.meter.usage)
 
 
@@ -59,8 +66,7 @@ def _from_the_best_cleared(question: Question, router: Router) -> Answer:
 
 
 def _written(question: Question, router: Router, ceiling: str) -> Answer:
-    from smf.answer.checking import check
-    from smf.answer.inquiry import CONFIDENT_ENOUGH, Inquiry
+    from smf.answer.inquiry import CONFIDENT_ENOUGH, Inquiry, check
 
     inquiry = Inquiry(question, router, ceiling)
     draft = inquiry.run()
@@ -68,12 +74,12 @@ def _written(question: Question, router: Router, ceiling: str) -> Answer:
     withheld = question.workspace.read(lambda view: _above(view, question, ceiling), question.scope)
     notice = f"Some matching passages are above {ceiling}, the highest level that the model may be sent."
     if not claims:
-        answer = _evidence_only(results.WITHHELD, withheld, notice) if withheld else _not_in_memory()
+        answer = _evidence_only(WITHHELD, withheld, notice) if withheld else _not_in_memory()
         return replace(answer, removed=removed, steps=tuple(inquiry.steps))
     quotes = {exhibit.quote.ref: exhibit.quote for exhibit in inquiry.evidence.exhibits.values()}
     cited = dict.fromkeys(ref for claim in claims for ref in claim.citations)
     return Answer(
-        status=results.ANSWERED,
+        status=ANSWERED,
         answer=" ".join(claim.text + " (unverified)" * (not claim.verified) for claim in claims),
         claims=tuple(claims),
         evidence=tuple(quotes[ref] for ref in cited),
@@ -97,4 +103,4 @@ def _evidence_only(status: str, hits: tuple[Hit, ...], notice: str) -> Answer:
 
 
 def _not_in_memory() -> Answer:
-    return Answer(results.NOT_IN_MEMORY, results.NOTHING_KNOWN)
+    return Answer(NOT_IN_MEMORY, NOTHING_KNOWN)

@@ -1,23 +1,51 @@
-"""The reason-and-act loop: the model reads the evidence, then answers or asks for more."""
+"""The shapes of a model's replies while it answers. Fields come in the order in which it should think."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
+
+from pydantic import Field
 
 from smf.answer.evidence import Evidence, Gathered, Gathering
-from smf.answer.question import Question
-from smf.answer.replies import MOST_ACTIONS, Action, Draft, Turn
-from smf.answer.results import Step
-from smf.answer.tools import Lead, Tools
+from smf.answer.question import Claim, Question, Step
+from smf.answer.tools import Action, Lead, Tools
 from smf.domain.errors import BadInput, NotFound
-from smf.domain.names import one_line
+from smf.domain.names import name_key, one_line
 from smf.index.terms import terms_of
 from smf.index.view import View
 from smf.ingest.enrich.clearance import capped
+from smf.ingest.enrich.grounding import is_quoted_from, share_found, strangers
+from smf.ingest.enrich.together import together
 from smf.models.llm.faults import NoReply, Unusable
 from smf.models.llm.prompts import Request, prompt_beside
 from smf.models.llm.router import Router
-from smf.models.llm.shapes import S
+from smf.models.llm.shapes import S, Shape, Words, at_most
+
+MOST_CLAIMS = 6
+MOST_ACTIONS = 3
+
+
+class Drafted(Shape):
+    text: Words
+    passages: list[int] = Field(default=[], json_schema_extra=at_most(4))
+
+
+class Draft(Shape):
+    claims: list[Drafted] = Field(json_schema_extra=at_most(2))
+    confidence: float
+
+
+class Turn(Shape):
+    thought: Words = ""
+    claims: list[Drafted] = Field(default=[], json_schema_extra=at_most(MOST_CLAIMS))
+    confidence: float
+    actions: list[Action] = Field(default=[], json_schema_extra=at_most(MOST_ACTIONS))
+
+
+class Check(Shape):
+    quote: Words = ""
+    verdict: Literal["supported", "partly", "unsupported"]
+
 
 MOST_ROUNDS = 5
 CONFIDENT_ENOUGH = 0.75
@@ -120,3 +148,41 @@ def _is_settled(draft: Draft) -> bool:
 def _noted(lead: Lead, numbers: dict[str, int]) -> dict[str, Any]:
     cited = [numbers[quote.ref] for quote in lead.quotes if quote.ref in numbers]
     return {"ref": lead.about, "note": lead.note, "passages": cited or None}
+
+
+_LONGEST_CLAIM = 500
+_LONGEST_CHECK = 200
+_ENOUGH_SHARED_WORDS = 0.3
+
+
+def check(draft: Draft, evidence: Evidence, router: Router) -> tuple[list[Claim], int]:
+    """The claims that stand, and how many fell."""
+    once = {name_key(claim.text): claim for claim in draft.claims if claim.text}
+    drafted = list(once.values())[:MOST_CLAIMS]
+    checked = together(lambda claim: _checked(claim, evidence, router), drafted, router.chains.concurrency)
+    standing = list(filter(None, checked))
+    return standing, len(drafted) - len(standing)
+
+
+def _checked(drafted: Drafted, evidence: Evidence, router: Router) -> Claim | None:
+    numbers = [number for number in dict.fromkeys(drafted.passages) if number in evidence.exhibits]
+    if not numbers:
+        return None
+    text = router.mask(one_line(drafted.text, _LONGEST_CLAIM))
+    shown = evidence.shown(evidence.with_what_they_answer(numbers))
+    sources = [value for passage in shown for value in passage.values() if isinstance(value, str)]
+    # A count or a sum over several passages is a number that none of them has.
+    sounds_right = share_found(text, sources) >= _ENOUGH_SHARED_WORDS and not strangers(
+        text, sources, numbers=len(numbers) == 1
+    )
+    citations = tuple(evidence.exhibits[number].quote.ref for number in numbers)
+    data = {"passages": shown, "claim": text}
+    request = Request("strong", prompt_beside(__file__, "check"), data, Check, evidence.level, _LONGEST_CHECK)
+    try:
+        verdict = router.send(request).value
+    except NoReply:
+        return Claim(text, citations) if sounds_right else None
+    is_quoted = any(is_quoted_from(verdict.quote, passage["text"]) for passage in shown)
+    if verdict.verdict == "unsupported" or not (is_quoted or sounds_right):
+        return None
+    return Claim(text, citations, verdict.verdict == "supported" and is_quoted and sounds_right)

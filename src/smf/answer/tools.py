@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
+from typing import Literal
 
-from smf.answer.replies import Action
 from smf.browse import decisions, history, receipts
 from smf.browse.decisions import Filter
 from smf.browse.standing import Standings
@@ -17,13 +17,35 @@ from smf.index.graph import neighbours
 from smf.index.names import resolve_passage
 from smf.index.terms import grammar_words, words_of
 from smf.index.view import Located, View
-from smf.models.installed import Models
+from smf.models.llm.shapes import Name, Shape, Words
+from smf.models.runtime import Models
 from smf.recall.engine import recall
 from smf.recall.request import Request
 
 _HITS = 12
 _LISTED = 30
 _AROUND = 4
+
+
+ToolName = Literal[
+    "search_passages",
+    "search_facts",
+    "search_entities",
+    "search_by_time",
+    "read",
+    "walk",
+    "history",
+    "decisions",
+    "commitments",
+]
+
+
+class Action(Shape):
+    tool: ToolName
+    query: Words = ""
+    person: Name = ""
+    since: Name = ""
+    until: Name = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from smf.cli.output import counted, say, styled
 
 if TYPE_CHECKING:
     from smf.ingest.enrich.results import Enriched
-    from smf.models.llm.usage import Usage
+    from smf.models.llm.limits import Usage
 
 
 def print_enriched(report: "Enriched") -> None:

@@ -2,7 +2,10 @@
 
 import os
 import re
+import shlex
+import shutil
 import sys
+import sysconfig
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,3 +50,62 @@ def _located(for_user: str, for_project: str | None, project: Path | None) -> Pa
     apps = "~/Library/Application Support" if sys.platform == "darwin" else "{XDG_CONFIG_HOME:~/.config}"
     pattern = for_user.replace("{apps}", apps)
     return Path(re.sub(r"\{(\w+):(.*?)\}", lambda m: os.environ.get(m[1]) or m[2], pattern)).expanduser()
+
+
+# Clients pass on few variables, so those that choose folders and models go into the settings.
+_PATHS = ("SMF_CONFIG_DIR", "SMF_INDEX_DIR", "SMF_MODELS_DIR", "SMF_RECALL_WEIGHTS")
+_XDG = ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME")
+VARIABLES = (*_PATHS, *_XDG, "SMF_EMBEDDER", "SMF_LLM", "SMF_RERANKER", "SMF_SCOPE", "SMF_USER")
+
+
+@dataclass(frozen=True, slots=True)
+class Launch:
+    root: Path | None = None
+    """None lets each start find the nearest memory, as the command line does."""
+    identity: str | None = None
+    scope: str | None = None
+    read_only: bool = False
+    folders: tuple[Path, ...] = ()
+    portable: bool = False
+    """For settings that a team shares, which should hold as little of this machine as can be."""
+
+    def server(self, workdir: str | None) -> list[str]:
+        words = [
+            *self._start(),
+            "mcp",
+            *self._scoping(),
+        ]
+        if self.read_only:
+            words.append("--read-only")
+        for folder in self.folders:
+            words += ["--allow", str(folder)]
+        return [*words, "--workdir", workdir] if workdir else words
+
+    def hook(self, event: str, *flags: str) -> str:
+        """A line for the shell."""
+        variables = [f"{name}={shlex.quote(value)}" for name, value in self.environment().items()]
+        return " ".join([*variables, shlex.join([*self._start(), "hook", event, *self._scoping(), *flags])])
+
+    def environment(self) -> dict[str, str]:
+        if self.portable:
+            return {}
+        found = {name: os.environ[name] for name in VARIABLES if os.environ.get(name)}
+        return {
+            name: os.path.abspath(os.path.expanduser(value)) if name in _PATHS else value
+            for name, value in found.items()
+        }
+
+    def _start(self) -> list[str]:
+        root = ["--root", str(self.root)] if self.root else []
+        return [*self._program(), *root, *(["--as", self.identity] if self.identity else [])]
+
+    def _scoping(self) -> list[str]:
+        return ["--scope", self.scope] if self.scope else []
+
+    def _program(self) -> list[str]:
+        script = Path(sysconfig.get_path("scripts"), "smf")
+        if not os.access(script, os.X_OK):
+            # -P keeps a project's own modules from standing in for smf's.
+            return [sys.executable, "-P", "-m", "smf"]
+        on_path = shutil.which("smf")
+        return ["smf" if self.portable and on_path and script.samefile(on_path) else str(script)]

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from smf.cluster.workers import Job, Unfit, Workers
 from smf.domain.errors import SmfError
+from smf.domain.levels import ALL_SCOPES
 from smf.index.terms import grammar_words
 from smf.index.vectors import Vectors, Waiting
 from smf.index.view import View
-from smf.models.installed import Models
-from smf.models.protocols import Embedder, Reading
+from smf.models.runtime import Embedder, Embedding, Models, find_models
 from smf.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -90,7 +92,7 @@ def adopt(workspace: Workspace, embedder: Embedder) -> None:
         _change(workspace, lambda db: Vectors(db).adopt(embedder.identity))
 
 
-def condensed(reading: Reading) -> Embedded:
+def condensed(reading: Embedding) -> Embedded:
     import numpy as np
 
     grammar = grammar_words()
@@ -129,3 +131,44 @@ def _change(workspace: Workspace, change: Callable[[Database], None]) -> None:
             change(index.db)
 
     workspace.with_index(attempt)
+
+
+def embed_on(
+    workers: Workers, workspace: Workspace, refs: Sequence[str], on_progress: Progress | None
+) -> None:
+    """What waits with another level, audience or scope than these sources have is not sent."""
+    if not (embedder := find_models().embedder):
+        return
+    model = embedder.identity
+    adopt(workspace, embedder)
+    circles = workspace.read(partial(_circles_of, refs), ALL_SCOPES)
+    total, done = workspace.read(lambda view: Vectors(view.db).pending(model, circles=circles)), 0
+    for texts, made in workers.map(partial(_embed, model), _jobs(workspace, circles)):
+        keep(workspace, model, texts, made)
+        done += len(texts)
+        if on_progress:
+            on_progress(min(done, total), total)
+
+
+def _circles_of(refs: Sequence[str], view: View) -> frozenset[int]:
+    numbers = (entity.number for ref in refs for entity in view.named(ref))
+    return frozenset(view.db.value("SELECT circle FROM entities WHERE number = ?", one) for one in numbers)
+
+
+def _jobs(workspace: Workspace, circles: frozenset[int]) -> Iterator[Job[list[Waiting], str]]:
+    above = 0
+    while texts := workspace.read(partial(_page, circles, above)):
+        above = texts[-1].key
+        yield Job(texts, [text.text for text in texts], 1)
+
+
+def _page(circles: frozenset[int], above: int, view: View) -> list[Waiting]:
+    return Vectors(view.db).waiting_in(circles, above, _LOT)
+
+
+def _embed(model: str, text: str) -> Embedded:
+    """One text at a time keeps to one thread, as the other workers have the other cores."""
+    embedder = find_models().embedder
+    if not embedder or embedder.identity != model:
+        raise Unfit("one has another embedding model")
+    return condensed(embedder.read_passages([text])[0])

@@ -26,7 +26,7 @@ def follow_up(
     """
     from smf.ingest.embed import embed_pending
     from smf.knowledge.stage import distil
-    from smf.models.installed import find_models
+    from smf.models.runtime import find_models
 
     with workspace.bulk():
         # A name may stand for a topic that is made only now, also in a source that an earlier run has read.
@@ -34,7 +34,7 @@ def follow_up(
             derived.link_names(workspace, refs or workspace.read(_stating_names, ALL_SCOPES))
     workspace.with_index(workspace.index.send_words)
     if embed and refs and workers.is_spread:
-        from smf.cluster.embedding import embed_on
+        from smf.ingest.embed import embed_on
 
         embed_on(workers, workspace, refs, on_progress)
     if embed:
@@ -58,7 +58,7 @@ def preview(workspace: Workspace, level: str, sources: int, passages: int, chara
 def pending(workspace: Workspace, view: View) -> dict[str, int]:
     """How much each stage still has to do."""
     from smf.ingest import embed
-    from smf.models.installed import find_models
+    from smf.models.runtime import find_models
 
     counts = {
         "extraction": len(statements.unread(view, RULES)),
@@ -74,7 +74,7 @@ def pending(workspace: Workspace, view: View) -> dict[str, int]:
 def notes(workspace: Workspace, view: View) -> list[str]:
     """What a user should know about the stages, such as a model that is missing."""
     from smf.ingest import embed
-    from smf.models.installed import find_models
+    from smf.models.runtime import find_models
 
     found = embed.notes(view, find_models())
     if _names_models(workspace):

@@ -11,7 +11,7 @@ from smf.index.view import View
 from smf.knowledge.merging import DISTINCT
 
 if TYPE_CHECKING:
-    from smf.models.protocols import Embedder
+    from smf.models.runtime import Embedder
 
 _BLOCK_LETTERS = 3
 _LARGEST_BLOCK = 200

@@ -27,7 +27,7 @@ from smf.workspace import removal
 from smf.workspace.draft import Draft
 
 if TYPE_CHECKING:
-    from smf.models.protocols import Embedder
+    from smf.models.runtime import Embedder
 
 NAME = "name"
 

@@ -14,8 +14,7 @@ from typing import Any
 from smf.domain.errors import BadInput, StorageError
 from smf.domain.passages import digest
 from smf.models import card, settings
-from smf.models.installed import INSTALL_EXTRA
-from smf.models.runtime import OnnxEmbedder, OnnxReranker
+from smf.models.runtime import INSTALL_EXTRA, OnnxEmbedder, OnnxReranker
 from smf.store.files import replace_file
 
 _WEIGHTS = "model.safetensors"

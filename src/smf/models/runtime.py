@@ -1,4 +1,4 @@
-"""Run an embedder or a cross-encoder with ONNX Runtime, loading it on first use."""
+"""Find the models that this user has set up; nothing here loads one or uses the network."""
 
 from __future__ import annotations
 
@@ -7,13 +7,120 @@ import os
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from importlib.util import find_spec
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from smf.domain.errors import StorageError
-from smf.models.card import Card
-from smf.models.protocols import Reading
+from smf.domain.errors import SmfError, StorageError
+from smf.models import settings
+from smf.models.card import Card, read_card
+
+INSTALL_EXTRA = "Install them with `pip install 'smf-memory[all]'`."
+
+
+@dataclass(frozen=True, slots=True)
+class Models:
+    embedder: Embedder | None = None
+    reranker: Reranker | None = None
+    missing: str = ""
+    """Why there is no embedder, and what to do about it."""
+    problems: tuple[str, ...] = ()
+    """What is wrong with a model that the user did ask for."""
+
+
+def find_models() -> Models:
+    """A model that cannot be used is reported rather than raised, because words work without it.
+
+    A process keeps its models, loaded, until a setting changes or one is set up.
+    """
+    places = (settings.settings_file(), settings.models_folder())
+    stamps = tuple((place, _modified(place)) for place in places)
+    return _find(stamps, *(os.environ.get(settings.variable(role)) for role in settings.DEFAULTS))
+
+
+def _modified(path: Path) -> int | None:
+    try:
+        return path.stat().st_mtime_ns
+    except OSError:
+        return None
+
+
+@lru_cache(maxsize=2)
+def _find(*circumstances: object) -> Models:
+    embedder: Embedder | None = None
+    reranker: Reranker | None = None
+    problems = []
+    missing = "No embedding model is set up, so recall matches words only. Run `smf setup embeddings`."
+    for role in settings.DEFAULTS:
+        try:
+            model = settings.chosen(role)
+            if model == settings.NONE or not _wanted(role, model):
+                continue
+            card = read_card(settings.folder_of(model))
+            if role == "embedder":
+                embedder = OnnxEmbedder(card)
+            else:
+                reranker = OnnxReranker(card)
+        except (SmfError, OSError) as error:
+            problems.append(str(error))
+            missing = str(error) if role == "embedder" else missing
+    return Models(embedder, reranker, "" if embedder else missing, tuple(dict.fromkeys(problems)))
+
+
+def _wanted(role: settings.Role, model: str) -> bool:
+    """False for a default that was never set up; an error for a choice that cannot be honoured."""
+    if not settings.folder_of(model).is_dir():
+        if model == settings.DEFAULTS[role]:
+            return False
+        raise SmfError(
+            f"The {role} {model} is not on this machine.", f"Run `{settings.SETUP_COMMANDS[role]}`."
+        )
+    if not (find_spec("onnxruntime") and find_spec("tokenizers")):
+        raise SmfError(f"The libraries that run the {role} are missing.", INSTALL_EXTRA)
+    return True
+
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+
+class Embedding(NamedTuple):
+    """What a model made of one text."""
+
+    vector: NDArray[np.float32]
+    words: dict[str, NDArray[np.float32]]
+    """Each distinct lower-cased word, as it was meant there. These are not of length one."""
+
+
+class Embedder(Protocol):
+    """Turns texts into vectors of length one. A failure is an `SmfError`."""
+
+    @property
+    def identity(self) -> str:
+        """Changes whenever the vectors would; vectors of two identities are never compared."""
+
+    @property
+    def related(self) -> float:
+        """The similarity below which a passage has nothing to do with a query."""
+
+    def warm_up(self) -> None:
+        """Begin loading in the background. A failure shows when the model is first used."""
+
+    def read_passages(self, texts: Sequence[str]) -> list[Embedding]: ...
+
+    def read_query(self, text: str) -> Embedding: ...
+
+
+class Reranker(Protocol):
+    """Reads a query and a passage together. A failure is an `SmfError`."""
+
+    def score(self, query: str, texts: Sequence[str]) -> NDArray[np.float32]:
+        """The log-odds that each text answers the query."""
+
 
 if TYPE_CHECKING:
     import numpy as np
@@ -49,20 +156,20 @@ class OnnxEmbedder:
         """Whether the graph gives the text's vector, with every layer that follows pooling."""
         return self._network.run(["a text"])[0].whole is not None
 
-    def read_passages(self, texts: Sequence[str]) -> list[Reading]:
+    def read_passages(self, texts: Sequence[str]) -> list[Embedding]:
         return self._read(self._card.passage_prefix, texts)
 
-    def read_query(self, text: str) -> Reading:
+    def read_query(self, text: str) -> Embedding:
         return self._read(self._card.query_prefix, [text])[0]
 
-    def _read(self, prefix: str, texts: Sequence[str]) -> list[Reading]:
+    def _read(self, prefix: str, texts: Sequence[str]) -> list[Embedding]:
         if self._card.lower_case:
             prefix, texts = prefix.lower(), [text.lower() for text in texts]
         outputs = self._network.run([_fit(prefix + text) for text in texts])
         prefix_ids = self._network.ids(prefix) if prefix and outputs else []
         return [self._reading(output, _shared_start(prefix_ids, output.ids)) for output in outputs]
 
-    def _reading(self, output: _Output, start: int) -> Reading:
+    def _reading(self, output: _Output, start: int) -> Embedding:
         """`start` is where the tokens of the text begin, after those of the prefix."""
         import numpy as np
 
@@ -75,7 +182,7 @@ class OnnxEmbedder:
                 word: own[places[0]] if len(places) == 1 else own[places].mean(axis=0)
                 for word, places in self._network.words(output.ids[start:]).items()
             }
-        return Reading((vector / max(float(np.linalg.norm(vector)), 1e-12)).astype(np.float32), words)
+        return Embedding((vector / max(float(np.linalg.norm(vector)), 1e-12)).astype(np.float32), words)
 
 
 class OnnxReranker:

@@ -14,7 +14,7 @@ from smf.index.signals import UNKNOWN, stands_alone
 from smf.index.terms import grammar_words
 from smf.index.view import Located, View
 from smf.index.words import Lexicon
-from smf.models.installed import Models
+from smf.models.runtime import Models
 from smf.recall.adjustments import ADJUSTMENTS
 from smf.recall.channels import CHANNELS
 from smf.recall.habits import Habits

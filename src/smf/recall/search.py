@@ -7,7 +7,7 @@ from typing import Any, ClassVar, TypeVar
 from smf.index.keys import Limits
 from smf.index.view import Located, View
 from smf.index.words import Lexicon
-from smf.models.installed import Models
+from smf.models.runtime import Models
 from smf.recall.pool import Array, Pool
 from smf.recall.query import Query
 

@@ -6,7 +6,7 @@ from time import perf_counter
 
 from smf.index.usage import UsageFailed
 from smf.index.view import View
-from smf.models.installed import Models
+from smf.models.runtime import Models
 from smf.recall import warmth
 from smf.recall.engine import recall
 from smf.recall.habits import Habits, Settle

@@ -1,7 +1,7 @@
 import pytest
 
-from smf.models.llm.chains import parse
 from smf.models.llm.prompts import Prompt, Request
+from smf.models.llm.providers import parse
 from smf.models.llm.router import Router
 from smf.models.llm.shapes import Shape
 from smf.policy.gate import Gate

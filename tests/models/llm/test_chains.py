@@ -3,7 +3,7 @@
 import pytest
 
 from smf.domain.errors import BadInput
-from smf.models.llm.chains import configured, parse
+from smf.models.llm.providers import configured, parse
 
 REMOTE = {"base_url": "https://models.example/v1", "model": "m"}
 

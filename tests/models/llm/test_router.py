@@ -3,9 +3,16 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from smf.models.llm.breaker import BAD_REPLIES_TO_OPEN, FIRST_REST, OUTAGES_TO_OPEN, Breaker, Health
 from smf.models.llm.faults import CapReached, Fault, Kind, NoReply, Unavailable
-from smf.models.llm.health import load_health, save_health
+from smf.models.llm.limits import (
+    BAD_REPLIES_TO_OPEN,
+    FIRST_REST,
+    OUTAGES_TO_OPEN,
+    Breaker,
+    Health,
+    load_health,
+    save_health,
+)
 from tests.fake_models import Status, Text
 
 BLUE = {"colour": "blue"}

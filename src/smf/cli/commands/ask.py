@@ -8,7 +8,7 @@ from smf.cli.app import App, json_option, read_scope_option
 from smf.cli.output import counted, indented, notice, print_json, safe, say, styled
 
 if TYPE_CHECKING:
-    from smf.answer.results import Answer
+    from smf.answer.question import Answer
 
 _QUOTE_TOKENS = 120
 
@@ -25,7 +25,7 @@ def command(app: App, /, words: tuple[str, ...], explain: bool, as_json: bool, *
 
     With no language model configured, print the best evidence.
     """
-    from smf.answer.results import UNAVAILABLE
+    from smf.answer.question import UNAVAILABLE
     from smf.domain.errors import StorageError
 
     answer = app.open().ask(" ".join(words), **options)

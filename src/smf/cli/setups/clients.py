@@ -9,12 +9,11 @@ import click
 from smf.cli.app import App, json_option
 from smf.cli.commands.mcp import server_options
 from smf.cli.output import counted, print_json, say, styled
-from smf.clients.client import Client, known_clients
-from smf.clients.launch import Launch
+from smf.clients.client import Client, Launch, known_clients
 from smf.domain.errors import BadInput
 
 if TYPE_CHECKING:
-    from smf.clients.plan import Change
+    from smf.clients.connecting import Change
 
 
 def _command(client: Client, name: str) -> click.Command:
@@ -49,7 +48,7 @@ def _set_up(
     no_hooks: bool = False,
     **serving: Any,
 ) -> None:
-    from smf.clients import plan
+    from smf.clients import connecting
     from smf.memory import Memory
 
     if capture and serving["read_only"]:
@@ -57,9 +56,9 @@ def _set_up(
     folder, root = Path.cwd() if project else None, Memory.locate(app.root)
     launch = Launch(_pinned(app, root, folder), app.identity, portable=project, **serving)
     if remove:
-        planned = plan.disconnect(client, folder)
+        planned = connecting.disconnect(client, folder)
     else:
-        planned = plan.connect(client, folder, launch, not no_hooks, capture)
+        planned = connecting.connect(client, folder, launch, not no_hooks, capture)
     changes = [change for change in planned if change.file.changed]
     if not as_json:
         _print_changes(changes)
@@ -82,7 +81,7 @@ def _set_up(
 
 def _apply(app: App, changes: list["Change"], launch: Launch | None) -> list[str]:
     """Returns the server's tools. A path that cannot hold a memory stops it before any setting changes."""
-    from smf.clients.probe import probe
+    from smf.clients.connecting import probe
 
     if launch:
         app.open(create=not launch.read_only)

@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING, TypeVar
 from smf.domain.errors import StorageError
 from smf.index import replies
 from smf.index.database import Database
-from smf.models.llm.approval import chains_in
-from smf.models.llm.chains import Chains
-from smf.models.llm.health import load_health, save_health
+from smf.models.llm.limits import load_health, save_health
+from smf.models.llm.providers import Chains, chains_in
 from smf.workspace.workspace import Workspace
 
 if TYPE_CHECKING:

@@ -7,10 +7,8 @@ from typing import Any
 from smf.domain.levels import LEVELS
 from smf.edits.administration import require_owner
 from smf.ingest.enrich.calling import chains_of, require_extra
-from smf.models.llm.approval import approve
-from smf.models.llm.chains import TABLE, TIERS, Chains, parse
 from smf.models.llm.faults import NoReply
-from smf.models.llm.providers import Provider
+from smf.models.llm.providers import TABLE, TIERS, Chains, Provider, approve, parse
 from smf.store.root import configure
 from smf.workspace.workspace import Workspace
 

@@ -6,7 +6,7 @@ from smf.ingest.enrich.extraction import MOST_PASSAGES, RECEIPT_TOKENS
 from smf.ingest.enrich.jobs import Remit
 from smf.ingest.enrich.results import EVOLUTION, EXTRACTION, NAMES, SUMMARIES, Estimate
 from smf.ingest.enrich.run import STAGES
-from smf.models.llm.chains import Chains
+from smf.models.llm.providers import Chains
 
 _LETTERS_IN_A_TOKEN = 3.5
 _INSTRUCTION_TOKENS = 800

@@ -11,7 +11,7 @@ from smf.domain.entities import Entity
 from smf.domain.levels import ALL_SCOPES
 from smf.index.view import View
 from smf.ingest.enrich.clearance import capped
-from smf.models.llm.chains import Chains, Tier
+from smf.models.llm.providers import Chains, Tier
 from smf.workspace.draft import Draft
 from smf.workspace.workspace import Workspace
 

@@ -9,8 +9,8 @@ from typing import Any, Generic, TypeVar
 
 from smf.domain.passages import digest
 from smf.ingest.enrich.jobs import credit
-from smf.models.llm.chains import Tier
 from smf.models.llm.prompts import Request, prompt_beside
+from smf.models.llm.providers import Tier
 from smf.models.llm.router import Router
 from smf.models.llm.shapes import Shape
 

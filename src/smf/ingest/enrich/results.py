@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from smf.domain.results import Retired
-from smf.models.llm.usage import Usage
+from smf.models.llm.limits import Usage
 
 EXTRACTION, NAMES, EVOLUTION, SUMMARIES = "extraction", "names", "evolution", "summaries"
 

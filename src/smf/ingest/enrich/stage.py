@@ -18,9 +18,8 @@ from smf.ingest.enrich.calling import calling, chains_of, require_extra
 from smf.ingest.enrich.clearance import capped
 from smf.ingest.enrich.jobs import Remit
 from smf.ingest.enrich.results import Enriched, Estimate, described
-from smf.models.llm.approval import chains_in
-from smf.models.llm.chains import HOW_TO_ADD, Chains, Tier
-from smf.models.llm.health import load_health
+from smf.models.llm.limits import load_health
+from smf.models.llm.providers import HOW_TO_ADD, Chains, Tier, chains_in
 from smf.store.files import storage_errors
 from smf.workspace.workspace import Workspace
 

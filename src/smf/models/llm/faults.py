@@ -1,9 +1,6 @@
 """The ways in which a call fails, told apart by what is worth doing next."""
 
 import re
-import time
-from collections.abc import Mapping
-from email.utils import parsedate_to_datetime
 from enum import Enum, auto
 from typing import Any
 
@@ -24,7 +21,7 @@ _CAP = re.compile(r"max_?(?:completion_?|output_?|new_)?tokens")
 _UNKNOWN = re.compile(r"unsupported|not supported|unrecogni[sz]ed|unknown|not permitted|unexpected")
 _INPUT = re.compile(r"input|prompt|messages")
 _SAMPLING = re.compile(r"temperature|reasoning|think")
-_RETRY_DELAY = re.compile(r"""retryDelay["']: ["']([\d.]+)s""")
+_RETRY_DELAY = re.compile(r"""retryDelay["']: ["']([0-9]+(?:\.[0-9]+)?)s""")
 
 
 class Kind(Enum):
@@ -82,7 +79,7 @@ class CapReached(NoReply):
     """This command has made as many calls as it may."""
 
 
-def from_status(status: int, headers: Mapping[str, str], body: Any) -> Fault:
+def from_status(status: int, body: Any, retry_after: float | None) -> Fault:
     """Vendors agree on few codes, so a 400 is told apart by its words."""
     words = str(body).lower()
     said = "".join(filter(str.isprintable, one_line(_message(body), _LONGEST_DETAIL)))
@@ -98,7 +95,7 @@ def from_status(status: int, headers: Mapping[str, str], body: Any) -> Fault:
     if status == 413 or (status in (400, 422, 429, 500) and _TOO_LONG.search(words)):
         return Fault(Kind.TOO_LONG, detail)
     if status == 429 or status in _BUSY or status >= 500:
-        return Fault(Kind.OUTAGE, detail, _wait(headers, str(body)))
+        return Fault(Kind.OUTAGE, detail, _wait(retry_after, str(body)))
     if status in (400, 422):
         # These may repeat what was sent or generated, which must not reach a log or a status line.
         if _BAD_GENERATION.search(words):
@@ -121,23 +118,8 @@ def _message(body: Any) -> str:
     return body if isinstance(body, str) and not body.lstrip().startswith("<") else ""
 
 
-def _wait(headers: Mapping[str, str], body: str) -> float | None:
-    delay = _RETRY_DELAY.search(body)
-    asked = (
-        _seconds(headers.get("retry-after-ms"), 0.001),
-        _seconds(headers.get("retry-after")),
-        _until(headers.get("retry-after")),
-        _seconds(delay[1] if delay else None),
-    )
-    return next((min(max(seconds, 0), _LONGEST_WAIT) for seconds in asked if seconds is not None), None)
-
-
-def _seconds(text: str | None, unit: float = 1) -> float | None:
-    return float(text) * unit if text and re.fullmatch(r"[0-9]+(\.[0-9]+)?", text.strip()) else None
-
-
-def _until(date: str | None) -> float | None:
-    try:
-        return parsedate_to_datetime(date or "").timestamp() - time.time()
-    except (ValueError, OverflowError):
-        return None
+def _wait(retry_after: float | None, body: str) -> float | None:
+    """How long the provider asks to be left alone. Gemini says so in the body, and not in a header."""
+    if retry_after is None and (delay := _RETRY_DELAY.search(body)):
+        retry_after = float(delay[1])
+    return None if retry_after is None else min(max(retry_after, 0), _LONGEST_WAIT)

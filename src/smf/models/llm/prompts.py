@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, Generic, TypeVar
 
 from smf.domain.passages import digest
-from smf.models.llm.chains import Tier
+from smf.models.llm.providers import Tier
 
 R = TypeVar("R")
 

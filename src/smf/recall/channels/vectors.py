@@ -12,8 +12,7 @@ from smf.index.nearest import Nearest
 from smf.index.signals import Trait
 from smf.index.terms import grammar_words, terms_of
 from smf.index.vectors import Vectors
-from smf.models.protocols import Embedder, Reading
-from smf.models.runtime import cores
+from smf.models.runtime import Embedder, Embedding, cores
 from smf.recall.channels.words import FAR, NEAR, WIDE
 from smf.recall.entities import MOST_CAPTIONS, PassageScores, passages_for
 from smf.recall.matching import occurrences
@@ -191,11 +190,11 @@ def has_vectors(search: Search) -> bool:
     return embedder is not None and Vectors(search.view.db).model == embedder.identity
 
 
-def begin(search: Search) -> tuple[Nearest, Aside[Reading]]:
+def begin(search: Search) -> tuple[Nearest, Aside[Embedding]]:
     """The model and the scan need no database, so they run while the other channels search."""
     embedder, near = _embedder(search), Nearest(search.view.db, search.limits, search.depth)
 
-    def work() -> Reading:
+    def work() -> Embedding:
         read = embedder.read_query(search.query.meaning)
         near.scan(read.vector)
         return read
@@ -203,7 +202,7 @@ def begin(search: Search) -> tuple[Nearest, Aside[Reading]]:
     return near, Aside(work)
 
 
-def reading(search: Search) -> Reading:
+def reading(search: Search) -> Embedding:
     return search.once(begin)[1].result()
 
 

@@ -1,17 +1,19 @@
 """Workers of a Dask cluster. They need smf and its model, and no access to the files or the memory."""
 
+import hashlib
 import pickle
 import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import distributed
 
-from smf.cluster import remote
-from smf.cluster.workers import R, Spread, T, Unfit
+from smf.cluster.workers import R, Spread, T, Unfit, run_lot
 from smf.domain.errors import StorageError
+from smf.models.runtime import find_models
 
 CONNECT_SECONDS = 10.0
 PATIENCE_SECONDS = 30.0
@@ -40,7 +42,7 @@ class Cluster(Spread):
         self._check_connection()
         # As bytes, since Dask would search a list for its own objects, and unpickle it on the scheduler.
         lot = pickle.dumps((function, items))
-        return partial(self._wait, self._client.submit(remote.run, remote.build(), lot, pure=False))
+        return partial(self._wait, self._client.submit(run, build(), lot, pure=False))
 
     def close(self) -> None:
         self._client.close()
@@ -92,7 +94,7 @@ class Cluster(Spread):
                 f"Start one with `dask worker {self._address}`. Nothing was stored.",
             ) from None
         # A worker that died a moment ago answers with an OSError, and is left to the scheduler.
-        for worker, found in sorted(self._client.run(remote.describe, on_error="return").items()):
+        for worker, found in sorted(self._client.run(describe, on_error="return").items()):
             if not isinstance(found, OSError):
                 _check_worker(worker, found, model)
         self._threads = max(self._count_threads(), 1)
@@ -109,7 +111,7 @@ def _connect(address: str) -> Any:
 
 
 def _check_worker(worker: str, found: tuple[str, str | None] | Exception, model: str | None) -> None:
-    if isinstance(found, Exception) or found[0] != remote.build():
+    if isinstance(found, Exception) or found[0] != build():
         raise StorageError(
             f"The worker at {worker} does not run the same build of smf as this machine.",
             "Install the same one there and restart it. Nothing was stored.",
@@ -119,3 +121,29 @@ def _check_worker(worker: str, found: tuple[str, str | None] | Exception, model:
             f"The worker at {worker} has {found[1] or 'no embedding model'}, and this machine has {model}.",
             "Run `smf setup embeddings` there with the same model, or use --no-embed. Nothing was stored.",
         )
+
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+@cache
+def build() -> str:
+    """Two checkouts may share a version number and still extract differently, so the files are compared."""
+    digest = hashlib.sha256()
+    for part in ("cluster", "domain", "extract", "models", "sources"):
+        for path in sorted((_PACKAGE / part).rglob("[!.]*")):
+            if path.is_file() and path.suffix != ".pyc":
+                digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+def describe() -> tuple[str, str | None]:
+    embedder = find_models().embedder
+    return build(), embedder.identity if embedder else None
+
+
+def run(wanted: str, lot: bytes) -> bytes:
+    """A worker may have joined since all were checked."""
+    if wanted != build():
+        raise Unfit("one runs another build of smf")
+    return pickle.dumps(run_lot(*pickle.loads(lot)))

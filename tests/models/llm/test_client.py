@@ -1,3 +1,4 @@
+import asyncio
 import json
 import time
 from email.utils import formatdate
@@ -215,6 +216,59 @@ def test_ollama_is_asked_for_what_fits_its_usual_context_unless_the_user_says_ot
     assert [seen.body["reasoning_effort"] for seen in model.seen] == ["none", "low"]
     assert (usual.chains.prompt_tokens, own.chains.prompt_tokens) == (1500, 6000)
     assert all(vendor.options.get("temperature") != 0 for vendor in vendors().values())
+
+
+@both_wires
+def test_thinking_tags_inside_a_reply_are_part_of_it(kind, model, route):
+    model.usually = {"colour": "the <think>pale</think> blue <think>"}
+    assert route(model.provider(kind=kind)).ask().value.colour == "the <think>pale</think> blue <think>"
+
+
+def test_a_compatible_server_may_send_the_choices_alone(model, route):
+    model.usually = Status(200, {"choices": [{"message": {"content": json.dumps(BLUE)}}]})
+    assert route(model.provider()).ask().value.colour == "blue"
+
+
+def test_a_filter_that_adds_its_reason_is_a_refusal(model, route):
+    model.usually = Status(200, {"choices": [{"finish_reason": "content_filter: PROHIBITED_CONTENT"}]})
+    with pytest.raises(Unusable, match="refused"):
+        route(model.provider(kind="gemini")).ask()
+
+
+@both_wires
+def test_a_huge_reply_is_not_read(kind, model, route):
+    model.usually = {"colour": "b" * (9 << 20)}
+    with pytest.raises(Unavailable, match="connection broke"):
+        route(model.provider(kind=kind), retries=0).ask()
+
+
+@both_wires
+def test_a_server_that_is_down_is_named(kind, model, route):
+    model.stop()
+    with pytest.raises(Unavailable, match=f"cannot connect to {model.url}"):
+        route(model.provider(kind=kind), retries=0).ask()
+
+
+def test_the_users_output_settings_go_beside_the_schema(model, route):
+    route(model.provider(kind="anthropic", options={"output_config": {"effort": "low"}})).ask()
+    assert model.seen[0].body["output_config"]["effort"] == "low"
+    assert model.seen[0].schema["required"] == ["colour"]
+
+
+@both_wires
+def test_without_schemas_the_one_system_message_describes_the_shape(kind, model, route):
+    model.script = [bad_request("json_schema is not supported"), BLUE]
+    assert route(model.provider(kind=kind)).ask().value.colour == "blue"
+    assert model.seen[-1].schema is None
+    assert '"required": ["colour"]' in model.seen[-1].system
+    assert model.seen[-1].data == {"thing": "sky"}
+
+
+def test_a_caller_may_be_running_an_event_loop(model, route):
+    async def ask():
+        return route(model.provider()).ask()
+
+    assert asyncio.run(ask()).model == "p0:m"
 
 
 def test_a_reply_that_was_all_thinking_names_the_setting(model, route):

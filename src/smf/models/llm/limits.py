@@ -1,12 +1,56 @@
-"""A provider's circuit breaker: closed while it works, open while it rests, half-open for one trial call."""
+"""Counting calls and tokens, and stopping at the cap."""
 
+import json
 import threading
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
 from typing import Literal
 
-from smf.models.llm.faults import ABOUT_THE_REQUEST, PASSING, Fault, Kind
+from smf.models.llm.faults import ABOUT_THE_REQUEST, PASSING, CapReached, Fault, Kind
+from smf.store import files
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """What one command asked of one model. Tokens are as the provider counted them."""
+
+    model: str
+    calls: int = 0
+    cached: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class Meter:
+    def __init__(self, max_calls: int) -> None:
+        self.max_calls = max_calls
+        self._lock = threading.RLock()
+        self._by_model: dict[str, Usage] = {}
+
+    @property
+    def usage(self) -> tuple[Usage, ...]:
+        with self._lock:
+            return tuple(self._by_model.values())
+
+    @property
+    def calls(self) -> int:
+        return sum(usage.calls for usage in self.usage)
+
+    def spend(self, model: str) -> None:
+        with self._lock:
+            if self.calls >= self.max_calls:
+                raise CapReached(f"The cap of {self.max_calls:,} model calls for one command was reached.")
+            self.add(model, calls=1)
+
+    def add(self, model: str, **amounts: int) -> None:
+        with self._lock:
+            held = self._by_model.get(model, Usage(model))
+            self._by_model[model] = replace(
+                held, **{name: getattr(held, name) + amount for name, amount in amounts.items()}
+            )
+
 
 State = Literal["closed", "open", "half-open"]
 
@@ -107,3 +151,36 @@ class Breaker:
         if self._clock() >= self.health.open_until:
             self.health.rest = min(self.health.rest * 2 or FIRST_REST, LONGEST_REST)
             self.health.open_until = self._clock() + self.health.rest
+
+
+_FILE = "providers.json"
+
+
+def load_health(folder: str) -> dict[str, Health]:
+    """The file is only a hint: without it every breaker starts closed."""
+    try:
+        held = json.loads(files.read_bytes(f"{folder}/{_FILE}") or b"{}")
+        return {
+            identity: Health(
+                int(own["outages"]),
+                float(own["rest"]),
+                float(own["open_until"]),
+                float(own["held_until"]),
+                str(own["reason"]),
+            )
+            for identity, own in held.items()
+        }
+    except (OSError, ValueError, TypeError, KeyError, AttributeError):
+        return {}
+
+
+def save_health(folder: str, health: Mapping[str, Health]) -> None:
+    """A provider's own words are left out, because they may repeat text that is later forgotten."""
+    ailing = {
+        identity: asdict(replace(own, reason=own.reason.partition(": ")[0]))
+        for identity, own in health.items()
+        if own.rest or own.outages or own.held_until
+    }
+    if ailing or load_health(folder):
+        with suppress(OSError):
+            files.replace_file(f"{folder}/{_FILE}", json.dumps(ailing).encode())

@@ -8,10 +8,9 @@ from pathlib import Path
 import pytest
 
 from smf import BadInput, StorageError
-from smf.clients import plan
-from smf.clients.client import known_clients
+from smf.clients import connecting
+from smf.clients.client import Launch, known_clients
 from smf.clients.json_text import JsonText
-from smf.clients.launch import Launch
 
 CLIENTS = {client.name: client for client in known_clients()}
 CLAUDE, CURSOR, CODEX = CLIENTS["claude-code"], CLIENTS["cursor"], CLIENTS["codex"]
@@ -34,11 +33,11 @@ def saved(changes):
 
 
 def connect(client, launch=LAUNCH, capture=False, project=None):
-    return saved(plan.connect(client, project, launch, True, capture))
+    return saved(connecting.connect(client, project, launch, True, capture))
 
 
 def disconnect(client):
-    return saved(plan.disconnect(client, None))
+    return saved(connecting.disconnect(client, None))
 
 
 def written(path, content):
@@ -180,7 +179,7 @@ def test_linked_settings_stay_linked_and_keep_their_mode(tmp_path):
 
 
 def test_settings_that_the_client_saved_meanwhile_are_not_overwritten():
-    changes = plan.connect(CURSOR, None, LAUNCH, True, False)
+    changes = connecting.connect(CURSOR, None, LAUNCH, True, False)
     path = written(CURSOR.server_file(None), '{"theirs": 1}')
     with pytest.raises(StorageError, match="meanwhile"):
         saved(changes)
