@@ -8,7 +8,8 @@ from smf.index.database import Database
 from smf.index.keys import Limits, key_of
 from smf.index.nearest import nearest
 from smf.index.rows import drop_vectors
-from smf.index.vectors import FILE, Sheets, Vectors, Waiting, layout, sketch_bits
+from smf.index.sheets import FILE, Sheets, layout
+from smf.index.vectors import FILE, Sheets, Vectors, Waiting, sketch_bits
 from smf.models.runtime import find_models
 from tests import tiny_model
 
@@ -19,8 +20,7 @@ NUMBERS = np.arange(TEXTS)
 
 @pytest.fixture(autouse=True)
 def small_sheets(monkeypatch):
-    monkeypatch.setattr("smf.index.vectors.PER_SHEET", 32)
-    monkeypatch.setattr("smf.index.nearest.PER_SHEET", 32)
+    monkeypatch.setattr("smf.index.sheets.PER_SHEET", 32)
 
 
 def put(db, keys, vectors):

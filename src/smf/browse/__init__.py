@@ -1,1 +1,1 @@
-"""Reading by reference rather than by search: entities, lists and the graph."""
+"""Reading by reference rather than by search: entities, the graph, decisions and their history."""

@@ -18,7 +18,9 @@ from smf.store import audiences, audit
 
 
 def overview(view: View) -> Access:
-    """An audience in which the reader sees nothing is not there for them."""
+    """The listed people and each audience's folder. A protected one that shows the reader nothing is left
+    out.
+    """
     store = view.index.store
     counts = counts_by_audience(view)
     folders = {".": "", **{folder: os.path.basename(folder) for folder in audiences.folders(store.root)}}
@@ -35,6 +37,7 @@ def overview(view: View) -> Access:
 
 
 def visibility(view: View, entity: Entity) -> Visibility:
+    """An entity's level and scope, and which of the listed people may read it."""
     settings, audience = view.index.store.settings, entity.address.audience
     readers = (access.reader_for(settings, name, SHARED) for name in access.listed_people(settings))
     allowed = (
@@ -51,7 +54,7 @@ def visibility(view: View, entity: Entity) -> Visibility:
 
 
 def scopes(view: View, usual: Reader) -> list[Scope]:
-    """`usual` is the reader as they are without `--scope`."""
+    """The scopes, with how many entities each holds. `usual` is the reader as they are without `--scope`."""
     counts: dict[str | None, int] = dict.fromkeys([None, usual.scope, *sorted(usual.retired)], 0)
     counts.update(counts_by_scope(View(view.index, usual)))
     return [
@@ -62,7 +65,7 @@ def scopes(view: View, usual: Reader) -> list[Scope]:
 
 
 def audit_trail(view: View, entity: Entity | None) -> Iterator[Audited]:
-    """Newest first. One who reads under a name gets their own writes, and those to what they may see."""
+    """The recorded writes, newest first. A named reader gets their own, and those to what they may see."""
     identity = view.reader.identity
     for line in audit.newest_first(view.index.store.root):
         changed, removed = line.get("changed", []), line.get("removed", 0)

@@ -30,6 +30,7 @@ from smf.index.view import View
 
 T = TypeVar("T")
 Tellings = Iterator[tuple[Statement, Standing]]
+"""Statements, each with where it stands."""
 IN_FORCE = (CURRENT, DISPUTED, OPEN)
 _CLOSED = {"done": DONE, "completed": DONE, "closed": DONE, "cancelled": CANCELLED, "canceled": CANCELLED}
 _BY_EDGES = ("decided_by", "owned_by")
@@ -37,7 +38,7 @@ _BY_EDGES = ("decided_by", "owned_by")
 
 @dataclass(frozen=True, slots=True)
 class Filter:
-    """`since`, `until` and `as_of` are inclusive. With any of them, the undated are left out."""
+    """What to list. The dates are inclusive, and with any of them the undated are left out."""
 
     all: bool = False
     person: str | None = None
@@ -48,7 +49,7 @@ class Filter:
 
 
 def decisions(view: View, wanted: Filter) -> Listing[Decision]:
-    """Oldest first."""
+    """The decisions that match, oldest first."""
 
     def listed(tellings: Tellings) -> list[Decision]:
         return [decision(view, *each) for each in tellings if wanted.all or each[1].status in IN_FORCE]
@@ -57,7 +58,7 @@ def decisions(view: View, wanted: Filter) -> Listing[Decision]:
 
 
 def commitments(view: View, wanted: Filter, today: str, *, overdue: bool = False) -> Listing[Commitment]:
-    """The soonest due first, then the rest, oldest first."""
+    """The commitments that match: the soonest due first, then those without a due date, oldest first."""
 
     def listed(tellings: Tellings) -> list[Commitment]:
         found = (commitment(view, *telling, wanted.as_of or today) for telling in tellings)
@@ -124,7 +125,7 @@ def commitment_status(statement: Statement, standing: Standing) -> str:
 
 
 def first_tellings(standings: Standings, found: list[Statement]) -> Tellings:
-    """Oldest first. What was said several times comes once, under its first date."""
+    """The statements, oldest first. What was said several times comes once, under its first date."""
     folded: set[str] = set()
     for statement in sorted(found, key=lambda each: (each.moment, each.entity.number, each.id)):
         if statement.ref not in folded and standings.held_then(statement.time):
@@ -134,12 +135,14 @@ def first_tellings(standings: Standings, found: list[Statement]) -> Tellings:
 
 
 def owed_by(standings: Standings, person: Entity) -> Tellings:
+    """The commitments that a person owns, oldest first."""
     view = standings.view
     found = statements.recorded(view, COMMITMENT, statements.touching(view, person))
     return first_tellings(standings, list(filter(_by_person(view, person.ref), found)))
 
 
 def people(view: View, statement: Statement) -> tuple[str, ...]:
+    """Who made a decision or owns a commitment, by the names that they go by now."""
     names = [receipts.shown_name(view, name) for name in statement.by]
     for relation in () if names or statement.id else _BY_EDGES:
         names += [near.entity.title for near in neighbours(view, statement.entity, relation=relation)]
@@ -147,7 +150,7 @@ def people(view: View, statement: Statement) -> tuple[str, ...]:
 
 
 def _listing(view: View, kind: str, wanted: Filter, listed: Callable[[Tellings], list[T]]) -> Listing[T]:
-    """For a known person, only the statements that name or link to them are read."""
+    """Filter and list one kind. For a known person, only the statements that name or link to them are read."""
     tests: list[Callable[[Statement], bool]] = []
     if wanted.person is not None:
         tests.append(_by_person(view, wanted.person))
@@ -168,7 +171,7 @@ def _listing(view: View, kind: str, wanted: Filter, listed: Callable[[Tellings],
 
 
 def _by_person(view: View, name: str) -> Callable[[Statement], bool]:
-    """A first or last name is enough, unless somebody is called just that."""
+    """A test for a person's statements. A first or last name will do, unless somebody is called just that."""
     known = receipts.person(view, name)
     wanted = name_key(known.title if known else name)
 

@@ -1,4 +1,4 @@
-"""Showing one entity or passage, and listing a type."""
+"""Showing one entity or passage, listing entities, and completing a word that someone is typing."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -18,18 +18,20 @@ from smf.index.terms import grammar_words, is_unspaced, terms_of, words_of
 from smf.index.view import View, quote_of
 from smf.index.words import Lexicon
 
-MOST_EDGES = 500
+_MOST_EDGES = 500
 _NEIGHBOURS = 2
 _LATEST_CHANGES = 20
 _MOST_WORDS = 12
-_SHORTEST = 2
+_SHORTEST_COMPLETED = 2
 _LONGEST_ENDING = 5
-"""A term is a stem, so what is typed may already be this much longer than it."""
+"""A term is a stem, so what is typed may already be this many letters longer than its term."""
 _PASSAGES_READ = 30
 
 
 @dataclass(frozen=True, slots=True)
 class Card:
+    """An entity in a list."""
+
     ref: str
     title: str
     type: str
@@ -40,12 +42,16 @@ class Card:
 
 @dataclass(frozen=True, slots=True)
 class Directory:
+    """One page of a list of entities, and how many there are in all."""
+
     entities: tuple[Card, ...]
     total: int
 
 
 @dataclass(frozen=True, slots=True)
 class Page:
+    """An entity for reading on a screen: one stretch of its passages, however many it has."""
+
     entity: Card
     scope: str | None
     aliases: tuple[str, ...]
@@ -59,11 +65,12 @@ class Page:
     """The passage that the reference names or, if it names a fact, cites."""
     evidence: tuple[Quote, ...]
     provenance: tuple[Change, ...]
-    """The latest few, oldest first."""
+    """The latest few changes, oldest first."""
     brief: Brief | None
 
 
 def list_type(view: View, word: str) -> list[Listed]:
+    """The entities of a type or subtype, oldest first."""
     kind, subtype = view.schema.resolve_type(word)
     # `topic` is a word for the whole type; `person` picks a subtype, which a hand-made actor may lack.
     wanted = (subtype, None) if kind.subtypes[:1] == (subtype,) and kind.role == "who" else (subtype,)
@@ -71,6 +78,7 @@ def list_type(view: View, word: str) -> list[Listed]:
 
 
 def show(view: View, ref: str, today: str) -> Shown:
+    """An entity in full, or one passage with its neighbours."""
     entity, passage_id = resolve_passage(view, ref)
     node = _with_protected_sections(view, entity)
     meta, passages, text, speaker, time = node.meta, node.passages, _whole_text(node), None, node.meta.time
@@ -93,14 +101,14 @@ def show(view: View, ref: str, today: str) -> Shown:
         speaker=speaker,
         passages=tuple(quote_of(entity, passage) for passage in passages),
         evidence=_evidence(view, node),
-        edges=tuple(neighbour.edge_from(entity) for neighbour in neighbours(view, entity, MOST_EDGES)),
+        edges=tuple(neighbour.edge_from(entity) for neighbour in neighbours(view, entity, _MOST_EDGES)),
         provenance=_changes(node),
         brief=None if passage_id else brief(view, entity, today),
     )
 
 
 def page(view: View, ref: str, offset: int | None, limit: int, today: str) -> Page:
-    """Without an offset, the stretch lies around the passage that is named."""
+    """A stretch of an entity's passages. Without an offset, it lies around the passage that is named."""
     entity, inner = resolve_passage(view, ref)
     node = _with_protected_sections(view, entity)
     at = None if inner is None else _position_of(node, inner)
@@ -123,7 +131,7 @@ def page(view: View, ref: str, offset: int | None, limit: int, today: str) -> Pa
 
 
 def directory(view: View, words: str, type_word: str | None, offset: int, limit: int) -> Directory:
-    """The undated first, as people and topics are, by name; then the newest first."""
+    """The entities with each of the words in a name: the undated by name, then the rest newest first."""
     parts = name_key(words).split()[:_MOST_WORDS]
     type_name = None if type_word is None else view.schema.resolve_type(type_word)[0].name
     found, total = with_name_parts(view, parts, type_name, offset, limit)
@@ -131,16 +139,19 @@ def directory(view: View, words: str, type_word: str | None, offset: int, limit:
 
 
 def completed(view: View, query: str) -> str:
-    """Unchanged if its last word is finished, is known as it is, or begins none that the reader sees."""
+    """The query with its last word finished, from the words that the reader sees.
+
+    It is unchanged if that word is already finished, is known as it is, or begins no such word.
+    """
     word = next(reversed(words_of(query)), "")
-    if len(word) < _SHORTEST or not query.endswith(word) or is_unspaced(word) or word.isdigit():
+    if len(word) < _SHORTEST_COMPLETED or not query.endswith(word) or is_unspaced(word) or word.isdigit():
         return query
     typed, lexicon = word.casefold(), Lexicon(view.index.words, view.circles)
     if typed in grammar_words() or any(map(lexicon.frequency, terms_of(word))):
         return query
     if view.named(word) or speakers_called(view, {typed}):
         return query
-    stems = [typed[:-cut] for cut in range(1, _LONGEST_ENDING + 1) if len(typed) - cut > _SHORTEST]
+    stems = [typed[:-cut] for cut in range(1, _LONGEST_ENDING + 1) if len(typed) - cut > _SHORTEST_COMPLETED]
     for terms in (lexicon.starting(typed), *([stem] for stem in stems)):
         passages = view.passages(lexicon.search(dict.fromkeys(terms, 1.0), _PASSAGES_READ)).values()
         said = (each.casefold() for located in passages for each in words_of(located.passage.text))
@@ -150,6 +161,7 @@ def completed(view: View, query: str) -> str:
 
 
 def _position_of(node: Node, passage_id: str) -> int:
+    """Where a passage is, given its id, its turn, or the id of a fact that cites it."""
     if fact := node.ledger.facts.get(passage_id):
         passage_id = fact.passage
     for field in ("id", "turn"):

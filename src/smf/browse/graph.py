@@ -1,4 +1,4 @@
-"""Walking the graph outwards from an entity, and finding a way between two."""
+"""Exploring the graph: walking outwards, finding a path, and drawing the neighbourhood of an entity."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -19,6 +19,7 @@ MOST_ENTITIES = 200
 """What a walk returns unless told otherwise, and so the most edges that it follows from any one entity."""
 _LONGEST_PATH = 12
 _Trail = dict[str, tuple[Entity, Edge | None]]
+"""Each entity that a search has reached, by reference, with the edge that led to it."""
 _FOLLOWED = 24
 """How many edges of each neighbour are looked at, to find those between two neighbours."""
 _HUBS_TRIED = 50
@@ -55,6 +56,7 @@ class Neighbourhood:
 
 
 def walk(view: View, ref: str, depth: int, limit: int, relation: str | None) -> Walk:
+    """The entities within `depth` edges of one, nearest first, and the edges that reach them."""
     if depth < 1 or limit < 1:
         raise BadInput("A walk's depth and limit must be at least 1.")
     relation = relation and view.schema.resolve_relation(relation)
@@ -83,7 +85,7 @@ def walk(view: View, ref: str, depth: int, limit: int, relation: str | None) -> 
 
 
 def path(view: View, source_ref: str, target_ref: str) -> Route:
-    """Searches from both ends, always widening the smaller side."""
+    """A shortest path between two entities. It searches from both ends, always widening the smaller side."""
     source, target = resolve(view, source_ref), resolve(view, target_ref)
     trails: list[_Trail] = [{source.ref: (source, None)}, {target.ref: (target, None)}]
     frontiers = [[source], [target]]
@@ -106,7 +108,10 @@ def listed(entity: Entity) -> Listed:
 def neighbourhood(
     view: View, ref: str | None, type_name: str | None, words: str, offset: int, limit: int
 ) -> Neighbourhood:
-    """Each type gets a fair share of the places, so that a thousand meetings never crowd out one person."""
+    """As much of the graph around an entity as one picture can show, with the rest counted in groups.
+
+    Each type gets a fair share of the places, so that a thousand meetings never crowd out one person.
+    """
     centre = _busiest(view) if ref is None else resolve(view, ref)
     near = [each for each in neighbours(view, centre) if _matches(each, type_name, name_key(words).split())]
     by_type = _by_type(near)
@@ -131,7 +136,7 @@ def neighbourhood(
 
 
 def _widen(view: View, frontier: list[Entity], trail: _Trail, goals: _Trail) -> list[Entity]:
-    """It stops where it meets the other side, so that the rest of a wide frontier is never read."""
+    """Follow the frontier's edges one step, and stop as soon as one reaches the other side's `goals`."""
     following = []
     for entity in frontier:
         for neighbour in neighbours(view, entity):
@@ -185,7 +190,7 @@ def _vertex(view: View, entity: Entity) -> Vertex:
 
 
 def _busiest(view: View) -> Entity:
-    """Periods are left out: everything is joined to one, which says little."""
+    """The most linked entity. Periods and sources come last, since everything is joined to one."""
     found = most_linked(view, _HUBS_TRIED) or by_address(view, 1)
     if not found:
         raise NotFound("The memory is empty, so it has no graph yet.", "Import something first.")

@@ -1,4 +1,4 @@
-"""The chain of statements that one belongs to."""
+"""How things came to stand as they do: the history of a statement, and the brief of a person or topic."""
 
 from smf.browse import decisions, receipts
 from smf.browse.decisions import IN_FORCE, first_tellings, status_of
@@ -22,7 +22,10 @@ _CONSIDERED = 200
 
 
 def history(view: View, ref: str) -> History:
-    """For a person, topic or source: the chains of everything that is said of it, or in it."""
+    """A statement, with all that it replaced and all that replaced it.
+
+    For a person, topic or source, it is the history of everything that is said of it or in it.
+    """
     entity, inner = resolve_passage(view, ref)
     standings = Standings(view)
     chain = {statement.ref: statement for statement in _starts(view, entity, inner)}
@@ -37,6 +40,7 @@ def history(view: View, ref: str) -> History:
 
 
 def brief(view: View, entity: Entity, today: str) -> Brief | None:
+    """A person or topic on one screen: what is true, decided and owed. None for any other entity."""
     if view.schema.types[entity.address.type].role not in _ROLES:
         return None
     standings = Standings(view)
@@ -60,6 +64,7 @@ def brief(view: View, entity: Entity, today: str) -> Brief | None:
 
 
 def version(standings: Standings, statement: Statement, standing: Standing) -> Version:
+    """One statement as an entry in a history."""
     view = standings.view
     earlier = [r for r in standings.relations(statement) if not r.other_is_new and r.verdict != DUPLICATES]
     latest = max(earlier, key=lambda relation: relation.other.moment, default=None)
@@ -92,6 +97,7 @@ def concerning(view: View, entity: Entity, limit: int = _LONGEST_CHAIN) -> list[
 
 
 def _starts(view: View, entity: Entity, inner: str | None) -> list[Statement]:
+    """The statements from which the history of a reference is traced."""
     if inner is None:
         if own := statements.held_by(view, entity):
             return [own]

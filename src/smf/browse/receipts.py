@@ -1,4 +1,4 @@
-"""The passages that prove a statement, and the people and topics that it names."""
+"""The passages that are the evidence for a statement, and the people that it names."""
 
 from collections.abc import Iterable
 
@@ -12,13 +12,14 @@ _MOST_EVIDENCE = 6
 
 
 def located_evidence(view: View, statement: Statement) -> list[Located]:
-    """One that was written by hand is its own evidence."""
+    """The passages that a statement cites. One that was written by hand is its own evidence."""
     if not statement.evidence:
         return view.passages_of(statement.entity)[:1]
     return list(filter(None, map(view.cited, statement.evidence)))
 
 
 def evidence(view: View, tellings: Iterable[Statement], status: str = CURRENT) -> tuple[Hit, ...]:
+    """The first few passages that the statements cite, as hits."""
     shown = status if status in (SUPERSEDED, DISPUTED) else CURRENT
     hits: dict[str, Hit] = {}
     for statement in tellings:
@@ -34,6 +35,7 @@ def hit_of(located: Located, score: float, status: str = CURRENT) -> Hit:
 
 
 def person(view: View, name: str) -> Entity | None:
+    """The person or organisation that a name, or another spelling of it, means."""
     folder = view.schema.find_folder("who")
     return next(iter(view.named(name, folder) or by_likeness(view, name, folder)), None) if folder else None
 

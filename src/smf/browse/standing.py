@@ -1,4 +1,7 @@
-"""Where a statement stands, derived for one reader and one date from the verdicts that they may see."""
+"""Where a statement stands: in force, replaced, disputed or closed.
+
+This is never stored. It is worked out for one reader and one date, from the verdicts that they may see.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -27,12 +30,15 @@ from smf.index.graph import may_have_stated, neighbours
 from smf.index.view import Located, View
 
 NEVER_IN_FORCE = ("proposed", "rejected", "draft")
+"""The statuses of a decision record that has not taken effect."""
 _ENDED = ("superseded", "deprecated")
 _STATED_BY_EDGE = {"updates": facts.REPLACES, "extends": ENRICHES, "contradicts": CONTRADICTS}
 _MOST_REACHED = 30
 
 
 class Relation(NamedTuple):
+    """A verdict between one statement and `other`, as seen from the first."""
+
     verdict: str
     other: Statement
     other_is_new: bool
@@ -42,7 +48,7 @@ class Relation(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Standing:
-    """Each list is in order of time."""
+    """Where one statement stands. Each tuple is in order of time."""
 
     status: str = CURRENT
     replaced_by: tuple[Statement, ...] = ()
@@ -51,7 +57,7 @@ class Standing:
     enrichments: tuple[Statement, ...] = ()
     """What it adds to, and what adds to it."""
     copies: tuple[Statement, ...] = ()
-    """Other tellings of the same thing, in the same span of its history."""
+    """The other times that the same thing was said, with no replacement in between."""
     closed: Relation | None = None
     """What completed or cancelled a commitment."""
     is_reinstated: bool = False
@@ -60,7 +66,7 @@ class Standing:
 
 
 class Standings:
-    """It lasts as long as its view, and remembers what it has worked out."""
+    """Works out standings as of one date, and remembers them. It lasts as long as its view."""
 
     def __init__(self, view: View, as_of: str | None = None) -> None:
         self.view = view
@@ -123,13 +129,13 @@ class Standings:
         )
 
     def of_passage(self, located: Located) -> list[tuple[Statement, Standing]]:
-        """For each statement of a passage; for the passage itself if it has none, or was corrected."""
+        """The standing of each statement in a passage, or of the passage if it has none or was corrected."""
         whole = statements.of_passage(located)
         drawn = [] if self.corrections(whole) else self.drawn_from(located)
         return [(statement, self.of(statement)) for statement in drawn or [whole]]
 
     def drawn_from(self, located: Located) -> list[Statement]:
-        """A corrected passage still says whatever its correction left as it was."""
+        """A passage's statements, with those of its earlier wordings that no correction touched."""
         earlier = self._reached(statements.of_passage(located), _is_wrong_wording)
         passages = filter(None, (self.view.cited(each.ref) for each in earlier if each.kind == PASSAGE))
         untouched = (each for passage in passages for each in statements.citing(self.view, passage))
@@ -137,17 +143,18 @@ class Standings:
         return [*statements.citing(self.view, located), *kept]
 
     def corrections(self, statement: Statement) -> list[Statement]:
-        """Its correction, the correction of that, and so on."""
+        """The statement's correction, the correction of that, and so on."""
         return self._reached(statement, lambda r: r.verdict == CORRECTS and r.other_is_new)
 
     def present(self, statement: Statement) -> list[Statement]:
-        """What holds at the end of its chain of replacements."""
+        """The statements at the end of its chain of replacements."""
         return [each for each in self._reached(statement, _is_successor) if not self.of(each).replaced_by]
 
     def relations(self, statement: Statement) -> list[Relation]:
-        """One for each other statement. A person's verdict beats a machine's, and a later an earlier.
+        """One relation for each other statement. A person's verdict beats a machine's, and a later an
+        earlier.
 
-        What was wrongly worded never held, so a correction counts on every date.
+        What was wrongly worded never held, so a correction counts whatever the date asked about.
         """
         found = self._all_relations(statement)
         return [each for each in found if each.verdict == CORRECTS or self.held_then(each.other.time)]
@@ -164,7 +171,7 @@ class Standings:
         return self._relations[statement.ref]
 
     def _verdicts(self, statement: Statement) -> list[tuple[Verdict, bool]]:
-        """Each with whether the statement is its `old`."""
+        """The verdicts that name the statement, each with whether the statement is its `old` end."""
         if statement.ref not in self._stored:
             own = statements.spellings(self.view, statement.entity, statement.id)
             refs = {*own, *statement.evidence[:1]}
@@ -209,6 +216,7 @@ class Standings:
         return found
 
     def _reached(self, statement: Statement, follows: Callable[[Relation], bool]) -> list[Statement]:
+        """The other statements that are reached by following the relations which pass a test."""
         found = {statement.ref: statement}
         waiting = [statement]
         while waiting and len(found) < _MOST_REACHED:
@@ -219,13 +227,16 @@ class Standings:
         return list(found.values())[1:]
 
     def _successors(self, statement: Statement, copies: list[Statement]) -> list[Statement]:
-        """What replaced a copy replaces this too, unless this was said again afterwards."""
+        """What replaced the statement. What replaced a copy counts too, unless the statement came later."""
         own = [relation.other for relation in self.relations(statement) if _is_successor(relation)]
         inherited = (r.other for copy in copies for r in self.relations(copy) if _is_successor(r))
         return own + [other for other in inherited if other.moment > statement.moment]
 
     def _same_span(self, statement: Statement, copy: Statement, changes: set[float]) -> bool:
-        """`changes` holds the moments at which any of the tellings was replaced."""
+        """Whether nothing replaced the earlier of the two before the later was said.
+
+        `changes` holds the moments at which the statement or any copy was replaced.
+        """
         earlier, later = sorted((statement, copy), key=lambda each: each.moment)
         ends = [each.moment for each in self._successors(earlier, [])]
         ends += [moment for moment in changes if moment > earlier.moment]

@@ -1,4 +1,4 @@
-"""The index's SQLite file."""
+"""The index's SQLite file: opening it, running statements, and telling its failures apart."""
 
 import mmap
 import os
@@ -13,7 +13,7 @@ from smf.store import files
 
 FILE = "rows.sqlite"
 OLDEST_SQLITE = (3, 34)
-"""RHEL 9 has this one, so no query may use syntax that came later."""
+"""RHEL 9 has this version, so no query may use syntax that came later."""
 _UNWRITABLE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
 _BUSY_SECONDS = 60.0
 _PRAGMAS = (
@@ -55,8 +55,10 @@ def _code_of(failure: Exception) -> int:
 
 
 class Database:
+    """One connection. The tables are made on first use, from the scripts in `tables/`."""
+
     def __init__(self, folder: str, recipe: str, *, in_memory: bool = False) -> None:
-        """`recipe` names all else that the rows depend on; rows made by another recipe are damaged."""
+        """`recipe` sums up the code and schema that make the rows. Rows of another recipe raise `Damaged`."""
         if sqlite3.sqlite_version_info < OLDEST_SQLITE:
             raise StorageError(
                 f"This Python has SQLite {sqlite3.sqlite_version}, and smf needs "
@@ -85,6 +87,7 @@ class Database:
         self._connection.close()
 
     def was_replaced(self) -> bool:
+        """Whether another process has deleted the file, or put a new one in its place."""
         try:
             return self._inode is not None and os.stat(self._path).st_ino != self._inode
         except OSError:
@@ -118,6 +121,7 @@ class Database:
 
     @contextmanager
     def transaction(self, *, write: bool = True) -> Iterator[None]:
+        """Begin a transaction, or join the one that is open."""
         if self._connection.in_transaction:
             yield
             return
@@ -129,7 +133,7 @@ class Database:
             self._connection.rollback()
 
     def mapped(self, path: str, size: int) -> mmap.mmap:
-        """The start of a file beside the rows. It stays mapped, which spares each search its page faults."""
+        """Map the first `size` bytes of a file. The mapping is kept, to spare each search its page faults."""
         with open(path, "rb") as file:
             status = os.fstat(file.fileno())
             if self._mapping is None or self._mapping[0] != (status.st_ino, min(size, status.st_size)):
@@ -137,7 +141,7 @@ class Database:
         return self._mapping[1]
 
     def scrub(self) -> None:
-        """Leave no deleted byte in the write-ahead log; `secure_delete` sees to the main file."""
+        """Empty the write-ahead log of deleted text. `secure_delete` does the same for the main file."""
         self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _prepare(self, recipe: str) -> None:

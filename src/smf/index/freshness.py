@@ -12,8 +12,11 @@ from smf.store.changes import News
 from smf.store.tree import Store
 
 ALWAYS_SCANNED = 50
+"""Up to this many entities, every read compares them all with their files."""
 SCANNED_UNASKED = 3_000
-"""Beyond this many entities, an edit inside one is noticed when it is a hit, by a watcher or by `sync`."""
+"""Up to this many, a process scans when it first reads, and now and then afterwards. In a larger memory, a
+hand edit is noticed when the entity is a hit, by a watcher, or by `sync`.
+"""
 # A process that stays open spends at most a twentieth of its time scanning.
 _REST_PER_SCAN = 20
 _STATE = "seen"
@@ -21,7 +24,7 @@ _STATE = "seen"
 
 @dataclass(frozen=True, slots=True)
 class Seen:
-    """The outward state of a memory: while it stays the same, only hand edits can have happened."""
+    """The change log's position, git's head and the folders' times. Only a hand edit leaves all unchanged."""
 
     position: str | None
     head: str
@@ -30,10 +33,14 @@ class Seen:
 
 @dataclass(frozen=True, slots=True)
 class Backlog:
+    """What the index has to catch up with."""
+
     stale: list[Address]
     erased: bool
+    """Whether text was erased meanwhile, so that the index must be cleaned of it."""
     seen: Seen
     is_news: bool
+    """Whether `seen` differs from what the index last recorded."""
     scanned: bool
 
 
@@ -44,7 +51,7 @@ class Freshness:
         self._next_scan = 0.0
 
     def look(self) -> Seen:
-        """The caller holds the store's lock, so that no write is under way."""
+        """The memory's state now. The caller holds the store's lock, so that no write is under way."""
         store = self._store
         # A copy brings its index along, but perhaps not all of its files.
         head = f"{os.stat(store.root).st_ino} {git.head(store.root)}"
@@ -57,7 +64,7 @@ class Freshness:
         self._db.set_state(_STATE, json.dumps([seen.position, seen.head, seen.folders]))
 
     def backlog(self, *, thorough: bool, sparing: bool) -> Backlog:
-        """With `sparing`, only a tiny memory is scanned unasked."""
+        """`thorough` compares every entity with its files. With `sparing`, only a tiny memory is scanned."""
         with self._store.reading():
             before, now = self.recorded(), self.look()
             is_quiet = before.position == now.position

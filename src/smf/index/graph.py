@@ -1,4 +1,4 @@
-"""The edges that a reader sees at an entity, whichever side asserts them."""
+"""The edges that a reader sees, whichever end asserts them."""
 
 import json
 from collections import Counter
@@ -14,20 +14,22 @@ from smf.index.view import View
 
 EVERY = -1
 _STRONGEST_FIRST = (CLAIMED, NAMED, WITHDRAWN, LINKED)
-
 _Row = tuple[str, str, str, str, float]
 """An edge's relation, target, basis, origin and confidence."""
+_LATEST_OF_EACH_TYPE = 1_000
 
 
 class Neighbour(NamedTuple):
+    """An edge, as seen from the entity that was asked about."""
+
     relation: str
-    """As seen from the entity that was asked about."""
+    """From the entity that was asked about to `entity`."""
     entity: Entity
     basis: str
     origin: str
     confidence: float
     outgoing: bool
-    """Whether the entity that was asked about is the side that says so."""
+    """Whether the entity that was asked about is the end that asserts the edge."""
 
     def edge_from(self, source: Entity) -> Edge:
         return Edge(
@@ -38,7 +40,7 @@ class Neighbour(NamedTuple):
 def neighbours(
     view: View, entity: Entity, limit: int = EVERY, relation: str | None = None
 ) -> list[Neighbour]:
-    """By relation, then reference. With a limit, a hub costs no more than any other entity."""
+    """The entity's edges, by relation and then reference. With a limit, a hub is as quick as any entity."""
     incoming = _incoming(view, entity, limit, relation)
     asserted = {(near.relation, near.entity.ref) for near in incoming if near.basis != LINKED}
     own = _own_edges(view, entity, limit, relation, incoming)
@@ -53,14 +55,14 @@ def neighbours(
 
 
 def mentions(view: View, entity: Entity, limit: int = EVERY, relation: str | None = None) -> list[Neighbour]:
-    """Every row that joins the entity to another, mirrors and withdrawn claims included."""
+    """Every row that joins the entity to another, with inverse symlinks and withdrawn edges included."""
     incoming = _incoming(view, entity, limit, relation)
     outgoing = _resolved(view, _own_edges(view, entity, limit, relation, incoming))
     return [near for near in (*outgoing, *incoming) if near.entity.ref != entity.ref]
 
 
 def latest_linking(view: View, entity: Entity, types: Sequence[str], count: int) -> list[Entity]:
-    """Of those that assert an edge to the entity. SQLite sorts them, so that a hub's are not all read."""
+    """The latest entities of some types that assert an edge to this one, without reading all that do."""
     clauses = (
         "d.target = ? AND e.number = d.entity AND d.basis IN (?, ?) "
         f"AND +e.type IN ({', '.join('?' * len(types))}) "
@@ -74,7 +76,10 @@ def latest_linking(view: View, entity: Entity, types: Sequence[str], count: int)
 
 
 def may_have_stated(view: View, entity: Entity, relations: Collection[str]) -> bool:
-    """False only if every edge of these relations or their inverses at the entity, if any, was inferred."""
+    """Whether a person may have stated an edge of these relations, or of their inverses, at the entity.
+
+    It is a quick test that is false only when there is no such edge, or each one was inferred.
+    """
     both = [*relations, *map(view.schema.inverse, relations)]
     wanted = f"+d.relation IN ({', '.join(f'?{place}' for place in range(3, len(both) + 3))})"
     rows = view.db.rows(
@@ -124,15 +129,37 @@ def stated_edges(view: View) -> list[tuple[int, str, str]]:
 
 
 def target_of(view: View, name: str) -> Entity | None:
-    """Where several bear a name, as a person and the note about them do, the one that is no source."""
+    """The entity that an edge's target names. A person is preferred to a source that bears their name."""
     sources = view.schema.find_folder("source")
     return min(view.named(name), key=lambda entity: entity.address.type == sources, default=None)
+
+
+def recent_topics(view: View, limit: int) -> list[tuple[Entity, str | None]]:
+    """What the memory has been about of late: topics, each with the time of the latest link to it.
+
+    Topics with a text of their own come first, then those that the latest entities link to most.
+    """
+    links, latest = _links_to_topics(view)
+    chosen: dict[Entity, bool] = {}
+    for type_name in view.schema.folders("topic"):
+        for derived in (True, False):
+            found = view.select(
+                "e.type = ? AND e.derived = ? ORDER BY e.audience, e.slug LIMIT ?", type_name, derived, limit
+            )
+            chosen |= dict.fromkeys(found, derived)
+    for ref, _ in links.most_common(limit):
+        for topic in view.named(ref):
+            chosen[topic] = view.db.value("SELECT derived FROM entities WHERE number = ?", topic.number)
+    ranked = sorted(
+        chosen, key=lambda topic: (chosen[topic], -links[name_key(topic.ref)], topic.address.slug)
+    )
+    return [(topic, latest.get(name_key(topic.ref))) for topic in ranked[:limit]]
 
 
 def _own_edges(
     view: View, entity: Entity, limit: int, relation: str | None, incoming: Sequence[Neighbour]
 ) -> list[_Row]:
-    """Where the incoming edges fill the limit, their mirrors would be read only to be thrown away."""
+    """The edges that the entity asserts. Inverses of incoming edges are skipped if those fill the limit."""
     is_full = (
         limit != EVERY and len(incoming) >= limit and len({near.entity.number for near in incoming}) >= limit
     )
@@ -151,7 +178,7 @@ def _own_edges(
 
 
 def _resolved(view: View, rows: Sequence[_Row]) -> list[Neighbour]:
-    """Most targets are the reference of just one entity, and one query finds all of those."""
+    """Find each row's target. Most are the reference of just one entity, and one query finds all of those."""
     if not rows:
         return []
     plain = view.db.rows(
@@ -190,28 +217,6 @@ def _names_in_use(view: View, entity: Entity) -> list[str]:
         for name in dict.fromkeys(view.db.column(used, entity.number))
         if name == name_key(entity.ref) or (target_of(view, name) or entity).ref == entity.ref
     ]
-
-
-_LATEST_OF_EACH_TYPE = 1_000
-
-
-def recent_topics(view: View, limit: int) -> list[tuple[Entity, str | None]]:
-    """Those with a text of their own first, then the most linked; each with the time of its latest link."""
-    links, latest = _links_to_topics(view)
-    chosen: dict[Entity, bool] = {}
-    for type_name in view.schema.folders("topic"):
-        for derived in (True, False):
-            found = view.select(
-                "e.type = ? AND e.derived = ? ORDER BY e.audience, e.slug LIMIT ?", type_name, derived, limit
-            )
-            chosen |= dict.fromkeys(found, derived)
-    for ref, _ in links.most_common(limit):
-        for topic in view.named(ref):
-            chosen[topic] = view.db.value("SELECT derived FROM entities WHERE number = ?", topic.number)
-    ranked = sorted(
-        chosen, key=lambda topic: (chosen[topic], -links[name_key(topic.ref)], topic.address.slug)
-    )
-    return [(topic, latest.get(name_key(topic.ref))) for topic in ranked[:limit]]
 
 
 def _links_to_topics(view: View) -> tuple[Counter[str], dict[str, str]]:

@@ -1,4 +1,4 @@
-"""One user's index of one memory: opened, kept fresh, and thrown away when it is damaged."""
+"""One user's index of one memory: where it is kept, keeping it fresh, and rebuilding it when damaged."""
 
 import os
 import shutil
@@ -26,10 +26,12 @@ if TYPE_CHECKING:
     from tempfile import TemporaryDirectory
 
 RECIPE = "2"
-"""Change it whenever the same files would give other rows."""
+"""Change this whenever the same files would give other rows. Every index then rebuilds itself."""
 FAILURES = (Damaged, sqlite3.DatabaseError)
 _CHUNK = 200
 _LONGEST_TAIL_IN_BULK = 50_000
+_ELSEWHERE = "SMF_INDEX_DIR"
+_VECTOR_TABLES = ("vectors", "word_vectors", "sketches")
 
 
 class Refreshed(NamedTuple):
@@ -39,8 +41,12 @@ class Refreshed(NamedTuple):
     """Whether every entity was compared with its files."""
 
 
+class Replaced(Damaged):
+    """Another process has thrown the index away and begun a new one, which need not be reset again."""
+
+
 class Index:
-    """Lock order: the store's lock, then the index's."""
+    """Whoever needs both locks takes the store's first, and then the index's."""
 
     db: Database
     words: Words
@@ -52,25 +58,26 @@ class Index:
         self.is_watched = False
         """True while a watcher reports hand edits, so that a read need not scan for them."""
         self.in_memory = False
-        """True when no disk could take the index. Its words then all stay in the tail."""
+        """True when no disk could take the index. Words are then searched in SQLite alone."""
         self._imports: list[None] = []
         self._stand_in: TemporaryDirectory[str] | None = None
         self._freshness: Freshness | None = None
         self.usage = Usage(store.private_folder)
         try:
-            self._settle(index_home(store))
+            self._keep_in(_index_home(store))
         except OSError:
-            if os.environ.get("SMF_INDEX_DIR"):
+            if os.environ.get(_ELSEWHERE):
                 raise
             self.use_stand_in()
 
     @property
     def is_stand_in(self) -> bool:
+        """Whether it is in a temporary folder or in memory, because its own folder cannot be written."""
         return self._stand_in is not None or self.in_memory
 
     @property
     def in_bulk(self) -> bool:
-        """True during an import, which sends words in large lots."""
+        """True during an import, when words are sent to the word index in large batches."""
         return bool(self._imports)
 
     def links_are_lost(self) -> bool:
@@ -86,7 +93,7 @@ class Index:
         if not was_tried:
             with suppress(OSError):
                 self._stand_in = TemporaryDirectory(prefix="smf-index-")
-                self._settle(self._stand_in.name)
+                self._keep_in(self._stand_in.name)
                 return
         self.in_memory = True
         self.home = self.store.private_folder
@@ -112,7 +119,7 @@ class Index:
             shutil.rmtree(self.folder, ignore_errors=True)
 
     def refresh(self, *, thorough: bool = False, seconds: float | None = None) -> Refreshed:
-        """Catch up with the files. What is done in the given time stays done."""
+        """Catch up with the files. If `seconds` run out, what is done is kept and `complete` stays false."""
         deadline = None if seconds is None else time.monotonic() + seconds
         freshness = self._connect()
         backlog = freshness.backlog(thorough=thorough, sparing=self.in_bulk or self.is_watched)
@@ -134,7 +141,7 @@ class Index:
         return Refreshed(indexed, removed, backlog.scanned)
 
     def absorb(self, addresses: Collection[Address], *, erased: bool) -> list[Node]:
-        """Index what this process just wrote. It was fresh before, and still holds the write lock."""
+        """Index what this process just wrote. It must have refreshed first, and still hold the write lock."""
         freshness = self._connect()
         with self._changing(erased=erased):
             nodes, _ = self._reread(sorted(addresses), force=True)
@@ -162,12 +169,17 @@ class Index:
             self._imports.pop()
 
     def send_words(self) -> None:
+        """Move every passage that waits in SQLite into the word index."""
         self._connect()
         with self._changing(0):
             pass
 
     @contextmanager
     def _changing(self, tail: int | None = None, *, erased: bool = False) -> Iterator[None]:
+        """Change rows under both locks, then send the waiting words if there are more than `tail`.
+
+        With `erased`, whatever could still hold erased text is emptied or rebuilt instead.
+        """
         if tail is None:
             tail = _LONGEST_TAIL_IN_BULK if self.in_bulk else LONGEST_TAIL
         with self.store.reading(), self._locked():
@@ -198,22 +210,23 @@ class Index:
             yield
 
     def _reread(self, addresses: Sequence[Address], *, force: bool = False) -> tuple[list[Node], int]:
-        nodes, gone, heirs = [], 0, []
+        """Index the entities whose files have changed. Returns their nodes, and how many were removed."""
+        nodes, gone, dependents = [], 0, []
         for address in addresses:
             held = rows.stamp_at(self.db, address)
             if not force and held is not None and held == self.store.stamp(address):
                 continue
             if address.type in self.store.schema.types and (node := self.store.read(address)):
-                heirs += rows.put(self.db, node, self.store.schema.types[address.type])
+                dependents += rows.put(self.db, node, self.store.schema.types[address.type])
                 nodes.append(node)
             elif held is not None:
                 rows.drop(self.db, address)
                 gone += 1
-        if heirs:
-            nodes += self._reread(sorted(set(heirs)), force=True)[0]
+        if dependents:
+            nodes += self._reread(sorted(set(dependents)), force=True)[0]
         return nodes, gone
 
-    def _settle(self, home: str) -> None:
+    def _keep_in(self, home: str) -> None:
         self.home = home
         self.usage = Usage(home)
         self.folder = f"{home}/index"
@@ -243,34 +256,11 @@ class Index:
             self.db.close()
 
 
-@contextmanager
-def _own_files() -> Iterator[None]:
-    """When the disk fails the index, another place may serve, which is not so for the memory's files."""
-    try:
-        yield
-    except OSError as error:
-        raise Unwritable(str(error)) from error
-
-
-class Replaced(Damaged):
-    """Another process has thrown the index away and begun a new one, which need not be reset again."""
-
-
-VARIABLE = "SMF_INDEX_DIR"
-
-
-def index_home(store: Store) -> str:
-    """Make and return a private folder; the index proper is `index/` inside it."""
-    if elsewhere := os.environ.get(VARIABLE):
-        parent = os.path.abspath(os.path.expanduser(elsewhere))
-        home = f"{parent}/{digest(store.root)}-{os.geteuid()}"
-        os.makedirs(home, mode=0o700, exist_ok=True)
-        return home
-    return store.make_private_folder()
-
-
 def restamp(index: Index, stamps: Mapping[Address, tuple[int | None, int | None]]) -> None:
-    """Each has its stamp before and after. A row that was already out of date stays so."""
+    """Record that files changed in a way that alters none of their rows, so that they are not read again.
+
+    `stamps` has each entity's stamp before and after. A row that was already out of date stays so.
+    """
     with index.lock.hold(), index.db.transaction():
         index.db.run_many(
             "UPDATE entities SET stamp = ? WHERE stamp = ? AND audience = ? AND type = ? AND slug = ?",
@@ -278,13 +268,30 @@ def restamp(index: Index, stamps: Mapping[Address, tuple[int | None, int | None]
         )
 
 
-_VECTOR_TABLES = ("vectors", "word_vectors", "sketches")
-
-
 def has_leftovers(index: Index, texts: Collection[str]) -> bool:
+    """Whether the index still holds a vector or a word that erasing these texts should have removed."""
     return _has_orphaned_vectors(index) or _has_dead_terms(
         index, {t for text in texts for t in terms_of(text)}
     )
+
+
+@contextmanager
+def _own_files() -> Iterator[None]:
+    """Report a disk error as `Unwritable`, so that the caller can move the index somewhere else."""
+    try:
+        yield
+    except OSError as error:
+        raise Unwritable(str(error)) from error
+
+
+def _index_home(store: Store) -> str:
+    """Make and return a private folder; the index proper is `index/` inside it."""
+    if elsewhere := os.environ.get(_ELSEWHERE):
+        parent = os.path.abspath(os.path.expanduser(elsewhere))
+        home = f"{parent}/{digest(store.root)}-{os.geteuid()}"
+        os.makedirs(home, mode=0o700, exist_ok=True)
+        return home
+    return store.make_private_folder()
 
 
 def _has_orphaned_vectors(index: Index) -> bool:
@@ -293,7 +300,11 @@ def _has_orphaned_vectors(index: Index) -> bool:
 
 
 def _has_dead_terms(index: Index, terms: Collection[str]) -> bool:
-    """The dictionary is compressed, so no search of bytes would find them. It counts deleted passages too."""
+    """Whether tantivy's dictionary counts more passages with a term than a search finds.
+
+    The dictionary still counts deleted passages, and it is compressed, so a search of its bytes would not
+    show them.
+    """
     from tantivy import Query
 
     words = index.words

@@ -1,4 +1,7 @@
-"""A passage's key: its entity's number and its position there, in one integer."""
+"""The keys that number passages, and the limits that say which keys a search may return.
+
+A key holds an entity's number and a passage's position in that entity, in one integer.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -6,6 +9,11 @@ from typing import Any
 
 POSITION_BITS = 24
 UNKNOWN = 0
+"""Stands for the speaker, day or hour of a passage that has none."""
+# An entity's captions (its facts and its names) take the upper positions, which no passage reaches.
+FIRST_FACT = 1 << (POSITION_BITS - 1)
+NAME = (1 << POSITION_BITS) - 1
+PASSAGES, FACTS, NAMES = "passages", "facts", "names"
 
 
 def key_of(entity: int, position: int) -> int:
@@ -25,27 +33,21 @@ def span_of(entity: int) -> tuple[int, int]:
     return key_of(entity, 0), key_of(entity + 1, 0) - 1
 
 
-# An entity's captions take the positions that no passage can reach.
-FIRST_FACT = 1 << (POSITION_BITS - 1)
-NAME = (1 << POSITION_BITS) - 1
-
-PASSAGES, FACTS, NAMES = "passages", "facts", "names"
-
-
 def kind_of(key: int) -> str:
+    """Whether the key is that of a passage, of a fact's caption or of an entity's names."""
     position = position_of(key)
     return PASSAGES if position < FIRST_FACT else NAMES if position == NAME else FACTS
 
 
 @dataclass(frozen=True, slots=True)
 class Limits:
-    """None is no limit."""
+    """Which passages a search may return, for both SQLite and tantivy. A field that is None sets no limit."""
 
     circles: frozenset[int] | None
     speakers: frozenset[int] | None = None
     entities: frozenset[int] | None = None
     days: tuple[tuple[int, int], ...] | None = None
-    """Spans of ordinals, both ends included. A span from `UNKNOWN` takes in undated passages."""
+    """Spans of day numbers, both ends included. A span that starts at `UNKNOWN` takes in undated passages."""
 
     def narrowed(
         self,
@@ -53,6 +55,7 @@ class Limits:
         entities: Iterable[int] | None = None,
         days: Iterable[tuple[int, int]] | None = None,
     ) -> "Limits":
+        """The limits that keep only what both these and the given ones allow."""
         spans = self.days
         if days is not None:
             held = ((UNKNOWN, 1 << 30),) if spans is None else spans
@@ -85,7 +88,7 @@ class Limits:
 
 
 def numbers(values: Iterable[int]) -> str:
-    """For an SQL list."""
+    """The values joined by commas, for an SQL `IN (...)`."""
     return ",".join(map(str, map(int, values)))
 
 

@@ -1,7 +1,8 @@
-"""Telling a link that a person deleted from the links that a copy without symlinks has lost.
+"""Telling a symlink that a person deleted from the symlinks that were lost in copying a memory.
 
-A person deletes some links and leaves the rest, while a copy leaves whole entities with none. Once that is
-seen, every claim without its link still counts, until the links have been written again.
+Deleting a link withdraws its edge. But a person deletes some links and leaves the rest, while a bad copy
+leaves whole entities with none. Once that is seen, every edge still counts, until the links are written
+again.
 """
 
 from smf.domain.entities import CLAIMED, WITHDRAWN, Node, unlinked_claims
@@ -25,7 +26,7 @@ def are_lost(db: Database) -> bool:
 
 
 def settle(db: Database) -> None:
-    """Judge the missing links. Every entity must have been indexed."""
+    """Decide whether the missing links were lost, and if so restore their edges. Call it on a full index."""
     if not db.rows(f"SELECT 1 FROM missing_links m WHERE {_HAS_TARGET} LIMIT 1"):
         db.run("DELETE FROM state WHERE name = ?", _STATE)
     elif are_lost(db) or _look_lost(db):

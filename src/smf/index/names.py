@@ -1,4 +1,7 @@
-"""Turning what a person typed into exactly one entity or passage, and never into a guess."""
+"""Looking entities and speakers up by name: in a reference that someone typed, or in running text.
+
+A reference resolves to exactly one entity or passage, or is refused. It never resolves to a guess.
+"""
 
 import json
 import re
@@ -13,9 +16,12 @@ from smf.index.rows import likeness_mark
 from smf.index.view import View
 
 _MOST_CHOICES = 5
+_MOST_BEARERS = 6
+"""A title that more entities than this share, such as `Weekly notes`, does not identify any of them."""
 
 
 def resolve(view: View, ref: str) -> Entity:
+    """The one entity that a reference means. Raises `NotFound` or `BadInput` otherwise."""
     entity, passage_id = resolve_passage(view, ref)
     if passage_id is not None:
         raise BadInput(f"{ref} is a passage, and an entity is needed here.", f"Use {entity.ref}.")
@@ -23,7 +29,7 @@ def resolve(view: View, ref: str) -> Entity:
 
 
 def resolve_passage(view: View, ref: str) -> tuple[Entity, str | None]:
-    """The entity, and what followed its `#`. Whether that id exists is for the caller to find."""
+    """The entity, and the id that follows its `#`, if any. The caller checks whether that id exists."""
     if not ref.strip():
         raise BadInput("The reference is empty.", "Give one such as actors/ada, or an exact title.")
     if entity := find(view, ref):
@@ -35,7 +41,7 @@ def resolve_passage(view: View, ref: str) -> tuple[Entity, str | None]:
 
 
 def find(view: View, name: str) -> Entity | None:
-    """A reference, a path from the root, `alias-of-type/name`, or an exact title, slug or alias."""
+    """The entity with this reference, path, `type-word/name`, or exact title, slug or alias, if any."""
     found = view.named(name) or _by_path(view, name.strip().removeprefix("./").rstrip("/"))
     found = found or by_likeness(view, name)
     # An entity whose id had to change keeps its former references without their suffixes.
@@ -66,23 +72,8 @@ def every_name(view: View) -> list[tuple[str, int, int]]:
     )
 
 
-def _by_path(view: View, path: str) -> list[Entity]:
-    word, _, name = path.removesuffix("/content.md").removesuffix(".md").partition("/")
-    typed = view.schema.find_type(word)
-    if not typed or not name or "/" in name:
-        return []
-    folder = typed[0].name
-    return (
-        view.named(f"{folder}/{name}") or view.named(name, folder) or view.named(f"{folder}/{slugify(name)}")
-    )
-
-
-MOST_BEARERS = 6
-"""A title that more entities bear, such as `Weekly notes`, singles none out."""
-
-
 def users(view: View) -> list[str]:
-    """Everyone who speaks in a visible transcript that has a `user`."""
+    """The speakers of every visible transcript in which one of them is called `user`."""
     theirs = f"SELECT entity FROM speakers WHERE name = ? AND {Limits(view.circles).sql()}"
     return view.db.column(f"SELECT DISTINCT name FROM speakers WHERE entity IN ({theirs})", USER)
 
@@ -100,12 +91,12 @@ def bearers(view: View, phrases: Collection[str]) -> dict[str, list[int]]:
     known = "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM titles WHERE phrase = value)"
     select = (
         "SELECT entity FROM titles CROSS JOIN entities ON number = entity "
-        f"WHERE phrase = ? AND {Limits(view.circles).sql()} LIMIT {MOST_BEARERS + 1}"
+        f"WHERE phrase = ? AND {Limits(view.circles).sql()} LIMIT {_MOST_BEARERS + 1}"
     )
     found = {
         phrase: view.db.column(select, phrase) for phrase in view.db.column(known, json.dumps(list(phrases)))
     }
-    return {phrase: entities for phrase, entities in found.items() if 0 < len(entities) <= MOST_BEARERS}
+    return {phrase: entities for phrase, entities in found.items() if 0 < len(entities) <= _MOST_BEARERS}
 
 
 def speakers_called(view: View, words: Iterable[str]) -> list[str]:
@@ -115,4 +106,15 @@ def speakers_called(view: View, words: Iterable[str]) -> list[str]:
         f"AND EXISTS (SELECT 1 FROM speakers s WHERE s.name = w.name AND {Limits(view.circles).sql()}) "
         "ORDER BY name",
         json.dumps(list(words)),
+    )
+
+
+def _by_path(view: View, path: str) -> list[Entity]:
+    word, _, name = path.removesuffix("/content.md").removesuffix(".md").partition("/")
+    typed = view.schema.find_type(word)
+    if not typed or not name or "/" in name:
+        return []
+    folder = typed[0].name
+    return (
+        view.named(f"{folder}/{name}") or view.named(name, folder) or view.named(f"{folder}/{slugify(name)}")
     )

@@ -1,7 +1,8 @@
-"""Nearest neighbours in three passes, each dearer than the last and over fewer texts.
+"""Finding the nearest vectors in three passes, each more exact than the last and over fewer texts.
 
-Bits are compared with bits for every text, then with the query's floats, and last the stored vectors are.
-Clustering would spare the first pass, but it loses too many neighbours: one text touches several subjects.
+The first compares the query's sign bits with those of every text. The second compares the query's floats with
+the bits of the best. The third compares whole vectors. Clustering would spare the first pass, but it loses
+too many neighbours, because one text touches several subjects.
 """
 
 from math import isqrt
@@ -10,42 +11,44 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from smf.index import sheets
 from smf.index.database import Database
 from smf.index.keys import Limits, numbers, span_of
-from smf.index.vectors import PER_SHEET, Sheets, Vectors, layout, sketch_bits
+from smf.index.vectors import Vectors, sketch_bits
 
 Array = NDArray[Any]
 
 _WEIGHED_PER_ROOT = 4
-"""The second pass takes so many for each unit of the square root of the number of texts."""
+"""The second pass takes this many texts, times the square root of the number of texts."""
 _WEIGHED_PER_LOOKUP = 7
+"""The third pass takes one in this many of those."""
 _LEAST_WEIGHED, _LEAST_LOOKED_UP = 4, 2
-"""As multiples of the number asked for."""
+"""The fewest texts in the second and third passes, as multiples of the number asked for."""
 _SHEETS_AT_ONCE = 32
 _SAMPLE_EVERY = 16
 _WORTH_A_SCAN = 4
 _MOST_COMPARED = 255
-"""Dimensions, so that a distance fits in a byte."""
+"""The first pass compares at most this many dimensions, so that a distance fits in a byte."""
 
 
 class Nearest:
-    """One search. `scan` touches no database, so another thread may run it; `keys` comes after it."""
+    """One search. Call `scan`, which touches no database and so may run in another thread, then `keys`."""
 
     def __init__(self, db: Database, limits: Limits, count: int) -> None:
         self._db, self._limits, self._count = db, limits, count
         # The table finds a source's sketches by their keys, sooner than any scan.
-        opened: tuple[int, Any] = Sheets(db).open() if limits.entities is None else (0, b"")
+        opened: tuple[int, Any] = sheets.Sheets(db).open() if limits.entities is None else (0, b"")
         self._last, self._sheets = opened
 
     def scan(self, query: NDArray[np.float32]) -> None:
         self._probe = _Probe(query)
-        packed = np.frombuffer(self._sheets, layout(self._probe.words))
-        by_size = _WEIGHED_PER_ROOT * isqrt(len(packed) * PER_SHEET)
+        packed = np.frombuffer(self._sheets, sheets.layout(self._probe.words))
+        by_size = _WEIGHED_PER_ROOT * isqrt(len(packed) * sheets.PER_SHEET)
         self._weighed = max(_LEAST_WEIGHED * self._count, by_size)
         self._found = [_scanned(packed, self._probe, self._limits, self._weighed)] if len(packed) else []
 
     def keys(self) -> list[int]:
-        """Of the passages and captions within the limits, the nearest first."""
+        """The keys of the nearest passages and captions within the limits, the nearest first."""
         db, probe, limits = self._db, self._probe, self._limits
         found = [*self._found, _unpacked(db, self._last, limits, probe.words)]
         keys, bits = (np.concatenate(column) for column in zip(*found, strict=True))
@@ -89,6 +92,7 @@ class _Probe:
 
 
 def _unpacked(db: Database, last: int, limits: Limits, words: int) -> tuple[Array, Array]:
+    """The keys and bits of the sketches that are read from the table rather than from the sheets."""
     spans = ["key BETWEEN {} AND {}".format(*span_of(entity)) for entity in limits.entities or ()]
     where = f"({' OR '.join(spans) or f'number > {last:d}'}) AND {limits.sql()}"
     # SQLite could join them itself, but 3.34 would cut each at its first zero byte.
@@ -98,14 +102,17 @@ def _unpacked(db: Database, last: int, limits: Limits, words: int) -> tuple[Arra
 
 
 def _scanned(packed: Array, probe: _Probe, limits: Limits, wanted: int) -> tuple[Array, Array]:
-    """At least the `wanted` nearest within the limits, or all that are."""
+    """The keys and bits of at least the `wanted` nearest within the limits, or of all if there are fewer."""
     places = _nearest_places(packed, probe, limits, wanted)
     sheet, slot = places or np.nonzero(_within(packed, np.s_[:, :], limits))
     return packed["key"][sheet, slot], packed["bits"][sheet, :, slot]
 
 
 def _nearest_places(packed: Array, probe: _Probe, limits: Limits, wanted: int) -> tuple[Array, Array] | None:
-    """A sample tells how far out to look. None where the limits leave too few for that to help."""
+    """The sheet and slot of the nearest, within a distance that is estimated from a sample.
+
+    None when the limits leave so few texts that the caller should take them all.
+    """
     sampled = np.s_[:, ::_SAMPLE_EVERY]
     allowed = _within(packed, sampled, limits)
     if allowed.sum() * _SAMPLE_EVERY < _WORTH_A_SCAN * wanted:
@@ -113,10 +120,10 @@ def _nearest_places(packed: Array, probe: _Probe, limits: Limits, wanted: int) -
     bits, starts = packed["bits"], range(0, len(packed), _SHEETS_AT_ONCE)
     with np.errstate():
         # NumPy copies rows that are shorter than its buffer. The setting ends with this block.
-        np.setbufsize(PER_SHEET)
+        np.setbufsize(sheets.PER_SHEET)
         distances = np.concatenate([probe.distances(bits[at : at + _SHEETS_AT_ONCE]) for at in starts])
     reach = np.searchsorted(np.cumsum(np.bincount(distances[sampled][allowed])) * _SAMPLE_EVERY, 1.5 * wanted)
-    sheet, slot = np.divmod(np.flatnonzero(distances <= int(reach)), PER_SHEET)
+    sheet, slot = np.divmod(np.flatnonzero(distances <= int(reach)), sheets.PER_SHEET)
     inside = _within(packed, (sheet, slot), limits)
     return (sheet[inside], slot[inside]) if inside.sum() >= wanted else None
 

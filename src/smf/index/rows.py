@@ -1,4 +1,9 @@
-"""Writing one entity into the index, and taking it out."""
+"""Writing an entity's rows so that they equal its files, and taking them out again.
+
+`put` and `drop` are the entry points. They touch only the rows that differ, and queue the changed texts for
+the word index and the embedder, which catch up later. Beside its passages an entity has captions: short
+searchable texts, of its names and of its facts, that stand for the passages they cite.
+"""
 
 import json
 import struct
@@ -25,14 +30,15 @@ BY_REF, BY_FORMER_REF, BY_TITLE, BY_SLUG, BY_ALIAS = range(5)
 COLUMNS = (
     "e.audience, e.type, e.slug, e.id, e.title, e.subtype, e.time, e.level, e.scope, e.single_file, e.number"
 )
+"""What `entity_from` reads, from `entities e`."""
 NUMBER = 10
-"""Its place among those columns."""
+"""The place of the entity's number among those columns."""
 _AT_ADDRESS = "audience = ? AND type = ? AND slug = ?"
 _REMADE_TABLES = ("names", "marks", "imports", "gists", "gist_terms", "missing_links")
 UNSETTLED = "unsettled"
-"""Marks an entity whose level is in doubt, or higher than its place protects."""
+"""Marks an entity whose level is in doubt, or is higher than its folder protects."""
 LONGEST_PHRASE = 8
-"""In words. A longer title is known by its beginning."""
+"""A title of more words than this is known in running text by its beginning."""
 _FIELDS = [field.name for field in fields(Passage)]
 PASSAGE_COLUMNS = ", ".join(f'"{name}"' for name in _FIELDS)
 _as_row = attrgetter(*_FIELDS)
@@ -43,25 +49,10 @@ KEY = struct.Struct("=q")
 _VECTOR_TABLES = ("unembedded", "vectors", "word_vectors", "sketches")
 
 
-class Caption(NamedTuple):
-    text: str
-    cites: tuple[str, ...]
-    """References of passages; `#id` alone is one of the entity's own. None at all means the entity."""
-
-
-def entity_from(row: Sequence[Any]) -> Entity:
-    return Entity(Address(*row[:3]), row[3], row[4], row[5], row[6], row[7], row[8], bool(row[9]), row[10])
-
-
-def stamp_at(db: Database, address: Address) -> int | None:
-    stamp: int | None = db.value(f"SELECT stamp FROM entities WHERE {_AT_ADDRESS}", *address)
-    return stamp
-
-
 def put(db: Database, node: Node, kind: EntityType) -> list[Address]:
-    """Returns the entities that take their level from this one, and must now be put again."""
-    meta = inherited(db, node)
-    circle = _circle(db, level_of_name(db, node, meta.level), node.address.audience, meta.scope)
+    """Index an entity. Returns the entities that take their level from it, and so must be put again."""
+    meta = _with_inherited_level(db, node)
+    circle = _circle(db, _level_of_name(db, node, meta.level), node.address.audience, meta.scope)
     held = db.rows(
         f"SELECT number, level, circle, title, subtype FROM entities WHERE {_AT_ADDRESS}", *node.address
     )
@@ -82,36 +73,97 @@ def put(db: Database, node: Node, kind: EntityType) -> list[Address]:
     )
     _put_edges(db, number, node)
     missing_links.put(db, number, node)
-    put_statements(db, number, node, kind)
+    _put_statements(db, number, node, kind)
     all_changed = bool(held) and held[0][2:] != (circle, meta.title, meta.subtype)
-    put_passages(db, number, circle, node, all_changed=all_changed)
-    put_facts(db, number, circle, _captions(node), all_changed=all_changed)
+    _put_passages(db, number, circle, node, all_changed=all_changed)
+    _put_facts(db, number, circle, _fact_captions(node), all_changed=all_changed)
     if held and held[0][2] == circle:
         return []
-    return heirs(db, node, meta, held[0][1] if held else None)
+    return _dependents(db, node, meta, held[0][1] if held else None)
 
 
 def drop(db: Database, address: Address) -> None:
     number = db.value(f"SELECT number FROM entities WHERE {_AT_ADDRESS}", *address)
     if number is not None:
         _drop_owned(db, number, (*_REMADE_TABLES, "edges"))
-        drop_passages(db, number)
-        drop_statements(db, number)
+        _drop_passages(db, number)
+        _drop_statements(db, number)
         db.run("DELETE FROM entities WHERE number = ?", number)
 
 
+def stamp_at(db: Database, address: Address) -> int | None:
+    """The stamp that an entity's files had when it was indexed, or None if it is not indexed."""
+    stamp: int | None = db.value(f"SELECT stamp FROM entities WHERE {_AT_ADDRESS}", *address)
+    return stamp
+
+
+def entity_from(row: Sequence[Any]) -> Entity:
+    return Entity(Address(*row[:3]), row[3], row[4], row[5], row[6], row[7], row[8], bool(row[9]), row[10])
+
+
+def passage_from(row: Sequence[Any]) -> Passage:
+    return Passage(row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7], bool(row[8]), row[9])
+
+
+def statement_from(entity: Entity, details: str) -> Statement:
+    values = [tuple(value) if isinstance(value, list) else value for value in json.loads(details)]
+    return Statement(entity, *values)  # type: ignore[arg-type]
+
+
 def likeness_mark(name: str) -> str:
+    """The mark that people and topics share when their names are spellings of the same words."""
     return digest("name", plain_form(name))
 
 
-def marks_of(node: Node) -> list[str]:
+def name_term(name: str) -> int:
+    """The term by which a statement is found from the name of its subject, author or topic."""
+    return hash_of(f"@{name_key(name)}")
+
+
+def word_terms(text: str, kind: str) -> set[int]:
+    """A text's terms. Commitments and completions are compared only with each other, so theirs differ."""
+    prefix = "!" if kind in (COMMITMENT, COMPLETION) else ""
+    return {hash_of(prefix + term) for term in terms_of(text)}
+
+
+def terms_for(statement: Statement) -> set[int]:
+    """Every term by which a statement is found: its words, and the names in it."""
+    names = (*statement.subjects, *statement.topics, *statement.by, *map(plain_form, statement.by))
+    return word_terms(" ".join((statement.text, *statement.subjects)), statement.kind) | set(
+        map(name_term, names)
+    )
+
+
+def caption_signals(key: int, text: str) -> Signals:
+    return Signals(key, terms_of(text), UNKNOWN, UNKNOWN, UNKNOWN, 0)
+
+
+def drop_vectors(db: Database, keys: Sequence[int]) -> None:
+    for table in _VECTOR_TABLES if keys else ():
+        db.run_many(f"DELETE FROM {table} WHERE key = ?", ((key,) for key in keys))
+
+
+class _Caption(NamedTuple):
+    """A short text that is searched in place of the passages that it cites."""
+
+    text: str
+    cites: tuple[str, ...]
+    """References of passages. `#id` alone is one of the entity's own, and none at all means the entity."""
+
+
+def _level_marks(node: Node) -> list[str]:
     marks = [_drawn_from(ref) for ref in node.meta.evidence[:1]]
     if node.doubts or is_misplaced(node.address.audience, node.meta.level):
         marks.append(UNSETTLED)
     return marks
 
 
-def inherited(db: Database, node: Node) -> Meta:
+def _with_inherited_level(db: Database, node: Node) -> Meta:
+    """The entity's description, with the level and scope of the source that it was drawn from.
+
+    Its own files may say less: after a hand edit until `sync` has run, and while the source's level cannot be
+    read.
+    """
     meta = node.meta
     for ref in meta.evidence[:1]:
         for level, scope in db.rows(
@@ -124,8 +176,8 @@ def inherited(db: Database, node: Node) -> Meta:
     return meta
 
 
-def level_of_name(db: Database, node: Node, level: str) -> str:
-    """A person or topic that only such sources name is hidden with them, until another names it too."""
+def _level_of_name(db: Database, node: Node, level: str) -> str:
+    """Hide a person or topic that is named only by sources which are more protected than their folder."""
     if not (node.links and node.records and node.records[0].action == "mention" and node.is_derived):
         return level
     levels = []
@@ -137,8 +189,8 @@ def level_of_name(db: Database, node: Node, level: str) -> str:
     return stricter(level, min(levels, key=rank, default=level))
 
 
-def heirs(db: Database, node: Node, meta: Meta, level_before: str | None) -> list[Address]:
-    """Those whose rows must be made again, now that this entity's level or scope is new."""
+def _dependents(db: Database, node: Node, meta: Meta, level_before: str | None) -> list[Address]:
+    """The entities whose rows must be made again, now that this entity's level or scope is new."""
     drawn = (
         "SELECT audience, type, slug FROM marks CROSS JOIN entities ON number = entity "
         "WHERE mark = ? AND (level != ? OR scope IS NOT ?)"
@@ -156,11 +208,7 @@ def heirs(db: Database, node: Node, meta: Meta, level_before: str | None) -> lis
     return [Address(*row) for row in rows]
 
 
-def passage_from(row: Sequence[Any]) -> Passage:
-    return Passage(row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7], bool(row[8]), row[9])
-
-
-def put_passages(db: Database, entity: int, circle: int, node: Node, *, all_changed: bool) -> None:
+def _put_passages(db: Database, entity: int, circle: int, node: Node, *, all_changed: bool) -> None:
     """`all_changed` is for a change to the entity that bears on every passage, such as its level."""
     select = f"SELECT key, {PASSAGE_COLUMNS} FROM passages WHERE key BETWEEN ? AND ?"
     held = {row[0]: row[1:] for row in db.rows(select, *span_of(entity))}
@@ -169,7 +217,7 @@ def put_passages(db: Database, entity: int, circle: int, node: Node, *, all_chan
     changed = {key: row for key, row in rows.items() if all_changed or held.get(key) != row}
     gone = [key for key in held if key not in rows]
     outdated = [*gone, *(key for key in changed if key in held)]
-    vectors = {_wording(held[key]): kept for key, kept in held_vectors(db, outdated).items()}
+    vectors = {_wording(held[key]): kept for key, kept in _held_vectors(db, outdated).items()}
     drop_vectors(db, outdated)
     _drop_keys(db, gone)
     insert = f"INSERT OR REPLACE INTO passages VALUES (?{', ?' * len(_FIELDS)})"
@@ -177,23 +225,24 @@ def put_passages(db: Database, entity: int, circle: int, node: Node, *, all_chan
     signals = [
         one for one in _put_blocks(db, circle, passages, node, [*changed, *gone]) if one.key in changed
     ]
-    send(db, circle, signals)
+    _queue_words(db, circle, signals)
     moved = {key: vectors[_wording(row)] for key, row in changed.items() if _wording(row) in vectors}
-    restore_vectors(db, circle, signals, moved)
-    put_name(db, entity, circle, node, all_changed=all_changed)
-    put_mentions(db, entity, circle, node)
+    _restore_vectors(db, circle, signals, moved)
+    _put_name(db, entity, circle, node, all_changed=all_changed)
+    _put_mentions(db, entity, circle, node)
 
 
-def drop_passages(db: Database, entity: int) -> None:
+def _drop_passages(db: Database, entity: int) -> None:
     first, last = span_of(entity)
     _drop_keys(db, db.column("SELECT key FROM passages WHERE key BETWEEN ? AND ?", first, last))
     db.run("DELETE FROM signals WHERE block BETWEEN ? AND ?", first >> BLOCK_BITS, last >> BLOCK_BITS)
-    drop_captions(db, entity)
-    drop_mentions(db, entity)
+    _drop_captions(db, entity)
+    _drop_mentions(db, entity)
 
 
-def put_mentions(db: Database, entity: int, circle: int, node: Node) -> None:
-    drop_mentions(db, entity)
+def _put_mentions(db: Database, entity: int, circle: int, node: Node) -> None:
+    """Write the titles and speakers' names by which running text can mention the entity."""
+    _drop_mentions(db, entity)
     phrases = {
         " ".join(spoken_words(name)[:LONGEST_PHRASE]) for name in (node.meta.title, *node.meta.aliases)
     }
@@ -206,7 +255,7 @@ def put_mentions(db: Database, entity: int, circle: int, node: Node) -> None:
         )
 
 
-def drop_mentions(db: Database, entity: int) -> None:
+def _drop_mentions(db: Database, entity: int) -> None:
     db.run("DELETE FROM titles WHERE entity = ?", entity)
     names = db.column("SELECT name FROM speakers WHERE entity = ?", entity)
     db.run("DELETE FROM speakers WHERE entity = ?", entity)
@@ -216,19 +265,21 @@ def drop_mentions(db: Database, entity: int) -> None:
             db.run_many("DELETE FROM speaker_words WHERE word = ? AND name = ?", words)
 
 
-def put_name(db: Database, entity: int, circle: int, node: Node, *, all_changed: bool) -> None:
-    """An entity with neither text nor evidence has no passage to stand for."""
+def _put_name(db: Database, entity: int, circle: int, node: Node, *, all_changed: bool) -> None:
+    """Write the caption of an entity's names, unless it has neither text nor evidence to stand for."""
     meta = node.meta
     stands_for_some = meta.evidence or (node.passages and not node.is_derived)
     names = (meta.title, *meta.aliases, str(meta.fields.get("description") or ""))
-    name = Caption(", ".join(filter(None, names)), meta.evidence)
+    name = _Caption(", ".join(filter(None, names)), meta.evidence)
     key = key_of(entity, NAME)
     _put_captions(
         db, (key, key), circle, [name] if stands_for_some else [], all_changed, embedded=bool(meta.evidence)
     )
 
 
-def put_facts(db: Database, entity: int, circle: int, facts: Sequence[Caption], *, all_changed: bool) -> None:
+def _put_facts(
+    db: Database, entity: int, circle: int, facts: Sequence[_Caption], *, all_changed: bool
+) -> None:
     """Make an entity's facts searchable by their words and their vectors, in place of those it had.
 
     A document's facts are its own sentences again: embedding them would double the work and find no more.
@@ -244,40 +295,13 @@ def put_facts(db: Database, entity: int, circle: int, facts: Sequence[Caption], 
     )
 
 
-def drop_captions(db: Database, entity: int) -> None:
+def _drop_captions(db: Database, entity: int) -> None:
     _put_captions(
         db, (key_of(entity, FIRST_FACT), key_of(entity, NAME)), UNKNOWN, [], all_changed=False, embedded=False
     )
 
 
-def caption_signals(key: int, text: str) -> Signals:
-    return Signals(key, terms_of(text), UNKNOWN, UNKNOWN, UNKNOWN, 0)
-
-
-def statement_from(entity: Entity, details: str) -> Statement:
-    values = [tuple(value) if isinstance(value, list) else value for value in json.loads(details)]
-    return Statement(entity, *values)  # type: ignore[arg-type]
-
-
-def name_term(name: str) -> int:
-    """The term by which a statement is found from the name of its subject, author or topic."""
-    return hash_of(f"@{name_key(name)}")
-
-
-def word_terms(text: str, kind: str) -> set[int]:
-    """Promises and their completions are only ever compared with each other, so their terms are apart."""
-    prefix = "!" if kind in (COMMITMENT, COMPLETION) else ""
-    return {hash_of(prefix + term) for term in terms_of(text)}
-
-
-def terms_for(statement: Statement) -> set[int]:
-    names = (*statement.subjects, *statement.topics, *statement.by, *map(plain_form, statement.by))
-    return word_terms(" ".join((statement.text, *statement.subjects)), statement.kind) | set(
-        map(name_term, names)
-    )
-
-
-def put_statements(db: Database, entity: int, node: Node, kind: EntityType) -> None:
+def _put_statements(db: Database, entity: int, node: Node, kind: EntityType) -> None:
     held = dict(db.rows("SELECT details, number FROM statements WHERE entity = ?", entity))
     wanted = {json.dumps(_details(each), ensure_ascii=False): each for each in statements_of(node, kind)}
     _drop_numbered(db, [number for details, number in held.items() if details not in wanted])
@@ -294,41 +318,39 @@ def put_statements(db: Database, entity: int, node: Node, kind: EntityType) -> N
     )
 
 
-def drop_statements(db: Database, entity: int) -> None:
+def _drop_statements(db: Database, entity: int) -> None:
     _drop_numbered(db, db.column("SELECT number FROM statements WHERE entity = ?", entity))
     _drop_ledger(db, entity)
 
 
-def send(db: Database, circle: int, changed: Sequence[Signals]) -> None:
+def _queue_words(db: Database, circle: int, changed: Sequence[Signals]) -> None:
+    """Queue texts for the word index."""
     rows = ((one.key, circle, one.speaker, one.day, " ".join(one.terms)) for one in changed)
     db.run_many("INSERT OR REPLACE INTO unsent VALUES (?, ?, ?, ?, ?)", rows)
 
 
-def embed(db: Database, circle: int, changed: Sequence[Signals]) -> None:
+def _queue_vectors(db: Database, circle: int, changed: Sequence[Signals]) -> None:
+    """Queue texts for the embedder."""
     rows = ((one.key, circle, one.speaker, one.day) for one in changed)
     db.run_many("INSERT OR REPLACE INTO unembedded VALUES (?, ?, ?, ?)", rows)
 
 
-def withdraw(db: Database, keys: Sequence[int]) -> None:
+def _queue_removal(db: Database, keys: Sequence[int]) -> None:
+    """Queue texts for removal from the word index, and drop their vectors."""
     db.run_many("INSERT OR REPLACE INTO unsent VALUES (?, 0, 0, 0, NULL)", ((key,) for key in keys))
     drop_vectors(db, keys)
 
 
-def drop_vectors(db: Database, keys: Sequence[int]) -> None:
-    for table in _VECTOR_TABLES if keys else ():
-        db.run_many(f"DELETE FROM {table} WHERE key = ?", ((key,) for key in keys))
-
-
-def held_vectors(db: Database, keys: Sequence[int]) -> dict[int, Any]:
-    """What `restore_vectors` needs to put them back under other keys."""
+def _held_vectors(db: Database, keys: Sequence[int]) -> dict[int, Any]:
+    """What `_restore_vectors` needs to put them back under other keys."""
     joined = "vectors JOIN word_vectors USING (key) JOIN sketches USING (key)"
     select = f"SELECT key, vector, bits, sketch FROM {joined} WHERE key IN ({numbers(keys)})"
     return {row[0]: row[1:] for row in db.rows(select)} if keys else {}
 
 
-def restore_vectors(db: Database, circle: int, changed: Sequence[Signals], held: Mapping[int, Any]) -> None:
-    """`held` is by the new key. A passage that only moved need not wait for the model again."""
-    embed(db, circle, [one for one in changed if one.key not in held])
+def _restore_vectors(db: Database, circle: int, changed: Sequence[Signals], held: Mapping[int, Any]) -> None:
+    """Give a passage that only moved the vectors `held` under its new key, and queue the others."""
+    _queue_vectors(db, circle, [one for one in changed if one.key not in held])
     for one in changed:
         if one.key in held:
             vector, bits, sketch = held[one.key]
@@ -339,7 +361,7 @@ def restore_vectors(db: Database, circle: int, changed: Sequence[Signals], held:
 
 
 def _put_edges(db: Database, number: int, node: Node) -> None:
-    """Only what differs, since a hub gains one edge among hundreds."""
+    """Write only the edges that differ, since a hub gains one edge among hundreds."""
     wanted: dict[tuple[str, str, str], tuple[Any, ...]] = {}
     for edge in assertions(node):
         key = (edge.relation, name_key(edge.target), edge.basis)
@@ -363,18 +385,18 @@ def _circle(db: Database, level: str, audience: str, scope: str | None) -> int:
     return int(found or db.run("INSERT INTO circles VALUES (NULL, ?, ?, ?)", *circle))
 
 
-def _captions(node: Node) -> list[Caption]:
-    """A fact is searched with its subjects, which its passage may only call "I" or "she"."""
+def _fact_captions(node: Node) -> list[_Caption]:
+    """Each active fact with its subjects, since its passage may only call them "I" or "she" instead."""
     states = node.ledger.states(node.passages)
     believed = (
         fact for fact in node.ledger.facts.values() if states[fact.id] == ACTIVE and fact.kind == FACT
     )
-    return [Caption(" ".join((*fact.subjects, fact.text)), (f"#{fact.passage}",)) for fact in believed]
+    return [_Caption(" ".join((*fact.subjects, fact.text)), (f"#{fact.passage}",)) for fact in believed]
 
 
 def _marks(node: Node, role: str | None) -> set[str]:
     names = (node.meta.title, *node.meta.aliases) if role in ("who", "topic") else ()
-    return {*marks.of_node(node), *marks_of(node), *map(likeness_mark, names)}
+    return {*marks.of_node(node), *_level_marks(node), *map(likeness_mark, names)}
 
 
 def _names(node: Node) -> Iterator[tuple[str, int]]:
@@ -430,14 +452,14 @@ def _put_blocks(
 def _drop_keys(db: Database, keys: list[int]) -> None:
     if keys:
         db.run_many("DELETE FROM passages WHERE key = ?", ((key,) for key in keys))
-        withdraw(db, keys)
+        _queue_removal(db, keys)
 
 
 def _put_captions(
     db: Database,
     span: tuple[int, int],
     circle: int,
-    captions: Sequence[Caption],
+    captions: Sequence[_Caption],
     all_changed: bool,
     *,
     embedded: bool,
@@ -447,12 +469,12 @@ def _put_captions(
     changed = [row for row in rows if held.pop(row[0], None) != row or all_changed]
     if held:
         db.run_many("DELETE FROM captions WHERE key = ?", ((key,) for key in held))
-        withdraw(db, list(held))
+        _queue_removal(db, list(held))
     if changed:
         db.run_many("INSERT OR REPLACE INTO captions VALUES (?, ?, ?)", changed)
         drop_vectors(db, [key for key, _, _ in changed])
-        send(db, circle, [caption_signals(key, text) for key, text, _ in changed])
-        embed(db, circle, [caption_signals(key, "") for key, _, _ in changed if embedded])
+        _queue_words(db, circle, [caption_signals(key, text) for key, text, _ in changed])
+        _queue_vectors(db, circle, [caption_signals(key, "") for key, _, _ in changed if embedded])
 
 
 def _insert_statement(db: Database, entity: int, statement: Statement, details: str) -> None:

@@ -27,6 +27,8 @@ _NOTES = "note"
 
 
 class Trait(IntFlag):
+    """What kind of thing a passage says. `traits.toml` lists the words that mark some of these."""
+
     ALONE = auto()
     """A note, which has nothing to do with the notes beside it."""
     WRITTEN = auto()
@@ -45,13 +47,15 @@ class Trait(IntFlag):
 
 
 class Signals(NamedTuple):
+    """The terms, speaker, time and traits of one passage."""
+
     key: int
     terms: list[str]
     speaker: int
     day: int
-    """A proleptic ordinal."""
+    """As `date.toordinal` gives it."""
     hour: int
-    """Since 1970."""
+    """Hours since 1970."""
     traits: int
 
     def record(self) -> bytes:
@@ -62,7 +66,7 @@ class Signals(NamedTuple):
 
 
 def speakers_in(records: bytes) -> dict[int, int]:
-    """By key."""
+    """Each passage's speaker hash by its key, from a run of packed records."""
     return {key: speaker for key, _, speaker, *_ in _RECORD.iter_unpack(records)}
 
 
@@ -88,6 +92,7 @@ def signals_of(key: int, passage: Passage, meta: Meta, speakers: Collection[str]
 
 
 def stands_alone(subtype: str | None, transcript: bool) -> bool:
+    """Whether an entity's passages are separate notes, rather than turns of one conversation."""
     return transcript and subtype == _NOTES
 
 
@@ -105,7 +110,7 @@ def _form_traits(text: str, meta: Meta, speakers: Collection[str]) -> int:
 
 @lru_cache(maxsize=200_000)
 def _word_trait(word: str) -> int:
-    """Each word has at most one."""
+    """The one trait that a word marks, or 0."""
     word = word.lower()
     if word in _marked_words():
         return _marked_words()[word]

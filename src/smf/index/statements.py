@@ -26,11 +26,11 @@ _TIME = [field.name for field in fields(Statement)[1:]].index("time")
 
 
 class Posting(NamedTuple):
-    """A statement's number, behind what orders it by time and by its place in its source."""
+    """A statement's number, after the fields that sort statements by time and by place in their source."""
 
     time: str
     length: int
-    """Of `cites`, so that turn 9 comes before turn 10."""
+    """The length of `cites`, so that turn 9 sorts before turn 10."""
     cites: str
     slug: str
     id: str
@@ -63,7 +63,7 @@ def of_kind(view: View, kind: str, state: str = ACTIVE) -> list[Statement]:
 def entities_of_kind(
     view: View, kind: str, clauses: str, *values: Any, among: Iterable[int] | None = None
 ) -> list[Statement]:
-    """The decisions, commitments or events that are entities `t`, found by their times or their numbers."""
+    """The decisions, commitments or events that are entities `t` and meet a condition."""
     types = [name for name, each in view.schema.types.items() if each.role == kind]
     own = f"t.type IN ({', '.join('?' * len(types))}) AND s.entity = t.number AND s.id = '' AND +s.state = ?"
     if among is not None:
@@ -103,7 +103,7 @@ def with_term(view: View, term: int, limit: int) -> list[int]:
 
 
 def postings(view: View, term: int, limit: int, among: int) -> list[Posting]:
-    """The latest by their own dates, `among` so many of the last stored that have a term."""
+    """Of the `among` statements last stored that have a term, the `limit` latest by their own dates."""
     rows = view.db.rows(
         f"SELECT coalesce(json_extract(s.details, '$[{_TIME}]'), ''), length(coalesce(s.cites, '')), "
         "coalesce(s.cites, ''), e.slug, s.id, s.number FROM "
@@ -124,7 +124,7 @@ def came_together(view: View, one: Entity, other: Entity) -> bool:
 
 
 def naming(view: View, name: str, limit: int = -1) -> list[Statement]:
-    """Those whose subject, author or topic bears the name, the latest stored first."""
+    """The statements whose subject, author or topic bears the name, the latest stored first."""
     clauses = "t.term = ? AND s.number = t.statement ORDER BY t.statement DESC LIMIT ?"
     return select(view, clauses, name_term(name), limit, join="statement_terms t CROSS JOIN")
 
@@ -153,6 +153,7 @@ def touching(view: View, entity: Entity) -> set[int]:
 
 
 def held_by(view: View, entity: Entity, statement_id: str = "") -> Statement | None:
+    """The fact with this id in a source or, without an id, the statement that the entity itself is."""
     return next(iter(select(view, "s.entity = ? AND s.id = ?", entity.number, statement_id)), None)
 
 
@@ -165,7 +166,7 @@ def citing(view: View, located: Located) -> list[Statement]:
 
 
 def judged(view: View, passages: Sequence[Located]) -> set[int]:
-    """The keys of those that a verdict or an edge may bear on. It is one query, since most have none."""
+    """The keys of the passages that a verdict or an edge may bear on. One query rules out all the others."""
     sources = view.schema.find_folder("source")
     named = "EXISTS (SELECT 1 FROM verdicts WHERE new = {0} OR old = {0})"
     positions = view.db.column(
@@ -183,6 +184,7 @@ def judged(view: View, passages: Sequence[Located]) -> set[int]:
 
 
 def of_passage(located: Located) -> Statement:
+    """A passage as a statement, so that a verdict can name one from which no fact was drawn."""
     passage = located.passage
     by = (passage.speaker,) if passage.speaker else ()
     return Statement(located.entity, passage.id, PASSAGE, passage.text, passage.time, (located.ref,), by=by)
@@ -206,7 +208,7 @@ def find(view: View, ref: str, *, exactly: bool = False) -> Statement | None:
 
 
 def is_withdrawn(view: View, statement: Statement) -> bool:
-    """True when the passage that it came from has been edited, and no longer says it."""
+    """Whether the passage that a statement came from has been edited, and no longer says it."""
     if statement.id or not statement.evidence:
         return statement.state == STALE
     refs = json.dumps(spellings(view, statement.entity))
@@ -214,13 +216,13 @@ def is_withdrawn(view: View, statement: Statement) -> bool:
 
 
 def spellings(view: View, entity: Entity, inner: str = "") -> list[str]:
-    """Every reference that has meant an entity, or something in it."""
+    """The present and former references of an entity or, with `inner`, of a passage or fact in it."""
     refs = [entity.ref, *view.former_refs(entity)]
     return [f"{ref}#{inner}" for ref in refs] if inner else refs
 
 
 def verdicts_naming(view: View, refs: Iterable[str]) -> list[tuple[Entity, Verdict]]:
-    """Each with the entity that holds it, the oldest first."""
+    """The verdicts with one of the references at either end, oldest first, each with its holder."""
     columns = ", ".join(f"v.{name}" for name in VERDICT_FIELDS)
     # Two plain joins: SQLite would build a temporary table for each IN, for an OR and for a sort.
     ends = (
@@ -236,7 +238,7 @@ def verdicts_naming(view: View, refs: Iterable[str]) -> list[tuple[Entity, Verdi
 
 
 def rulings_around(view: View, source: Entity) -> list[Verdict]:
-    """The verdicts by which people have kept apart anything that a source says, or said, and another."""
+    """The verdicts in which a person ruled a statement of this source unrelated to some other."""
     # A dollar sign sorts right after the hash that follows a source's reference.
     spans = (
         "SELECT ?1 || '#', ?1 || '$' UNION ALL SELECT ?1, ?1 UNION ALL "

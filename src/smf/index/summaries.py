@@ -1,4 +1,7 @@
-"""The summary tree as a reader sees it: a source's summary is passages, and a community's is its members'."""
+"""Reading the summaries and communities that `smf garden` works out.
+
+A source's summary is a few of its passages, and a community's is taken from those of its members.
+"""
 
 import json
 from collections import defaultdict
@@ -11,18 +14,19 @@ from smf.index.terms import hash_of
 from smf.index.view import View
 
 LONGEST_SUMMARY = 10
-"""In passages."""
+"""The most passages in a summary."""
 PLACED = "e.number = p.entity AND e.circle = p.circle"
 """Joins `places p` to `entities e`. A place that was worked out in another circle does not count."""
 _MOST_PER_TERM = 200
 
 
 def exist(view: View) -> bool:
+    """Whether `smf garden` has worked any out yet."""
     return bool(view.db.rows("SELECT 1 FROM places LIMIT 1"))
 
 
 def of_entity(view: View, number: int) -> list[int]:
-    """The keys of its summary, the most telling first. A decision is summed up by its evidence."""
+    """The keys of an entity's summary, the most telling first. A decision is summed up by its evidence."""
     keys: list[int] = json.loads(view.db.value("SELECT passages FROM gists WHERE entity = ?", number) or "[]")
     if not keys and (
         cites := view.db.value("SELECT cites FROM captions WHERE key = ?", key_of(number, NAME))
@@ -46,13 +50,13 @@ def interleaved(summaries: Iterable[list[int]]) -> list[int]:
 
 
 def members(view: View, community: str, limit: int = -1) -> list[Entity]:
-    """The most central first."""
+    """The members of a community, the most central first."""
     clauses = f"{PLACED} AND p.community = ? ORDER BY p.standing LIMIT ?"
     return view.select(clauses, community, limit, join="places p CROSS JOIN")
 
 
 def largest(view: View, limit: int = -1) -> list[str]:
-    """A community outlasts the loss of any member, its most central one too."""
+    """The communities, largest first. One stays listed while any of its members is left."""
     is_left = f"SELECT 1 FROM places p CROSS JOIN entities e WHERE p.community = c.community AND {PLACED}"
     return view.db.column(
         f"SELECT community FROM places c WHERE standing = 0 AND {view.sees('c')} AND EXISTS ({is_left}) "

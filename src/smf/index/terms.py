@@ -8,8 +8,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 RECIPE = "2"
-"""Change it whenever the same text would give other terms or signals; indexes then rebuild."""
-
+"""Change this whenever the same text would give other terms or signals. Every index then rebuilds itself."""
 # Scripts that put no spaces between words: Thai, Lao, Myanmar, Khmer, kana, Han and Hangul.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
@@ -23,19 +22,19 @@ _LONGEST_TERM = 64
 
 
 def words_of(text: str) -> list[str]:
-    """In their own case. A run of a script without spaces is one word."""
+    """The words of a text, in their own case. A run of a script without spaces is one word."""
     if text.isascii():
         return _ASCII_WORD.findall(text)
     return _compiled(_WORD).findall(unicodedata.normalize("NFKC", text))
 
 
 def terms_of(text: str) -> list[str]:
-    """In order, repeats included."""
+    """The terms of a text, in order and with repeats."""
     return [term for word in words_of(text) for term in terms_of_word(word)]
 
 
 def terms_of_word(word: str) -> tuple[str, ...]:
-    """Its stem or, for a script without spaces, each character and each pair of characters."""
+    """A word's stem or, for a script without spaces, each character and each pair of characters."""
     if is_unspaced(word):
         return tuple(word[at // 2 : (at + 3) // 2] for at in range(2 * len(word) - 1))
     return _stem(word[:_LONGEST_TERM])
@@ -49,6 +48,22 @@ def hash_of(term: str) -> int:
     return zlib.crc32(term.encode("utf-8", "replace"))
 
 
+@cache
+def plain_forms() -> dict[str, str]:
+    """The plain form of each irregular English word, such as `go` for `went`."""
+    return {form: plain for plain, *forms in _lines("irregular.txt") for form in forms}
+
+
+@cache
+def grammar_words() -> frozenset[str]:
+    return frozenset(word for line in _lines("grammar.txt") for word in line)
+
+
+def spoken_words(name: str) -> list[str]:
+    """A name's words in lower case, without a closing aside as in `Mercury (planet)`."""
+    return [word.lower() for word in words_of(_ASIDE.sub("", name[:400]) or name[:400])]
+
+
 @lru_cache(maxsize=200_000)
 def _stem(word: str) -> tuple[str]:
     word = word.casefold()
@@ -56,17 +71,6 @@ def _stem(word: str) -> tuple[str]:
         word = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", word))) or word
     word = plain_forms().get(word, word)
     return (next(iter(_stemmer().analyze(word)), word),)
-
-
-@cache
-def plain_forms() -> dict[str, str]:
-    """`go` for `went`, and so on."""
-    return {form: plain for plain, *forms in _lines("irregular.txt") for form in forms}
-
-
-@cache
-def grammar_words() -> frozenset[str]:
-    return frozenset(word for line in _lines("grammar.txt") for word in line)
 
 
 def _lines(name: str) -> list[list[str]]:
@@ -85,8 +89,3 @@ def _stemmer() -> Any:
     from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
     return TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.stemmer("english")).build()
-
-
-def spoken_words(name: str) -> list[str]:
-    """Without a closing aside, as in `Mercury (planet)` or `Ada Byron (Engineering)`."""
-    return [word.lower() for word in words_of(_ASIDE.sub("", name[:400]) or name[:400])]

@@ -1,16 +1,18 @@
-"""The vectors of passages and captions, all made by one model."""
+"""Storing the vectors of passages and captions, all made by one model.
+
+Each text has a whole vector and a sketch, which is one sign bit for each dimension.
+"""
 
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from smf.index.database import Database
 from smf.index.keys import PASSAGES, Limits, kind_of, numbers
 from smf.index.rows import KEY
+from smf.index.sheets import Sheets
 
 if TYPE_CHECKING:
     import numpy as np
@@ -22,12 +24,14 @@ _MODEL = "embedder"
 
 
 class Waiting(NamedTuple):
+    """A text that has no vector yet."""
+
     key: int
     text: str
 
 
 class Vectors:
-    """Whoever changes them holds the index lock and a transaction."""
+    """The stored vectors. Whoever changes them must hold the index lock and a transaction."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -53,17 +57,17 @@ class Vectors:
             self._db.set_state(_MODEL, model)
 
     def waiting(self, limit: int) -> list[Waiting]:
-        """In order of key, which fills SQLite's pages; the reverse would leave each half empty."""
+        """The first texts without a vector. Storing them in this order, by key, fills SQLite's pages."""
         return self._waiting(f"1 ORDER BY key LIMIT {limit:d}")
 
     def waiting_in(self, circles: frozenset[int], above: int, limit: int) -> list[Waiting]:
-        """A page of them, for a caller who asks again before it has stored the last."""
+        """The waiting texts of some circles with keys above `above`, for a caller who reads ahead."""
         return self._waiting(
             f"key > {above:d} AND unembedded.circle IN ({numbers(circles)}) ORDER BY key LIMIT {limit:d}"
         )
 
     def put(self, texts: Sequence[Waiting], vectors: NDArray[np.float32], words: Sequence[bytes]) -> None:
-        """A text that was edited, removed or embedded by another process meanwhile is left out."""
+        """Store the texts' vectors. A text that was edited, removed or embedded meanwhile is left out."""
         import numpy as np
 
         still = set(self._waiting(f"key IN ({numbers(text.key for text in texts)})"))
@@ -89,6 +93,7 @@ class Vectors:
         return self._cosines("v.key = s.value", list(keys), query)
 
     def words_of(self, keys: Iterable[int]) -> dict[int, bytes]:
+        """The packed bits of each passage's words, by key."""
         return dict(self._db.rows(f"SELECT key, bits FROM word_vectors WHERE key IN ({numbers(keys)})"))
 
     def _cosines(self, condition: str, given: Sequence[object], query: NDArray[np.float32]) -> Cosines:
@@ -114,96 +119,9 @@ class Vectors:
 
 
 def sketch_bits(flags: NDArray[np.bool_]) -> NDArray[np.uint64]:
-    """The last axis, packed into words of 64 bits."""
+    """The flags along the last axis, packed into words of 64 bits."""
     import numpy as np
 
     padded = np.zeros((*flags.shape[:-1], -(-flags.shape[-1] // 64) * 64), bool)
     padded[..., : flags.shape[-1]] = flags
     return np.packbits(padded, axis=-1).view(np.uint64)
-
-
-PER_SHEET = 1024
-FILE = "sketches"
-_STATE = "sheets"
-
-
-class Packed(NamedTuple):
-    last: int = 0
-    """The number of the last sketch in the file. Later ones are read from the table."""
-    sheets: int = 0
-    size: int = 0
-    """Of one sheet, in bytes."""
-
-
-class Sheets:
-    """Whoever changes them holds the index lock and a transaction."""
-
-    def __init__(self, db: Database) -> None:
-        self._db = db
-        self._path = f"{db.folder}/{FILE}"
-
-    def open(self) -> tuple[int, Any]:
-        """The number of the last packed sketch, and the sheets. A file that is cut short counts as none."""
-        packed = self._packed()
-        if packed.sheets:
-            with suppress(OSError, ValueError):
-                return packed.last, self._db.mapped(self._path, packed.sheets * packed.size)
-        return 0, b""
-
-    def pack(self) -> None:
-        """Append every full sheet that waits, after starting afresh if most of the file is out of date."""
-        if not self.open()[0] or (self._loose() and self._is_half_dead()):
-            self.discard()
-        if rows := self._loose():
-            # On a full disk the sketches stay in the table, where searches still find them.
-            with suppress(OSError):
-                self._append(rows)
-
-    def discard(self) -> None:
-        """The file is unlinked and never shortened, because other processes may have it mapped."""
-        with suppress(FileNotFoundError):
-            os.unlink(self._path)
-        self._db.run("DELETE FROM state WHERE name = ?", _STATE)
-
-    def _append(self, rows: list[Any]) -> None:
-        last, sheets, size = self._packed()
-        with open(os.open(self._path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
-            file.seek(sheets * size)
-            while rows:
-                last, sheets, size = rows[-1][0], sheets + 1, file.write(_sheet(rows))
-                rows = self._after(last)
-            file.flush()
-            os.fsync(file.fileno())
-        self._db.set_state(_STATE, json.dumps(Packed(last, sheets, size)))
-
-    def _packed(self) -> Packed:
-        return Packed(*json.loads(self._db.state(_STATE) or "[]"))
-
-    def _loose(self) -> list[Any]:
-        return self._after(self._packed().last)
-
-    def _after(self, last: int) -> list[Any]:
-        """A sheet's worth, or nothing."""
-        later = "FROM sketches WHERE number > ? ORDER BY number LIMIT"
-        if not self._db.rows(f"SELECT 1 {later} 1 OFFSET {PER_SHEET - 1}", last):
-            return []
-        return self._db.rows(f"SELECT number, circle, speaker, day, sketch {later} {PER_SHEET}", last)
-
-    def _is_half_dead(self) -> bool:
-        return bool(self._packed().sheets * PER_SHEET > 2 * self._db.value("SELECT count(*) FROM sketches"))
-
-
-def layout(words: int) -> Any:
-    """Column by column, so that a scan reads nothing but bits, and each word of them in one run."""
-    import numpy as np
-
-    columns = (("key", np.int64), ("circle", np.uint32), ("speaker", np.uint32), ("day", np.int32))
-    return np.dtype([*((*column, PER_SHEET) for column in columns), ("bits", np.uint64, (words, PER_SHEET))])
-
-
-def _sheet(rows: list[Any]) -> bytes:
-    import numpy as np
-
-    _, circles, speakers, days, sketches = zip(*rows, strict=True)
-    words = np.frombuffer(b"".join(sketches), np.uint64).reshape(PER_SHEET, -1).T
-    return np.array((words[0], circles, speakers, days, words[1:]), layout(len(words) - 1)).tobytes()

@@ -1,4 +1,8 @@
-"""The one way to read the index: as a reader, who sees some circles and not others."""
+"""The one way to read the index: as a reader, who sees some entities and not others.
+
+Entities with the same level, audience and scope form a circle. The access check is made once for each circle,
+and every query then keeps to the circles that passed it.
+"""
 
 import json
 from collections.abc import Collection, Iterable, Sequence
@@ -14,7 +18,6 @@ from smf.domain.names import name_key
 from smf.domain.passages import Passage
 from smf.domain.results import CURRENT, SUPERSEDED, Import, Quote
 from smf.index import missing_links
-from smf.index.database import Database
 from smf.index.index import Index
 from smf.index.keys import entity_of, numbers, span_of
 from smf.index.rows import (
@@ -31,7 +34,7 @@ _ADDRESS = itemgetter(0, 1, 2)
 
 @dataclass(frozen=True, slots=True)
 class Located:
-    """A passage, with its key and the entity that holds it. Its time is the entity's if it has none."""
+    """A passage, with its key and the entity that holds it. An undated passage has the entity's time."""
 
     key: int
     entity: Entity
@@ -52,7 +55,7 @@ def quote_of(entity: Entity, passage: Passage) -> Quote:
 
 
 class View:
-    """It lasts for one read. Code that queries `db` itself must add `sees` to its conditions."""
+    """What one reader sees of the index, for the length of one read."""
 
     def __init__(self, index: Index, reader: Reader) -> None:
         self.index = index
@@ -67,11 +70,17 @@ class View:
 
     @cached_property
     def circles(self) -> frozenset[int] | None:
-        """None when the reader sees every one."""
-        return visible_circles(self.db, self.reader)
+        """The numbers of the circles that the reader sees, or None when that is all of them."""
+        circles = self.db.rows("SELECT number, level, audience, scope FROM circles")
+        seen = frozenset(
+            number
+            for number, level, audience, scope in circles
+            if self.reader.may_read(audience, level) and self.reader.has_in_scope(scope or None)
+        )
+        return None if len(seen) == len(circles) else seen
 
     def sees(self, table: str = "e") -> str:
-        """An SQL condition on a row of `entities`."""
+        """The SQL condition that the reader sees a row. Every query in this package must include it."""
         return "1" if self.circles is None else f"{table}.circle IN ({self._listed_circles})"
 
     @cached_property
@@ -88,7 +97,7 @@ class View:
         return self.select("1")
 
     def entity_from(self, row: Sequence[Any]) -> Entity:
-        """The row is visible, and begins with `COLUMNS`."""
+        """The entity in a row that begins with `COLUMNS` and has passed `sees`."""
         entity = self._entities.get(row[NUMBER]) or entity_from(row)
         self._entities[entity.number] = entity
         return entity
@@ -114,7 +123,7 @@ class View:
         return self.db.column("SELECT DISTINCT key FROM names WHERE entity = ?", entity.number)
 
     def named(self, name: str, type_name: str | None = None, limit: int = 50) -> list[Entity]:
-        """Those that a reference, title, slug or alias means most exactly, the least protected first."""
+        """The entities that a reference, title, slug or alias fits best, the least protected first."""
         asked = (name_key(name), type_name, limit)
         if asked not in self._named:
             rows = self.db.rows(
@@ -129,17 +138,19 @@ class View:
         return list(self._named[asked])
 
     def former_refs(self, entity: Entity) -> list[str]:
+        """The references that the entity had before it was renamed or merged."""
         if entity.number not in self._former:
             select = "SELECT key FROM names WHERE entity = ? AND rank = ?"
             self._former[entity.number] = self.db.column(select, entity.number, BY_FORMER_REF)
         return self._former[entity.number]
 
     def marked(self, mark: str, limit: int) -> list[Entity]:
+        """The entities that carry a mark, the last indexed first."""
         clauses = "m.mark = ? AND e.number = m.entity ORDER BY m.entity DESC LIMIT ?"
         return self.select(clauses, mark, limit, join="marks m CROSS JOIN")
 
     def of_type(self, type_name: str, subtype: str | None = None) -> list[Entity]:
-        """Oldest first, then by slug. One that is kept for several audiences comes once."""
+        """The entities of a type, oldest first. One that is kept for several audiences comes once."""
         clauses = "e.type = ? AND (? IS NULL OR e.subtype = ?) ORDER BY e.time, e.slug, e.audience"
         once: dict[str, Entity] = {}
         for entity in self.select(clauses, type_name, subtype, subtype):
@@ -147,14 +158,14 @@ class View:
         return list(once.values())
 
     def node(self, entity: Entity, *, links: bool = True) -> Node:
-        """Straight from the files."""
+        """Read an entity straight from its files."""
         self.quoted.add(entity.address)
         if node := self.index.store.read(entity.address, links=links):
             return node
         raise NotFound(f"{entity.ref} was removed just now.")
 
     def passages(self, keys: Iterable[int]) -> dict[int, Located]:
-        """Those of the keys that exist and are visible, in order of key."""
+        """The passages with these keys that exist and are visible, in order of key."""
         found = self.candidates(keys)
         self.quote(found.values())
         return found
@@ -165,6 +176,7 @@ class View:
         return {located.key: located for located in found}
 
     def quote(self, passages: Collection[Located]) -> list[Located]:
+        """Note that these passages will be shown, so that their entities are checked against the files."""
         self.quoted.update(located.entity.address for located in passages)
         return list(passages)
 
@@ -185,7 +197,7 @@ class View:
         return self.index.words.search(terms, self.circles, limit)
 
     def counts(self) -> tuple[dict[str, int], int]:
-        """Entities by type, and passages. An entity that is kept for several audiences counts once."""
+        """How many entities of each type, and how many passages. Copies for other audiences count once."""
         rows = self.db.rows(
             f"SELECT type, sum(entities), sum(passages) FROM tallies e WHERE {self.sees()} GROUP BY type"
         )
@@ -199,7 +211,7 @@ class View:
         return dict.fromkeys(self.schema.types, 0) | held, sum(row[2] for row in rows)
 
     def imports(self, limit: int = -1) -> list[Import]:
-        """Newest first. One stays listed while anything of it is left, if only a protected section."""
+        """The imports, newest first. One stays listed while anything that it brought is left."""
         rows = self.db.rows(
             "SELECT import, min(at), coalesce(min(nullif(file, '')), ''), max(sum(file != ''), 1) "
             f"FROM imports JOIN entities e ON e.number = entity WHERE {self.sees()} "
@@ -209,6 +221,7 @@ class View:
         return [Import(*row) for row in rows]
 
     def touched_by(self, import_id: str) -> list[Entity]:
+        """The entities that an import made or changed."""
         return self.select("i.import = ? AND e.number = i.entity", import_id, join="imports i CROSS JOIN")
 
     def _located(self, where: str, *values: Any) -> list[Located]:
@@ -217,14 +230,3 @@ class View:
             if entity := self.entity(entity_of(key)):
                 found.append(Located(key, entity, passage_from(row)))
         return found
-
-
-def visible_circles(db: Database, reader: Reader) -> frozenset[int] | None:
-    """None when that is all of them, so that no query needs a filter."""
-    circles = db.rows("SELECT number, level, audience, scope FROM circles")
-    seen = frozenset(
-        number
-        for number, level, audience, scope in circles
-        if reader.may_read(audience, level) and reader.has_in_scope(scope or None)
-    )
-    return None if len(seen) == len(circles) else seen

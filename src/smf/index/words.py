@@ -1,4 +1,8 @@
-"""The word index: tantivy, and the short tail of passages that it has not been sent yet."""
+"""The word index, and searching it with BM25.
+
+Most passages are in tantivy. Each commit there is slow, so the latest wait in SQLite, in the table `unsent`.
+They are called the tail, and a search reads both.
+"""
 
 import math
 import os
@@ -17,12 +21,17 @@ from smf.index.signals import BLOCK_BITS, Signals, signals_of, speakers_in
 LONGEST_TAIL = 256
 _GENERATION = "words"
 _HEAP_BYTES = 64_000_000
-
 _Row = tuple[int, int, int, int, str | None]
 """A key, circle, speaker and day, and the terms unless the text is gone."""
+# Counting a term's visible passages reads its whole list. Past this length the term is plainly common.
+_COUNTED_EXACTLY = 20_000
+_WORTH_KEEPING = 200
+_MOST_WITH_PREFIX = 200
 
 
 class Words:
+    """The word index of one memory, for all readers. Search it through a `Lexicon`."""
+
     def __init__(self, folder: str, db: Database) -> None:
         self.db = db
         self._folder = f"{folder}/words"
@@ -40,7 +49,7 @@ class Words:
             self._write(self.db.stream("SELECT * FROM unsent"), fresh=False)
 
     def rebuild(self) -> None:
-        """The only way to get a deleted word out of the term dictionary."""
+        """Build tantivy's index anew, which is the only way to get a deleted word out of its dictionary."""
         self._index = None
         shutil.rmtree(self._folder, ignore_errors=True)
         self._write(self._everything(), fresh=True)
@@ -50,7 +59,7 @@ class Words:
         return list(Lexicon(self, circles).search(dict.fromkeys(terms, 1.0), limit))
 
     def count(self) -> int:
-        """Of the passages that tantivy holds."""
+        """How many passages tantivy holds."""
         from tantivy import Query
 
         with self.failures():
@@ -60,7 +69,7 @@ class Words:
             )
 
     def searcher(self) -> Any:
-        """None until something has been sent."""
+        """tantivy's searcher, or None until something has been sent to it."""
         generation = self.db.state(_GENERATION)
         if generation is None:
             return None
@@ -91,7 +100,7 @@ class Words:
     @staticmethod
     @contextmanager
     def failures() -> Iterator[None]:
-        """tantivy reports a bad file as a ValueError, or as a Rust panic whose class cannot be imported."""
+        """Raise `Damaged` for a bad file, which tantivy reports as a ValueError or as a Rust panic."""
         try:
             yield
         except BaseException as error:
@@ -130,7 +139,7 @@ class Words:
             self.db.set_state(_GENERATION, os.urandom(8).hex())
 
     def _everything(self) -> Iterator[_Row]:
-        """The tail has its terms already, so only the rest is cut into words again."""
+        """Every passage and caption. The tail has its terms already, so only the rest is cut into words."""
         yield from self.db.stream("SELECT * FROM unsent WHERE terms IS NOT NULL")
         sent = "key BETWEEN ? AND ? AND key NOT IN (SELECT key FROM unsent)"
         for number, circle, title, transcript in self.db.rows(
@@ -150,18 +159,11 @@ class Words:
                 yield _row(circle, caption_signals(key, text))
 
 
-def _row(circle: int, signals: Signals) -> _Row:
-    return signals.key, circle, signals.speaker, signals.day, " ".join(signals.terms)
-
-
-# Counting a term's visible passages reads its whole list. Past this length the term is plainly common.
-_COUNTED_EXACTLY = 20_000
-_WORTH_KEEPING = 200
-_MOST_WITH_PREFIX = 200
-
-
 class Lexicon:
-    """Counts take in only what the reader sees, so that no score hints at a hidden passage."""
+    """The word index as one reader sees it, for the length of one read.
+
+    Its counts take in only what the reader sees, so that no score hints at a hidden passage.
+    """
 
     def __init__(self, words: Words, circles: frozenset[int] | None) -> None:
         self.visible = Limits(circles)
@@ -191,7 +193,7 @@ class Lexicon:
         return math.log(1 + (max(self.size - frequency, 0) + 0.5) / (frequency + 0.5))
 
     def starting(self, prefix: str) -> list[str]:
-        """The commonest terms that begin so. Some may be hidden or deleted, and have no frequency."""
+        """The commonest terms with this prefix. Some may be hidden or deleted, and match no passage."""
         found = {term for term in self._tail_terms if term.startswith(prefix)}
         if self._searcher:
             with self._words.failures():
@@ -208,7 +210,10 @@ class Lexicon:
         required: Sequence[str] = (),
         kind: str = PASSAGES,
     ) -> dict[int, float]:
-        """Keys and BM25 scores, best first, of what holds all required terms or, if none is, any term."""
+        """Keys and BM25 scores, best first, of the texts that hold any of the weighted terms.
+
+        With `required`, only the texts that hold all of those are found.
+        """
         limits = limits or self.visible
         terms = dict.fromkeys(required, 1.0) | dict(terms)
         if not terms:
@@ -296,10 +301,11 @@ class Lexicon:
         filters = [Query.const_score_query(part, 0.0) for part in limits.queries(self._words.schema)]
         return Query.boolean_query([(Occur.Must, part) for part in (query, *filters)]) if filters else query
 
-    def _sifted(self, query: Any, limit: int, limits: Limits) -> list[Any] | None:
-        """The same hits sooner, for a reader who sees most of the memory; None if too many were hidden.
+    def _filtered_afterwards(self, query: Any, limit: int, limits: Limits) -> list[Any] | None:
+        """Search without a filter and drop the hidden hits afterwards. None if too many were hidden.
 
-        tantivy skips whole runs of weak matches, but only in a query that has no filter.
+        This is quicker for a reader who sees most of the memory, because tantivy skips whole runs of weak
+        matches only in a query that has no filter.
         """
         if limits.circles is None or limits != self.visible or 3 * self.size < self._searcher.num_docs:
             return None
@@ -310,9 +316,13 @@ class Lexicon:
 
     def _best(self, query: Any, limit: int, limits: Limits) -> dict[int, float]:
         with self._words.failures():
-            hits = self._sifted(query, limit, limits)
+            hits = self._filtered_afterwards(query, limit, limits)
             if hits is None:
                 hits = self._searcher.search(self._within(query, limits), limit, count=False).hits
             keys = self._searcher.fast_field_values("key", [address for _, address in hits])
         # What the tail holds of a key is newer.
         return {key: score for key, (score, _) in zip(keys, hits, strict=True) if key not in self._tail}
+
+
+def _row(circle: int, signals: Signals) -> _Row:
+    return signals.key, circle, signals.speaker, signals.day, " ".join(signals.terms)

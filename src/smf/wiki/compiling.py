@@ -38,17 +38,22 @@ _MOST_BACKLINKS = 100
 
 @dataclass
 class _Plan:
+    """All that a compilation would change, worked out before anything is written."""
+
     changes: dict[str, tuple[str, str]] = field(default_factory=dict)
     """The old and the new text of each file."""
     fills: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     """The lines of each target's sections."""
     pages: list[tuple[Page, str]] = field(default_factory=list)
-    """Those whose footer changes, each with its new text."""
+    """The pages whose footer changes, each with its new text."""
     faults: list[Fault] = field(default_factory=list)
 
 
 def compile_memory(workspace: Workspace, paths: Sequence[str], *, check: bool) -> Compiled:
-    """With paths, those files alone are compiled."""
+    """Bring sections and footers up to date, or with `check` only report those that are not.
+
+    With `paths`, those files alone are compiled.
+    """
     with workspace.alone():
         config = load_config(workspace.store)
     if not paths:
@@ -146,7 +151,9 @@ def _bodies(
 
 
 def _reader(draft: Draft, target: Target, source: Text) -> Reader:
-    """It stands for everyone who may open the file, and so is the same whoever compiles."""
+    """A reader who stands for everyone who may open the file, so that the result is the same whoever
+    compiles.
+    """
     header = split_header(source.text)[0]
     # A header that cannot be read may be saying that the file is public.
     is_unclear = (header.doubt or header.problem) and "level" in source.text[:_OPENING_CHARACTERS].lower()
@@ -161,7 +168,7 @@ def _reader(draft: Draft, target: Target, source: Text) -> Reader:
 
 
 def _target_bytes(root: str, plan: _Plan) -> dict[str, bytes]:
-    """A target may also be a page that is about to be given a footer."""
+    """The new bytes of each target. One that is also a page keeps the footer that it is about to be given."""
     with_footers = {page.file: text for page, text in plan.pages}
     contents = {}
     for file in sorted(plan.fills.keys() & plan.changes.keys()):
@@ -178,7 +185,7 @@ def _diff(file: str, old: str, new: str) -> str:
 
 
 def _with_footer(page: Page, links: Links, *, add: bool) -> str:
-    """The page's text with its footer up to date. One that nothing links to is given none."""
+    """The page's text with its list of backlinks up to date. One that nothing links to is given none."""
     text = page.source.text
     lines = _footer(page.entity, links)
     if lines and add and all(region.name != BACKLINKS for region in markdown.find_regions(text)[0]):
@@ -187,7 +194,7 @@ def _with_footer(page: Page, links: Links, *, add: bool) -> str:
 
 
 def _write_footers(index: Index, changes: Sequence[tuple[Page, str]]) -> None:
-    """All or none. A page that its author has saved meanwhile is left for the next time."""
+    """Write all the footers or none. A page that its author has saved meanwhile is left for the next time."""
     store, edits = index.store, Edits(index.store.root)
     before = {}
     for page, text in changes:
@@ -225,7 +232,7 @@ def _backlink(ref: str, relations: set[str]) -> str:
 
 
 def _may_name(page: Entity, source: Entity) -> bool:
-    """Everyone who may read the page must be able to read the source."""
+    """Whether a page may name the source: only if everyone who may read the page may read the source."""
     audience = page.address.audience
     if source.scope not in (None, page.scope):
         return False

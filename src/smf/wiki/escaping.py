@@ -37,12 +37,12 @@ _ENTITIES = {"<": "&lt;", "&": "&amp;", "@": "&#64;"}
 
 
 def inline(text: str) -> str:
-    """For text that follows something else on its line."""
+    """Escape text that follows something else on its line."""
     return _MARKUP.sub(_escaped, _CONTROL.sub(" ", well_formed(text)))
 
 
 def line(text: str) -> str:
-    """For text that begins a line, a list item or a quotation."""
+    """Escape text that begins a line, a list item or a quotation."""
     words = text.lstrip()
     indent = "\u00a0" * len(text[: len(text) - len(words)].expandtabs(4)) if words else ""
     return indent + _BLOCK_START.sub(r"\1\\", inline(words).lstrip(" "), 1)
@@ -63,7 +63,7 @@ def code(ref: str) -> str:
 
 
 def page(markdown: str, relink: Relink | None = None) -> str:
-    """A page keeps its author's formatting and links, but runs no HTML and loads no image or file."""
+    """Escape a page so that it keeps its formatting and links, but runs no HTML and loads no file."""
     written = [_CONTROL.sub(" ", each) for each in well_formed(markdown).split("\n")]
     in_code, closing = set[int](), []
     for block in _block_parser().parse("\n".join([*written, "", "end"])):
@@ -82,7 +82,7 @@ def page(markdown: str, relink: Relink | None = None) -> str:
 
 
 def _prose(text: str, relink: Relink | None, has_table: bool) -> str:
-    """Code spans are paired within the line and other backticks are escaped, so all parsers pair alike."""
+    """Escape one line. Backticks with no partner on it are escaped, so that all parsers pair them alike."""
     runs: dict[int, list[int]] = {}
     for run in reversed(list(re.finditer("`+", text))):
         runs.setdefault(len(run[0]), []).append(run.start())

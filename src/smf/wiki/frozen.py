@@ -1,4 +1,8 @@
-"""The rule that a past decision's body does not change. Its header, spacing and backlinks may."""
+"""The lint rule that a past decision's body does not change. Its header, spacing and backlinks may.
+
+The earlier body comes from git where git has it. Otherwise it is known by a seal: a digest of the body, kept
+beside the index from the first time that lint saw it.
+"""
 
 import json
 import re
@@ -51,7 +55,7 @@ class Committed:
         return bool(self._blobs)
 
     def texts(self, present: set[str]) -> dict[str, Text]:
-        """By each file's present path, so that renaming a decision does not thaw it."""
+        """The committed text of each decision by its present path, so that a renamed one stays frozen."""
         if not (self._repository and self._blobs):
             return {}
         blobs = {path: blob for path, blob in self._blobs.items() if path in present}
@@ -74,7 +78,11 @@ class Frozen:
     def faults(
         self, pages: Sequence[Page], unsound: Collection[str], accepted: Collection[str]
     ) -> list[Fault]:
-        """Seals what it sees for the first time, unless it has other errors that are still to be fixed."""
+        """Find the edited decisions, and seal those that are seen for the first time.
+
+        The files in `unsound` have other errors still to be fixed, and are not sealed yet. The references in
+        `accepted` are sealed anew, as they now stand.
+        """
         folder = self._view.schema.find_folder("decision")
         decisions = [
             page for page in pages if page.entity.address.type == folder and not is_guide(page.entity)
@@ -133,7 +141,7 @@ class Frozen:
         return None if latest is None else current == list(latest.values())
 
     def _first_edit(self, before: Page, after: Page) -> int | None:
-        """Repairing or removing a dangling link is no edit, since another rule demands it."""
+        """The line of the first edit. Mending a dangling link is no edit, since another rule demands it."""
         words, at = _words(after), 0
         for _, old in _words(before):
             new = words[at][1] if at < len(words) else ""
@@ -156,7 +164,7 @@ class Frozen:
 
 
 def drop_spent_seals(view: View) -> None:
-    """A digest of a short text gives the text away, so none outlives what was forgotten or moved."""
+    """Drop the seals of texts that were forgotten or moved, since a digest of a short text gives it away."""
     seals, everything = _read_seals(view.index), View(view.index, Reader())
     kept = {}
     for entity_id, seal in seals.items():

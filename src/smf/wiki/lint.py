@@ -1,4 +1,7 @@
-"""Checking what people wrote against the schema. Each rule says where, what is wrong, and the fix."""
+"""`smf lint`: checking what people wrote against the schema, in the folder or as git has staged it.
+
+Each fault says where it is, what is wrong, and the fix. Most rules are in `rules.py` and `frozen.py`.
+"""
 
 import os
 import shutil
@@ -75,7 +78,10 @@ def _target_faults(view: View, *, is_copy: bool) -> Iterator[Fault]:
 
 @contextmanager
 def _staged_copy(workspace: Workspace) -> Iterator[tuple[Workspace | None, list[str]]]:
-    """With the staged paths. None when the folder holds just what is staged, so that its index serves."""
+    """Yield a temporary memory of what git has staged, and the staged paths.
+
+    The memory is None when the folder holds just what is staged, so that its own index serves.
+    """
     store = workspace.store
     repository = Repository.around(store.root)
     if repository is None or repository.ask("rev-parse", "--git-dir") is None:
@@ -102,7 +108,10 @@ def _staged_copy(workspace: Workspace) -> Iterator[tuple[Workspace | None, list[
 
 
 def _unprotected_faults(view: View, staged: Collection[str] | None) -> Iterator[Fault]:
-    """`staged` has the paths of a commit. Without it, what `sync` will move is only a warning."""
+    """Nothing protected may go into a commit.
+
+    `staged` has the commit's paths. Without it, what `sync` will move is only a warning.
+    """
     committed = {address for path in staged or () if (address := _entity_of(path))}
     for entity, problem in unsettled(view):
         if staged is None or entity.address in committed:

@@ -1,4 +1,7 @@
-"""The Markdown files that people write and edit, read so that writing one back changes no other byte."""
+"""The Markdown pages that people write: their text, their one-line summaries, and the links between them.
+
+A page is read in such a way that writing it back changes no other byte.
+"""
 
 import codecs
 import os
@@ -35,7 +38,7 @@ class Text:
     text: str
     encoding: str = "utf-8"
     newline: str = "\n"
-    """A carriage return, for a file whose lines end in nothing else."""
+    """The file's line end: a carriage return only if its lines end in nothing else."""
 
     @classmethod
     def of(cls, data: bytes) -> "Text":
@@ -51,6 +54,8 @@ class Text:
 
 @dataclass(frozen=True)
 class Page:
+    """An entity's Markdown file, as it is on disk."""
+
     root: str
     entity: Entity
     source: Text
@@ -84,7 +89,7 @@ class Page:
         )
 
     def line_of(self, field: str | None, value: str = "") -> int:
-        """Where the header gives a value, else where it gives the field, else 1."""
+        """The line on which the header gives the value, else the one on which it gives the field, else 1."""
         header, start = self.header_text, self._field_starts.get(field, 0) if field else 0
         return header.count("\n", 0, max(header.find(value, start), start)) + 1
 
@@ -108,11 +113,13 @@ class StatedEdge(NamedTuple):
 
 
 class Links:
+    """Every visible entity and every edge that people stated, read at once rather than entity by entity."""
+
     def __init__(self, view: View) -> None:
         self.view = view
 
     def target(self, name: str) -> Entity | None:
-        """What `graph.target_of` gives."""
+        """The entity that a link's name means, by the same rule as `graph.target_of`."""
         return self._targets.get(name) or self._targets.get(name_key(name))
 
     @cached_property
@@ -136,7 +143,7 @@ class Links:
 
     @cached_property
     def stated(self) -> list[StatedEdge]:
-        """What a text names or `smf link` recorded. Who spoke in a source is bookkeeping, and left out."""
+        """The edges that a text names or that `smf link` recorded, and whose target exists."""
         found = (
             (self._by_number[at], relation, self.target(name))
             for at, relation, name in stated_edges(self.view)
@@ -145,6 +152,7 @@ class Links:
 
     @cached_property
     def incoming(self) -> dict[str, list[StatedEdge]]:
+        """The stated edges by the reference of their target, without those from a page to itself."""
         edges = defaultdict(list)
         for edge in self.stated:
             if edge.source.ref != edge.target.ref:
@@ -157,12 +165,12 @@ def file_of(entity: Entity) -> str:
 
 
 def is_guide(entity: Entity) -> bool:
-    """A folder's README or template is searched like any node, but is not one of the folder's things."""
+    """Whether it is a folder's README or template, which is searched but not listed or held to rules."""
     return entity.address.slug.lower() in _GUIDES or entity.address.slug.startswith("_")
 
 
 def read_pages(view: View) -> list[Page]:
-    """All but transcripts and imports, which are kept word for word. `smf check` reports unreadable files."""
+    """Every page that people may edit. One that cannot be read is skipped, since `smf check` reports it."""
     root = view.index.store.root
     return list(filter(None, (read_page(root, entity) for entity in editable_pages(view))))
 
@@ -176,7 +184,7 @@ def read_page(root: str, entity: Entity) -> Page | None:
 
 
 def summary_of(node: Node, limit: int = 200) -> str:
-    """Its description, else its first paragraph."""
+    """What an entity is, in one line: its description, or else its first paragraph."""
     description = node.meta.fields.get("description")
     if isinstance(description, str) and description.strip():
         return one_line(plain(description), limit)
@@ -184,7 +192,7 @@ def summary_of(node: Node, limit: int = 200) -> str:
 
 
 def plain(text: str) -> str:
-    """With each wikilink as the words that a reader sees."""
+    """The text with each wikilink replaced by the words that a reader sees."""
     return _WIKILINK.sub(lambda link: link[2] or link[1], text)
 
 

@@ -1,4 +1,4 @@
-"""Rules about one page: its header, and whether it can be read at all."""
+"""The lint rules about pages: their headers, links, slugs, and what supersedes what."""
 
 import os
 import re
@@ -38,6 +38,7 @@ _Said = dict[tuple[str, str, str], tuple[Page, str, str]]
 
 
 def header_faults(schema: Schema, page: Page) -> Iterator[Fault]:
+    """Whether a page can be read at all, and whether its header fits the schema."""
     kind = schema.types[page.entity.address.type]
     yield from _unreadable(page)
     if page.header.problem or is_guide(page.entity):
@@ -52,6 +53,7 @@ def header_faults(schema: Schema, page: Page) -> Iterator[Fault]:
 
 
 def dangling_links(pages: Sequence[Page], links: Links, root: str) -> Iterator[Fault]:
+    """Every link must lead somewhere."""
     surroundings = _Surroundings(links, root)
     for page in pages:
         for mention in () if is_guide(page.entity) else _mentions(links.view.schema, page):
@@ -60,6 +62,7 @@ def dangling_links(pages: Sequence[Page], links: Links, root: str) -> Iterator[F
 
 
 def slug_faults(pages: Sequence[Page], links: Links) -> Iterator[Fault]:
+    """A slug must mean one thing, and no page may lie where smf does not look."""
     bearers: defaultdict[str, list[Entity]] = defaultdict(list)
     for entity in links.entities:
         bearers[name_key(entity.address.slug)].append(entity)
@@ -86,6 +89,7 @@ def slug_faults(pages: Sequence[Page], links: Links) -> Iterator[Fault]:
 
 
 def supersession_faults(pages: Sequence[Page], links: Links) -> Iterator[Fault]:
+    """When one page supersedes another, both must say so, and no chain may come back to its start."""
     said: _Said = {}
     for page in pages:
         for link in field_links(links.view.schema, page.header):
@@ -103,7 +107,7 @@ class _Mention(NamedTuple):
 
 
 class _Surroundings:
-    """Looked at only once a link has failed to resolve."""
+    """The other files and the similar names, which are looked at only once a link has failed to resolve."""
 
     def __init__(self, links: Links, root: str) -> None:
         self._links = links
@@ -111,7 +115,7 @@ class _Surroundings:
         self._nearest: dict[str, list[str]] = {}
 
     def nearest(self, name: str, own: str) -> str | None:
-        """Never `own`, the page that holds the link."""
+        """The reference that was most likely meant, other than `own`, the page that holds the link."""
         if name not in self._nearest and len(self._nearest) < _MOST_SUGGESTIONS:
             self._nearest[name] = self._likeliest(slugify(name.rpartition("/")[2]))
         return next((ref for ref in self._nearest.get(name, ()) if ref != own), None)
@@ -203,7 +207,7 @@ def _description(page: Page) -> Iterator[Fault]:
 
 
 def _stored_description(path: str) -> tuple[int, str | None]:
-    """`smf check` reports a `meta.json` that cannot be read."""
+    """The description in a `meta.json`, after its line. `smf check` reports a file that cannot be read."""
     try:
         text = (files.read_bytes(path) or b"").decode("utf-8-sig")
         description = codec.take(codec.load_object(text), "description", str, None)
@@ -285,7 +289,7 @@ def _one_sided(said: _Said, pages: Mapping[str, Page], links: Links) -> Iterator
 
 
 def _should_answer(other: Page, page: Page) -> bool:
-    """A page never names a more protected one, and a proposal has replaced nothing yet."""
+    """Whether `other` must name `page` in return. It need not name a more protected page, or a proposal."""
     in_force = (page.header.first("status") or "").lower() not in NEVER_IN_FORCE
     may_name = rank(page.entity.level) <= max(rank(other.entity.level), rank("internal"))
     return other.by_hand and not other.header.problem and in_force and may_name
@@ -312,7 +316,7 @@ def _circular(said: _Said, links: Links) -> Iterator[Fault]:
 
 
 def _cycles(graph: Mapping[str, set[str]]) -> Iterator[list[str]]:
-    """Depth first and without recursion, since a chain may be thousands long."""
+    """The cycles of a graph, found depth first and without recursion, since a chain may be thousands long."""
     done: set[str] = set()
     for start in sorted(graph):
         trail = {} if start in done else {start: iter(sorted(graph[start]))}

@@ -1,4 +1,8 @@
-"""What each section of a compiled file lists, within its budget, whatever the clock says."""
+"""What each section of a compiled file lists, within its budget.
+
+Nothing here depends on the clock, on models or on use, so that every clone compiles the same lines. That is
+why a saved query is answered from words alone, and not by recall.
+"""
 
 import math
 from collections import Counter
@@ -41,14 +45,14 @@ class Entry:
 @dataclass(frozen=True, slots=True)
 class Listing:
     entries: Iterable[Entry]
-    """The most deserving first; only those that fit are ever worked out."""
+    """The most important first. They are lazy, so only those that fit are ever worked out."""
     command: str
-    """It shows the rest."""
+    """The command that shows the entries which do not fit."""
     alphabetical: bool = False
 
 
 class Sections:
-    """For the readers of one target."""
+    """The sections of one target, as its readers may see them."""
 
     def __init__(self, view: View, mask: Callable[[str], str]) -> None:
         self.view = view
@@ -57,7 +61,7 @@ class Sections:
         self.standings = Standings(view)
 
     def listing(self, name: str, query: str | None) -> Listing | None:
-        """None for a name that is no section."""
+        """What a section lists, or None if there is no section of this name."""
         if query:
             found = (Entry(text, ref) for text, ref in _answers(self.standings, query))
             return Listing(found, "smf recall")
@@ -78,6 +82,7 @@ class Sections:
         return None
 
     def lines(self, listing: Listing, tokens: int) -> list[str]:
+        """As many entries as fit in the budget, with a notice if there are more."""
         kept: list[str] = []
         ending: list[str] = []
         spent = 0
@@ -96,7 +101,7 @@ class Sections:
         return kept + ending if spent + _cost(ending) <= tokens else kept
 
     def _decisions(self, *, rules: bool) -> Iterator[Entry]:
-        """Newest first."""
+        """The decisions in force, or with `rules` the rules in force, newest first."""
         found = (each for each in statements.of_kind(self.view, DECISION) if not each.id)
         told: set[str] = set()
         for statement in sorted(found, key=lambda each: (each.moment, each.ref), reverse=True):
@@ -117,7 +122,7 @@ class Sections:
                 yield Entry(" ".join(part for part in parts if isinstance(part, str) and part), statement.ref)
 
     def _own_rules(self) -> Iterator[Entry]:
-        """A schema may give rules a type of their own, as the wiki's `feedback` is."""
+        """The rules, if the schema gives them a type of their own, as the wiki's `feedback` is."""
         kind, subtype = self.view.schema.find_type(_RULE) or (None, None)
         return self._things(kind.name, subtype) if kind and kind.role != "decision" else iter(())
 
@@ -128,7 +133,7 @@ class Sections:
             yield Entry(owner + _sentence(one_line(plain(each.text), _LONGEST_TEXT)) + due, each.ref)
 
     def _things(self, type_name: str, subtype: str | None) -> Iterator[Entry]:
-        """Named things by how much links to them, dated ones newest first."""
+        """The entities of a type: named ones by how much links to them, dated ones newest first."""
         found = [entity for entity in self.view.of_type(type_name, subtype) if not is_guide(entity)]
         if self.view.schema.types[type_name].named:
             found.sort(key=lambda entity: -len(self.links.incoming.get(entity.ref, ())))
@@ -149,7 +154,7 @@ class Sections:
 
 
 def _joined(title: str, summary: str) -> str:
-    """A title that is only the start of the text is said once."""
+    """A title and its summary. Where one is only the start of the other, that is said once."""
     if name_key(summary).startswith(name_key(title).rstrip("….")):
         return summary
     return f"{title}: {summary}" if summary and not title.startswith(summary.rstrip("…")) else title

@@ -1,4 +1,4 @@
-"""What `smf init` looks at before it makes a memory: the user's schema file, and pages that are there."""
+"""Setting a wiki up: what `smf init` checks first, and the pre-commit hook of `smf setup git`."""
 
 import os
 import re
@@ -41,6 +41,7 @@ def folder_to_adopt(schema_name: str) -> str | None:
 
 
 def check_schema_file(path: str) -> None:
+    """Raise `BadInput`, with the line at fault, if the schema or its policy is wrong."""
     text = schema_text(path)
     schema = read_schema(text, path)
     try:
@@ -51,7 +52,10 @@ def check_schema_file(path: str) -> None:
 
 
 def set_up(root: str, *, with_compile: bool = False, remove: bool = False) -> Hooked:
-    """A shell hook gets a few lines at its top. Any other is kept under a new name, and run afterwards."""
+    """Add smf's check to git's pre-commit hook, or with `remove` take it out.
+
+    A shell hook gets a few lines at its top. Any other is kept under a new name, and run afterwards.
+    """
     repository = Repository.around(root)
     top = repository.line("rev-parse", "--show-toplevel") if repository else ""
     if not (repository and top):
@@ -83,13 +87,13 @@ def set_up(root: str, *, with_compile: bool = False, remove: bool = False) -> Ho
 
 
 def _read(hook: str) -> str | None:
-    """None for a link too: what it points at may be shared with other repositories."""
+    """The hook's text. None if it is missing, or is a link, whose target other repositories may share."""
     data = None if os.path.islink(hook) else files.read_bytes(hook)
     return None if data is None else os.fsdecode(data)
 
 
 def _set_aside(hook: str) -> str:
-    """One that git would not have run stays switched off."""
+    """Rename the user's hook, and return a script that runs it, unless git would not have run it."""
     if os.path.lexists(hook + _KEPT):
         raise BadInput(f"{hook}{_KEPT} is in the way.", "Move it aside. Nothing was changed.")
     was_run = os.access(hook, os.X_OK)
@@ -107,12 +111,12 @@ def _put_back(hook: str, text: str) -> None:
 
 
 def _edge(word: str, place: str) -> str:
-    """A repository may hold several memories, each with its own lines."""
+    """The comment that begins or ends one memory's lines, since a repository may hold several memories."""
     return f"# smf:{word} {place!a}\n"
 
 
 def _block(place: str, with_compile: bool) -> str:
-    """Editors run hooks without the user's PATH, so the Python that has smf now is tried first."""
+    """The lines that run smf. Editors run hooks without the user's PATH, so this Python is tried first."""
     python, root = shlex.quote(sys.executable), shlex.quote(f"./{place}".removesuffix("/."))
     checks = ["lint --staged", "compile --check"] if with_compile else ["lint --staged"]
     lines = (

@@ -1,4 +1,4 @@
-"""`[compile]` in smf.toml: which files are compiled, at what level, and what their sections hold."""
+"""The files that `smf compile` fills in: their settings under `[compile]` in smf.toml, and their faults."""
 
 import os
 from collections.abc import Mapping
@@ -26,12 +26,15 @@ BUILT_IN = ("decisions", "rules", "people", "projects", "commitments", "topics")
 
 @dataclass(frozen=True, slots=True)
 class Target:
+    """A file with sections to fill in."""
+
     path: str
     """Absolute, with its links resolved."""
     level: str = DEFAULT_LEVEL
     scope: str | None = None
     tokens: int | None = None
     required: bool = True
+    """Whether it is a fault for the file to be missing."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +51,7 @@ class Config:
     backlinks: bool = True
 
     def budget(self, target: Target, name: str) -> int:
-        """Where both the section and the target set one, the smaller."""
+        """The tokens that a section may take. If both it and the target set a budget, the smaller counts."""
         given = filter(None, (self.sections.get(name, Section()).tokens, target.tokens))
         return min(given, default=self.tokens)
 
@@ -78,6 +81,7 @@ def marker_faults(file: str, text: str) -> list[Fault]:
 def target_faults(
     schema: Schema, config: Config, target: Target, file: str, source: Text | None
 ) -> list[Fault]:
+    """What stops a target from being compiled: a missing file, stray markers or unknown sections."""
     if source is None:
         fix = "Create it with a pair of markers, or correct its path."
         return [Fault(file, 1, "missing-target", "there is no such file", fix)] if target.required else []

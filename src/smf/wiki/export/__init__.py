@@ -1,4 +1,7 @@
-"""Writing what a reader may see into a folder, whole or not at all."""
+"""`smf export`: writing what a reader may see into a folder, whole or not at all.
+
+Each format is a module of this package with a `files_of` function, listed in `FORMATS`.
+"""
 
 import hashlib
 import json
@@ -21,7 +24,7 @@ from smf.wiki.results import Written
 from smf.workspace.workspace import Workspace
 
 Writer = Callable[[Contents], Iterator[tuple[str, str]]]
-"""Yields each file's path and text; a path that comes again is added to."""
+"""Yields each file's path and text. When a path comes again, the text is appended."""
 
 FORMATS: dict[str, Writer] = {
     "obsidian": vault.files_of,
@@ -55,7 +58,7 @@ def export(workspace: Workspace, folder: str, format: str, level: str | None, sc
 
 
 def _narrowed(view: View, level: str | None) -> View:
-    """With a level, what is kept for named readers stays out too."""
+    """The view cut down to a level. What is kept for named readers then stays out too."""
     if level is None:
         return view
     reader = view.reader

@@ -1,4 +1,4 @@
-"""The part of a memory that one reader may take away."""
+"""The part of a memory that one reader may export, and what the formats share in writing it."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -34,7 +34,7 @@ class Contents:
 
     @cached_property
     def by_ref(self) -> dict[str, list[Entity]]:
-        """A document's protected sections share its reference, and follow it here."""
+        """The entities by reference. A document comes first, then its protected sections, which share it."""
         found: dict[str, list[Entity]] = {}
         for entity in self.entities:
             found.setdefault(entity.ref, []).append(entity)
@@ -46,7 +46,7 @@ class Contents:
 
     @cached_property
     def file_names(self) -> dict[str, str]:
-        """By reference: itself, unless a link could not hold it or a disk could not tell it from another."""
+        """A file name for each reference: itself, unless it cannot be linked to or clashes with another."""
         names, taken = {}, set[str]()
         for ref in sorted(self.by_ref, key=lambda ref: not escaping.is_plain_name(ref)):
             folder, _, slug = ref.partition("/")
@@ -74,7 +74,7 @@ class Contents:
         return "\n".join([*title, *written]).strip("\n")
 
     def status(self, entity: Entity) -> str | None:
-        """Of a decision or a commitment."""
+        """The status of a decision or a commitment, and None for anything else."""
         statement = statements.held_by(self.view, entity)
         if statement is None or statement.kind not in (DECISION, COMMITMENT):
             return None
@@ -108,7 +108,7 @@ def yaml_header(fields: Mapping[str, str | Sequence[str] | None]) -> str:
 
 @lru_cache(maxsize=4_096)
 def _scalar(text: str) -> str:
-    """A renderer that knows no headers reads one as Markdown, so markup is written as YAML's escapes."""
+    """A YAML string. Some renderers read a header as Markdown, so markup is written as YAML's escapes."""
     import yaml
 
     text = well_formed(text)
@@ -125,6 +125,6 @@ def _is_handwritten(node: Node) -> bool:
 
 
 def _outlined(text: str) -> str:
-    """Headings and lists are all the Markdown in a document that was converted from another format."""
+    """Escape a line of a converted document, whose only Markdown is its headings and lists."""
     outline = _OUTLINE.match(text)
     return outline[0] + escaping.line(text[outline.end() :]) if outline else escaping.line(text)

@@ -38,7 +38,7 @@ def _lines(contents: Contents) -> Iterator[str]:
 
 
 def _edges(contents: Contents) -> Iterator[str]:
-    """Each once, in the direction in which the schema names its relation."""
+    """Each edge once, in the direction in which the schema names its relation."""
     schema = contents.view.schema
     for entity in contents.first_of_each:
         for near in neighbours(contents.view, entity):

@@ -66,7 +66,7 @@ def _link_text(path: str) -> str:
 
 
 def _tombstones(view: View) -> Iterator[tuple[str, str]]:
-    """Without them, importing an old source into the copy would bring back what was forgotten."""
+    """Each audience's tombstones, without which importing into the copy could bring forgotten text back."""
     root = view.index.store.root
     for audience in (MAIN_TREE, *map(os.path.basename, audiences.folders(root))):
         path = f"{root}/{tombstones.path_for(audience)}"
@@ -82,7 +82,7 @@ def _hidden_refs(contents: Contents) -> set[str]:
 
 
 def _without(text: str, hidden: Collection[str], is_one_value: bool) -> str:
-    """A public entity's files may name an internal one, since both lie in the main tree."""
+    """JSON without the hidden references. A public entity's files may name an internal one."""
     if not hidden:
         return text
     kept = []

@@ -77,7 +77,7 @@ def _related(contents: Contents, entity: Entity) -> str:
 
 
 def _relinked(contents: Contents, link: str, is_in_table: bool) -> str:
-    """smf also finds a note by its title or an alias; Obsidian only by its file."""
+    """Point a wikilink at its file, since Obsidian does not find a note by title or alias as smf does."""
     name, anchor, label = found.groups("") if (found := _LINK.fullmatch(link)) else ("", "", "")
     target = contents.links.target(note_name(name)) if name else None
     file = contents.file_names[target.ref] if target else name
