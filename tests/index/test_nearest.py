@@ -9,7 +9,7 @@ from smf.index.keys import Limits, key_of
 from smf.index.nearest import nearest
 from smf.index.rows import drop_vectors
 from smf.index.sheets import FILE, Sheets, layout
-from smf.index.vectors import FILE, Sheets, Vectors, Waiting, sketch_bits
+from smf.index.vectors import Vectors, Waiting, sketch_bits
 from smf.models.runtime import find_models
 from tests import tiny_model
 

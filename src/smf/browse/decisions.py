@@ -150,7 +150,7 @@ def people(view: View, statement: Statement) -> tuple[str, ...]:
 
 
 def _listing(view: View, kind: str, wanted: Filter, listed: Callable[[Tellings], list[T]]) -> Listing[T]:
-    """Filter and list one kind. For a known person, only the statements that name or link to them are read."""
+    """Filter and list one kind. For a known person, only statements that name or link to them are read."""
     tests: list[Callable[[Statement], bool]] = []
     if wanted.person is not None:
         tests.append(_by_person(view, wanted.person))

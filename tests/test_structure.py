@@ -1,0 +1,99 @@
+"""Only `smf.index` may use SQL, so that no other package can read past the filter of a reader's view."""
+
+import ast
+import re
+from pathlib import Path
+
+import pytest
+
+import smf
+
+SOURCE = Path(smf.__file__).parent
+SQL = re.compile(
+    r"\b(SELECT|INSERT|DELETE FROM|UPDATE \w+|PRAGMA|WHERE|JOIN|ORDER BY|GROUP BY|LIMIT)\s"
+    r"|\b\w+\.\w+ (!?= \?|IN \(|BETWEEN |IS (NOT )?NULL)"
+)
+CONNECTIONS = {"db", "_db", "_connection"}
+TAKE_OR_GIVE_SQL = {"sees", "_sees", "select", "_select", "entities_of_kind", "sql", "run_many"}
+NOT_YET_CLEAN = {
+    "answer/tools.py",
+    "ingest/embed.py",
+    "ingest/enrich/calling.py",
+    "ingest/enrich/stage.py",
+    "ingest/enrich/summaries.py",
+    "ingest/stages.py",
+    "knowledge/erasure.py",
+    "knowledge/pulled.py",
+    "knowledge/retirements.py",
+    "knowledge/review.py",
+    "memory.py",
+    "models/llm/client.py",
+    "recall/adjustments.py",
+    "recall/channels/summaries.py",
+    "recall/channels/vectors.py",
+    "recall/entities.py",
+    "recall/pool.py",
+    "recall/query.py",
+    "recall/working_memory.py",
+    "upkeep/audit.py",
+    "upkeep/check.py",
+    "upkeep/feedback.py",
+    "upkeep/garden.py",
+    "upkeep/gists.py",
+    "upkeep/network.py",
+    "upkeep/reports.py",
+    "upkeep/stages.py",
+    "upkeep/sync.py",
+    "upkeep/tidying.py",
+    "upkeep/zones.py",
+}
+
+
+def offences(code):
+    tree = ast.parse(code)
+    docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
+    for node in ast.walk(tree):
+        match node:
+            case ast.Import(names) if any(each.name.startswith("sqlite3") for each in names):
+                yield node.lineno, "imports sqlite3"
+            case ast.ImportFrom(str(module)) if module.startswith("sqlite3"):
+                yield node.lineno, "imports sqlite3"
+            case ast.ImportFrom(str(module), names) if module.startswith("smf.index"):
+                for name in (each.name for each in names):
+                    if name.startswith("_") or name in {"Database", "database", *TAKE_OR_GIVE_SQL}:
+                        yield node.lineno, f"imports {name}"
+            case ast.Constant(str(text)) if node not in docstrings and SQL.search(text):
+                yield node.lineno, "holds SQL"
+            case ast.Attribute(ast.Name("select"), "select"):
+                pass  # The standard library's.
+            case ast.Attribute(_, name) if name in CONNECTIONS | TAKE_OR_GIVE_SQL:
+                yield node.lineno, f"uses .{name}"
+
+
+def test_no_module_outside_the_index_uses_sql():
+    found = {
+        str(path.relative_to(SOURCE)): sorted(offences(path.read_text(encoding="utf-8")))
+        for path in SOURCE.rglob("*.py")
+        if not path.is_relative_to(SOURCE / "index")
+    }
+    assert len(found) > 100
+    unclean = {file: lines for file, lines in found.items() if lines and file not in NOT_YET_CLEAN}
+    assert unclean == {}, "Write a named query in smf.index that takes the View, and call that."
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import sqlite3",
+        "def open():\n    from sqlite3 import connect",
+        "from smf.index.database import Database",
+        "from smf.index.statements import _select",
+        "query = f'SELECT title FROM entities WHERE id = {name}'",
+        "clause = 'e.id = ?'",
+        "workspace.index._db.rows(query)",
+        "view._select(clause)",
+        "view._sees()",
+    ],
+)
+def test_each_way_round_the_view_is_noticed(code):
+    assert list(offences(code))
