@@ -1,40 +1,19 @@
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from smf.domain import header
 from smf.domain.header import split_header
 
-PIECES = [
-    "a",
-    "b1",
-    "é",
-    " ",
-    " ",
-    ":",
-    ",",
-    "#",
-    "-",
-    "[",
-    "]",
-    '"',
-    "'",
-    "\\",
-    "&",
-    "?",
-    "\xa0",
-    "\t",
-    "./",
-]
-VALUES = st.lists(st.sampled_from(PIECES), max_size=5).map("".join)
-LINES = st.tuples(st.sampled_from(["a: x{}", "b: {}", "c: [x{}]", 'd: "{}"', "e:{}"]), VALUES)
 
-
-@settings(max_examples=400)
-@given(st.lists(LINES, min_size=1, max_size=2))
-def test_the_shortcut_for_simple_headers_agrees_with_yaml(lines):
-    source = "".join(shape.format(value) + "\n" for shape, value in lines)
-    assert header._parse_simple(source) in (None, header._parse_yaml(source))
+@pytest.mark.parametrize(
+    ("value", "problem"),
+    [
+        ("[" * 60 + "]" * 60, "nested too deeply"),
+        ("\n" + "- " * 60 + "x", "nested too deeply"),
+        ("&x y\nb: [" + "*x, " * 60 + "]", "more than 50 aliases"),
+        ("b: c", "broken on line 2"),
+    ],
+)
+def test_a_header_that_cannot_be_loaded_says_why(value, problem):
+    assert problem in split_header(f"---\na: {value}\n---\nText")[0].problem
 
 
 def test_values_stay_as_they_were_typed():

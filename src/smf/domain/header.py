@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from smf.domain.levels import CLOSED, StatedLevel, level_in
 
@@ -10,9 +11,6 @@ _HEADER = re.compile(r"\A\ufeff?(?:\s*\n)?---[ \t]*\r?\n(.*?)^(?:---|\.\.\.)[ \t
 _FIELD_LINE = re.compile(r"^[\w\"'][^:\n]{0,80}:(?:\s|$)", re.M)
 _PLACEHOLDER = re.compile(r"\{\{(?:(?!\{\{).)*?\}\}|<%(?:(?!<%).)*?%>")
 _BARE_LINKS = re.compile(r"^([^:\n]+:[ \t]+|[ \t]*-[ \t]+)(\[\[(?!\[)[^\n\"\\]*\]\])[ \t]*\r?$", re.M)
-_PLAIN_VALUE = r"(\w(?:[^:#]|:(?=\w))*+)"
-_PLAIN_LIST = r"\[(\w[\w ./-]*+(?:, *\w[\w ./-]*+)*+)\]"
-_SIMPLE_LINE = re.compile(rf'([a-z]\w{{0,60}}):(?: ++(?:{_PLAIN_VALUE}|"([^"\\]*+)"|{_PLAIN_LIST}))? *')
 MAX_HEADER_CHARACTERS = 100_000
 _DEEPEST, _MOST_ALIASES = 50, 50
 # What was meant as a header: TOML or JSON, fences of the wrong length, or a fence that is never closed.
@@ -78,32 +76,20 @@ def _with_level(header: Header, stated: StatedLevel, body: str) -> Header:
     return replace(header, level=stated.level, doubt=stated.doubt) if stated.level else header
 
 
+@lru_cache(maxsize=256)
 def _parse(source: str) -> Header:
-    # Note apps write `date: {{date}}` and `who: [[Ada]]`, which YAML would take for nested collections.
-    source = _BARE_LINKS.sub(r'\1"\2"', _PLACEHOLDER.sub("", source))
-    return _parse_simple(source) or _parse_yaml(source)
-
-
-def _parse_simple(source: str) -> Header | None:
-    """Most headers are lines of `name: words` or `name: [a, b]`, which need not pay for loading YAML."""
-    fields = {}
-    for line in source.replace("\r\n", "\n").split("\n")[:-1]:
-        found = _SIMPLE_LINE.fullmatch(line)
-        if not found or not line.isprintable():
-            return None
-        name, plain, quoted, listed = found.groups()
-        fields[field_name(name)] = _texts(listed.split(",") if listed else plain or quoted)
-    return Header(fields)
-
-
-def _parse_yaml(source: str) -> Header:
+    """Cached, because each stage of an import asks for the same header."""
     import yaml
 
+    # Note apps write `date: {{date}}` and `who: [[Ada]]`, which YAML would take for nested collections.
+    source = _BARE_LINKS.sub(r'\1"\2"', _PLACEHOLDER.sub("", source))
     loader = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
+    # Nesting costs time with its square and can overflow the C stack, and each alias repeats a value.
+    # Each collection and alias needs one of these signs, so a header with few of them is safe to load.
+    is_safe = sum(map(source.count, "[{-:?*")) <= min(_DEEPEST, _MOST_ALIASES)
     depth = aliases = 0
     try:
-        # Nesting costs time with its square and can overflow the C stack, and each alias repeats a value.
-        for event in yaml.parse(source, loader):
+        for event in () if is_safe else yaml.parse(source, loader):
             if isinstance(event, yaml.CollectionStartEvent):
                 depth += 1
             elif isinstance(event, yaml.CollectionEndEvent):

@@ -1,17 +1,14 @@
 """`forgotten.jsonl`: one for each audience, with a line for each entity that something was forgotten in."""
 
-import json
 import os
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
-from typing import Any
 
 from smf.domain import tombstones
 from smf.domain.entities import PROTECTED, Node, Problem
 from smf.domain.markdown import CONFLICT_MARKER
-from smf.domain.tombstones import Gap, Shape, Tombstone, Trace
+from smf.domain.tombstones import Tombstone
 from smf.store import audiences, codec, files
 from smf.store.layout import FORGOTTEN
 
@@ -119,31 +116,20 @@ class _Parsed:
         for number, line in enumerate(text.split("\n"), 1):
             if line.strip() and not CONFLICT_MARKER.fullmatch(line.strip()):
                 try:
-                    found.append(_load(json.loads(line)))
-                except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+                    found.append(_load(line))
+                except (ValueError, TypeError, LookupError):
                     fix = "Restore the line; without it, an import can bring back what was forgotten."
                     self.problems.append(Problem(f"{path}:{number}", "is not a tombstone", fix))
         return found
 
 
-def _load(data: dict[str, Any]) -> Tombstone:
-    entity, source, unnamed = (codec.take_texts(data, name) for name in ("entity", "source", "unnamed"))
-    passages, header = (tuple(_trace(*row) for row in data.get(name, ())) for name in ("passages", "header"))
-    gaps = tuple(Gap(*(part and str(part) for part in row)) for row in data.get("gaps", ()))
-    day, slug = (codec.take(data, name, str, None) for name in ("day", "slug"))
-    made = Tombstone(
-        str(data["id"]), data.get("at", ""), data.get("by", ""), entity, source, passages, header
-    )
-    return replace(
-        made, unnamed=unnamed, gaps=gaps, outline=codec.take_texts(data, "outline"), day=day, slug=slug
-    )
-
-
-def _trace(
-    name: str, turn: str | None, time: str | None, characters: int, words: int, nth: int, of: int
-) -> Trace:
-    if not 0 <= nth < of:
+def _load(line: str) -> Tombstone:
+    given = {name: value for name, value in codec.load_object(line).items() if value is not None}
+    data = {"at": "", "by": "", "entity": []} | given
+    for name in ("passages", "header"):
+        # On disk, a passage's shape is spread out between its id and its place.
+        data[name] = [[row[0], row[1:-2], *row[-2:]] for row in data.get(name, ())]
+    tombstone = codec.convert(data, Tombstone, lists=("entity", "source", "unnamed", "outline"))
+    if not all(0 <= trace.nth < trace.of for trace in (*tombstone.passages, *tombstone.header)):
         raise ValueError("a passage's place lies outside its count")
-    return Trace(
-        str(name), Shape(turn and str(turn), time and str(time), int(characters), int(words)), int(nth), of
-    )
+    return tombstone

@@ -210,10 +210,12 @@ def _stored_description(path: str) -> tuple[int, str | None]:
     """The description in a `meta.json`, after its line. `smf check` reports a file that cannot be read."""
     try:
         text = (files.read_bytes(path) or b"").decode("utf-8-sig")
-        description = codec.take(codec.load_object(text), "description", str, None)
+        description = codec.load_object(text).get("description")
     except (OSError, ValueError):
         return 1, None
-    return text.partition('"description"')[0].count("\n") + 1, description
+    if not isinstance(description, str | None):
+        return 1, None
+    return text.partition('"description"')[0].count("\n") + 1, description or None
 
 
 def _misspelt_level(page: Page) -> Iterator[Fault]:
