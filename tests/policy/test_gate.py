@@ -73,3 +73,12 @@ def test_a_memory_may_change_the_list_of_sensitive_matters(tmp_path):
 def test_a_mistyped_policy_is_an_error_and_not_an_open_gate(tmp_path, policy):
     with pytest.raises(BadInput, match=r"\[policy\]"):
         gate_with(tmp_path, policy)
+
+
+@pytest.mark.parametrize(
+    ("policy", "key"),
+    [("strict = 1", "strict"), ('sensitive = "health"', "sensitive"), ("rules.pay = [3]", "rules")],
+)
+def test_a_policy_value_of_the_wrong_type_is_named(tmp_path, policy, key):
+    with pytest.raises(BadInput, match=f"`{key}"):
+        gate_with(tmp_path, policy)

@@ -3,8 +3,8 @@
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -25,14 +25,22 @@ _SHORTEST_FRAGMENT = 4
 
 
 @dataclass(frozen=True)
-class Gate:
-    """Masks secrets and applies a memory's `[policy]` on personal matters."""
+class Policy:
+    """The `[policy]` table, under the names of its keys."""
 
     strict: bool = False
     """Whether sensitive sentences are masked in imported sources too."""
-    rules: tuple[str, ...] | None = None
-    """The built-in sensitive matters that apply; None for all of them."""
-    own_rules: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    sensitive: tuple[str, ...] | None = None
+    """The built-in rules on personal matters that apply; None for all of them."""
+    rules: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The memory's own rules, each a list of phrases."""
+
+
+@dataclass(frozen=True)
+class Gate:
+    """Masks secrets and applies a memory's policy on personal matters."""
+
+    policy: Policy = field(default_factory=Policy)
 
     @classmethod
     def from_settings(cls, settings: Settings) -> "Gate":
@@ -40,20 +48,8 @@ class Gate:
         own = settings.tables.get("policy", {})
         if not isinstance(own, dict):
             raise _unusable("`policy` must be a table")
-        return cls._from_table({**settings.schema.policy, **own})
-
-    @classmethod
-    def _from_table(cls, table: Mapping[str, Any]) -> "Gate":
-        if unknown := table.keys() - {"strict", "sensitive", "rules"}:
-            raise _unusable(f"`{min(unknown)}` is not one of strict, sensitive and rules")
-        strict, rules, own = table.get("strict", False), table.get("sensitive"), table.get("rules", {})
-        if not isinstance(strict, bool):
-            raise _unusable("`strict` must be true or false")
-        if not isinstance(own, dict) or not all(map(_is_words, own.values())):
-            raise _unusable("each of `rules` must be a list of phrases")
-        if rules is not None and not (_is_words(rules) and set(rules) <= {*built_in_rules(), *own}):
-            raise _unusable(f"`sensitive` must be a list drawn from {', '.join(built_in_rules())}")
-        return cls(strict, None if rules is None else tuple(rules), own)
+        table = {**settings.schema.policy, **own}
+        return cls(_policy(table)) if table else cls()
 
     def mask(self, text: str) -> str:
         """Mask credentials, card and account numbers, government ids and `<private>` spans."""
@@ -138,13 +134,14 @@ class Gate:
 
     def _spans(self, text: str) -> list[Span]:
         spans = secrets.find(text)
-        if self.strict and (matters := list(self._matters.find(text))):
+        if self.policy.strict and (matters := list(self._matters.find(text))):
             spans += _sentences(text, matters)
         return spans
 
     @cached_property
     def _matters(self) -> SensitiveMatters:
-        return SensitiveMatters(built_in_rules() if self.rules is None else self.rules, self.own_rules)
+        chosen = self.policy.sensitive
+        return SensitiveMatters(built_in_rules() if chosen is None else chosen, self.policy.rules)
 
 
 @dataclass(frozen=True)
@@ -183,8 +180,19 @@ def _sentences(text: str, matters: list[Span]) -> Iterator[Span]:
             yield Span(sentence.start(), sentence.end(), matters[first].kind)
 
 
-def _is_words(value: object) -> bool:
-    return isinstance(value, list) and all(isinstance(word, str) for word in value)
+def _policy(table: dict[str, Any]) -> Policy:
+    # Every recall builds a gate, and most memories have no policy, so they should not pay for the import.
+    import msgspec
+
+    if unknown := table.keys() - {each.name for each in fields(Policy)}:
+        raise _unusable(f"`{min(unknown)}` is not one of strict, sensitive and rules")
+    try:
+        policy = msgspec.convert(table, Policy)
+    except msgspec.ValidationError as error:
+        raise _unusable(str(error).replace("`$.", "`")) from None
+    if not set(policy.sensitive or ()) <= {*built_in_rules(), *policy.rules}:
+        raise _unusable(f"`sensitive` must be a list drawn from {', '.join(built_in_rules())}")
+    return policy
 
 
 def _unusable(cause: str) -> BadInput:
