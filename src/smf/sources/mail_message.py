@@ -117,7 +117,10 @@ class _Bounded(Message):
     depth = 0
 
     def set_raw(self, name: str, value: str) -> None:
-        super().set_raw(name, value[:_LONGEST_PARAMETERS] if name.lower().startswith("content-") else value)
+        if name.lower().startswith("content-"):
+            # With a space after `base64`, Python would leave the body undecoded.
+            value = value[:_LONGEST_PARAMETERS].strip()
+        super().set_raw(name, value)
 
     def attach(self, payload: Any) -> None:
         if self.depth == _DEEPEST_PART:

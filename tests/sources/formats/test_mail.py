@@ -141,3 +141,9 @@ def test_a_short_quote_is_kept_though_an_earlier_import_holds_its_letters(memory
     first.write_bytes(bytes(mail("Bo <b@x>", "Do you know if we can?", "1")))
     later.write_bytes(bytes(mail("Bo <b@x>", answer, "3", parent="2", hour=12, References="<1@x> <2@x>")))
     assert [memory.ingest(path).passages for path in (first, later, later)] == [1, 2, 0]
+
+
+@pytest.mark.parametrize(("encoding", "body"), [("base64", "Q2Fmw6k="), ("quoted-printable", "Caf=C3=A9")])
+def test_a_space_after_the_transfer_encoding_does_not_leave_the_body_encoded(read, encoding, body):
+    head = f"From: a@x\nSubject: s\nContent-Transfer-Encoding: {encoding} \n\n"
+    assert read("a.eml", head + body).turns[0].text == "Café"
