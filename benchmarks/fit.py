@@ -15,10 +15,10 @@ from benchmarks.memories import FOLDS, Bench, benches, environment, parser, work
 from benchmarks.regression import Array, Example, fit
 from smf.index.view import View
 from smf.models.runtime import Models, find_models
-from smf.recall.channels import CHANNELS
-from smf.recall.engine import prepare
+from smf.recall.channels import all_channels
+from smf.recall.engine import begin_search, channels_for
 from smf.recall.query import modes
-from smf.recall.ranking import CARRIED, SHIPPED, VARIABLE, table_name
+from smf.recall.ranking import CARRIED, SHIPPED, VARIABLE, Rounds, table_name
 from smf.recall.request import Request
 
 # The document sets have few questions, and the pooled evidence turns are no real history.
@@ -38,7 +38,7 @@ class Observed:
 
 
 def priors(*, second: bool) -> dict[str, float]:
-    channels = (channel for channel in CHANNELS if channel.follows == second)
+    channels = (channel for channel in all_channels() if channel.follows == second)
     own = {f"{one.name}.{name}": prior for one in channels for name, prior in one.priors.items()}
     return {CARRIED: 1.0, **own} if second else own
 
@@ -46,8 +46,10 @@ def priors(*, second: bool) -> dict[str, float]:
 def observe(
     bench: Bench, view: View, question: Question, gold: Array, models: Models, second: bool
 ) -> Example:
-    rounds = prepare(view, Request(question.text, _TODAY), models)
-    scored = rounds.second(rounds.first())[1] if second else rounds.first()
+    request = Request(question.text, _TODAY)
+    search = begin_search(view, request, models)
+    rounds = Rounds(search, channels_for(search, request))
+    scored = rounds.second(rounds.first()).second if second else rounds.first()
     if rounds.failures:
         raise RuntimeError(f"{question.text}: {rounds.failures}")
     rows, names = scored.best(len(scored.pool)), list(priors(second=second))

@@ -15,7 +15,7 @@ from benchmarks.datasets import DATASETS, DERIVED
 from benchmarks.fit import fit_folds, fold_file
 from benchmarks.memories import WITHOUT_MODEL, Bench, benches, environment, parser, recall_at, work_folder
 from smf.models.runtime import find_models
-from smf.recall.channels import CHANNELS
+from smf.recall.channels import all_channels
 from smf.recall.query import modes
 from smf.recall.ranking import VARIABLE
 
@@ -42,7 +42,7 @@ def ablations(bench: Bench, question: str, left_out: Collection[str]) -> Iterato
     proposed = {channel.name: channel.proposed for channel in usual.explanation.channels}
     scored = {name for shares in usual.explanation.shares.values() for name in shares}
     switched_off = modes()[usual.explanation.mode].off
-    for name in (channel.name for channel in CHANNELS if channel.name not in left_out):
+    for name in (channel.name for channel in all_channels() if channel.name not in left_out):
         on = off = usual.hits
         if name in switched_off:
             on = bench.memory.recall(question, enable=[name])

@@ -116,6 +116,7 @@ with lazy_imports(__name__):
     from smf.knowledge.retirements import Retirements, in_words, untold, watching
     from smf.knowledge.review import queue, reject_extracted, settle
     from smf.models.runtime import find_models
+    from smf.recall.engine import Use, recall, record_use
     from smf.recall.packing import discreet, pack_recalled
     from smf.recall.related import placed, similar
     from smf.recall.request import Request
@@ -126,11 +127,9 @@ with lazy_imports(__name__):
     from smf.store.backup import write_archive
     from smf.upkeep import feedback
     from smf.upkeep.check import check
-    from smf.upkeep.experience import Experience
     from smf.upkeep.garden import claim_if_due, garden
     from smf.upkeep.keeper import finish_indexing, kept_fresh
     from smf.upkeep.reports import inspect
-    from smf.upkeep.stages import reset
     from smf.upkeep.sync import sync
     from smf.upkeep.zones import Zones
     from smf.wiki.compiling import compile_memory
@@ -648,20 +647,20 @@ class Memory:
 
     def _recall(self, request: Request, scope: str | None, finish: Callable[[View, Recalled], T]) -> T:
         workspace, models = self._workspace, find_models()
-        experience = Experience(workspace, request)
 
-        def answer(view: View) -> T:
-            recalled = experience.search(view, models)
+        def answer(view: View) -> tuple[T, Use]:
+            recalled, use = recall(view, request, models, workspace.traces())
             if backlog := backlog_notice(view, models):
                 recalled = replace(recalled, notices=(*recalled.notices, backlog))
-            return finish(view, recalled)
+            return finish(view, recalled), use
 
         found = workspace.read(lambda view: None if few_are_waiting(view, models) else answer(view), scope)
         if found is None:
             embed_in_passing(workspace, models)
             found = workspace.read(answer, scope)
-        experience.keep()
-        return found
+        result, use = found
+        record_use(workspace, use)
+        return result
 
     # --- Reading by reference ---
 
@@ -1205,7 +1204,7 @@ class Memory:
     def reset_stages(self) -> None:
         """Make the stage learner start again, for this identity."""
         with self._workspace.alone():
-            reset(self._workspace.traces())
+            self._workspace.traces().drop_learners()
 
     def _status(self, view: View) -> Status:
         workspace = self._workspace

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from smf import Memory
 from smf.domain.errors import BadInput, NotFound
 from smf.index import terms
-from smf.recall.channels import CHANNELS
+from smf.recall.channels import all_channels
 from smf.recall.channels.metadata import Speaker
 from smf.recall.query import modes
 
@@ -209,7 +209,7 @@ def test_a_named_entity_leads_to_what_it_is_linked_to(memory, chat):
 
 @pytest.mark.parametrize("mode", list(modes()))
 def test_shares_add_up_to_the_score_with_every_channel_on(team, mode):
-    recalled = team.explain("Ada's editor in July", mode=mode, enable=[c.name for c in CHANNELS])
+    recalled = team.explain("Ada's editor in July", mode=mode, enable=[c.name for c in all_channels()])
     assert (recalled.explanation.mode, recalled.explanation.people) == (mode, ("Ada",))
     assert not any(channel.failure for channel in recalled.explanation.channels)
     assert "Emacs" in recalled.hits[0].text

@@ -1,7 +1,7 @@
 import pytest
 
+from smf.index import traces
 from smf.recall.warmth import MOST_WARMTH
-from smf.upkeep import audit
 
 
 @pytest.fixture
@@ -76,7 +76,7 @@ def test_a_hit_brings_what_was_used_with_it_unless_a_filter_excludes_that(memory
 
 
 def test_the_audit_is_capped(memory, twins, monkeypatch, smf):
-    monkeypatch.setattr(audit, "MOST_SEARCHES", 5)
+    monkeypatch.setattr(traces, "MOST_SEARCHES", 5)
     memory.feedback(memory.recall("spare key")[1].ref)
     for _ in range(8):
         memory.recall("spare key")

@@ -135,7 +135,9 @@ class Inquiry:
 
         def read(whole: View) -> Gathered:
             view = capped(whole, self.ceiling)
-            leads = use(Tools(view, question.models, question.today, question.as_of))
+            leads = use(
+                Tools(view, question.models, question.workspace.traces(), question.today, question.as_of)
+            )
             return Gathering(view, self.evidence.numbers, terms, tokens, question.as_of).of(leads)
 
         return question.workspace.read(read, question.scope)

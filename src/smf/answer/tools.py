@@ -16,6 +16,7 @@ from smf.index import statements
 from smf.index.graph import neighbours
 from smf.index.names import resolve_passage
 from smf.index.terms import grammar_words, words_of
+from smf.index.traces import Traces
 from smf.index.view import Located, View
 from smf.models.llm.shapes import Name, Shape, Words
 from smf.models.runtime import Models
@@ -69,6 +70,7 @@ def lead_of(hit: Hit) -> Lead:
 class Tools:
     view: View
     models: Models
+    traces: Traces
     today: date
     as_of: str | None
 
@@ -154,7 +156,9 @@ class Tools:
         request = Request(
             action.query, self.today, limit, person=person, since=since, until=until, as_of=self.as_of
         )
-        return recall(self.view, request, self.models).hits
+        # These searches are the model's, so they are not added to the caller's record of use.
+        recalled, _ = recall(self.view, request, self.models, self.traces)
+        return recalled.hits
 
     def _filter(self, action: Action) -> Filter:
         return Filter(

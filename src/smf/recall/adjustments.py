@@ -1,8 +1,8 @@
-"""What changes the order after ranking. A new adjustment is a function and a line in `ADJUSTMENTS`."""
+"""Adjust the order after ranking, so that what holds now leads and nothing is said twice."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import replace
 
 from smf.browse import receipts
@@ -18,15 +18,12 @@ from smf.index.terms import grammar_words, hash_of, terms_of
 from smf.index.view import Located, View
 from smf.recall.packing import readable
 from smf.recall.query import data_file
-from smf.recall.ranking import Ranked
+from smf.recall.ranking import Ranked, best_first
 from smf.recall.related import marked, meant
 from smf.recall.search import Search
 
 _EARLIER_WORDING = -2.0
 
-
-Adjustment = Callable[[Search, list[Ranked]], list[Ranked]]
-"""Gets a few more than were asked for, best first. It may move, add, drop and annotate, and need not sort."""
 
 _LATEST_AMONG = 4
 _LEAST_SHARE = 0.5
@@ -42,14 +39,25 @@ _ORIGINALS_COMPARED = 5
 _MOST_OWN_TERMS = 4
 
 
-def earlier_wordings(search: Search, ranked: list[Ranked]) -> list[Ranked]:
-    """A passage that was edited at its source yields to the present wording."""
+def adjust(search: Search, ranked: list[Ranked]) -> list[Ranked]:
+    """Apply each adjustment in turn. One gets the hits best first, and may move, add, drop or mark them."""
+    for adjustment in (_earlier_wordings, _latest_first, _follow_chains) if ranked else ():
+        ranked = best_first(adjustment(search, ranked))
+    return ranked
+
+
+def _earlier_wordings(search: Search, ranked: list[Ranked]) -> list[Ranked]:
+    """Lower a passage that was edited at its source, so that the present wording comes first."""
     return [
         one.moved("edited", _EARLIER_WORDING) if one.located.passage.superseded else one for one in ranked
     ]
 
 
-def latest_first(search: Search, ranked: list[Ranked]) -> list[Ranked]:
+def _latest_first(search: Search, ranked: list[Ranked]) -> list[Ranked]:
+    """For a question about the present, put the later of two like answers from one person first.
+
+    Most changes in loose talk are too indirect for a verdict. This only orders the two, and marks neither.
+    """
     if len(ranked) < 2 or search.query.period or not _asks_about_now(search.query.text.lower()):
         return ranked
     best, *others = sorted(ranked, key=lambda one: -one.hit.score)[:_LATEST_AMONG]
@@ -57,9 +65,10 @@ def latest_first(search: Search, ranked: list[Ranked]) -> list[Ranked]:
     rivals = [
         one
         for one in others
-        if _is_later_word(one, best)
+        if _is_later_answer(one, best)
         and (
-            _is("amount", readable(one.hit.text, search.query.terms)) or not search.query.wants & Trait.NUMBER
+            _has_wording("amount", readable(one.hit.text, search.query.terms))
+            or not search.query.wants & Trait.NUMBER
         )
         and _weight(search, _matched(search, one) & matched) >= _LEAST_SHARE * _weight(search, matched) > 0
     ]
@@ -71,14 +80,14 @@ def latest_first(search: Search, ranked: list[Ranked]) -> list[Ranked]:
 
 
 def _asks_about_now(question: str) -> bool:
-    return _is("present", question) and not _is("past", question)
+    return _has_wording("present", question) and not _has_wording("past", question)
 
 
-def _is(name: str, text: str) -> bool:
-    return bool(re.search(data_file("latest.toml")[name].replace("\n", ""), text))
+def _has_wording(name: str, text: str) -> bool:
+    return bool(re.search(data_file("wording.toml")["latest"][name].replace("\n", ""), text))
 
 
-def _is_later_word(one: Ranked, best: Ranked) -> bool:
+def _is_later_answer(one: Ranked, best: Ranked) -> bool:
     hit, leader = one.hit, best.hit
     if not (hit.speaker and hit.speaker == leader.speaker and hit.time and leader.time):
         return False
@@ -94,7 +103,8 @@ def _weight(search: Search, terms: set[str]) -> float:
     return sum(map(search.lexicon.rarity, terms))
 
 
-def follow_chains(search: Search, ranked: list[Ranked]) -> list[Ranked]:
+def _follow_chains(search: Search, ranked: list[Ranked]) -> list[Ranked]:
+    """Bring in what replaced, disputes or adds to each hit, and keep one hit of those that say the same."""
     if any(one.hit.speaker == ASSISTANT for one in ranked):
         ranked = _Chains(search, ranked).without_echoes()
     judged = statements.judged(search.view, [one.located for one in ranked])
@@ -108,6 +118,8 @@ def follow_chains(search: Search, ranked: list[Ranked]) -> list[Ranked]:
 
 
 class _Chains:
+    """The hits by key, while the statements that they hold are followed to related ones."""
+
     def __init__(self, search: Search, ranked: list[Ranked]) -> None:
         self._search = search
         self._standings = Standings(search.view, search.as_of)
@@ -116,7 +128,7 @@ class _Chains:
         self._kept: set[int] = set()
 
     def follow(self, one: Ranked) -> None:
-        """The best hits come first. What this brings in is placed by the score that `one` earned."""
+        """Mark a hit and place its related passages next to it. Call it for the best hits first."""
         statement, standing = meant(self._standings, one.located, self._terms)
         score, key = one.hit.score, one.located.key
         self._kept.add(key)
@@ -133,14 +145,15 @@ class _Chains:
                 self._raise(part, score - _CHAIN_STEP, "enriches")
 
     def without_echoes(self) -> list[Ranked]:
-        """What an assistant repeats gains no rank by it, and cannot outlive its original."""
+        """Where an assistant only repeats what it was told, put the original in the place of its reply."""
         for one in [each for each in self.held.values() if each.hit.speaker == ASSISTANT]:
-            original = echoed(self._search.view, one.located, self._terms)
+            original = _echoed(self._search.view, one.located, self._terms)
             if original and self._raise(original, one.hit.score, "repeated"):
                 del self.held[one.located.key]
         return sorted(self.held.values(), key=lambda one: -one.hit.score)
 
     def _present(self, standing: Standing) -> Statement:
+        """The statement at the end of a chain of replacements."""
         for _ in range(_LONGEST_CHAIN):
             latest = standing.replaced_by[-1]
             standing = self._standings.of(latest)
@@ -149,7 +162,7 @@ class _Chains:
         return latest
 
     def _fold_copies(self, one: Ranked, statement: Statement, standing: Standing) -> None:
-        """The first telling takes the place of the best; the others take none."""
+        """Of passages that say the same, keep only the earliest, at the score of the best."""
         tellings = sorted((*standing.copies, statement), key=lambda each: (each.moment, each.entity.number))
         if not standing.copies or self._search.query.period:
             return
@@ -161,16 +174,16 @@ class _Chains:
                     del self.held[located.key]
 
     def _is_within_limits(self, located: Located) -> bool:
-        passage = located.passage
+        passage, limits = located.passage, self._search.limits
         day = day_of(passage.time).toordinal() if passage.time else UNKNOWN
-        row = "SELECT ? AS key, ? AS speaker, ? AS day, circle FROM entities WHERE number = ?"
-        values = (located.key, speaker_hash(passage.speaker), day, located.entity.number)
-        return bool(
-            self._search.view.db.rows(f"SELECT 1 FROM ({row}) WHERE {self._search.limits.sql()}", *values)
+        return (
+            (limits.speakers is None or speaker_hash(passage.speaker) in limits.speakers)
+            and (limits.entities is None or located.entity.number in limits.entities)
+            and (limits.days is None or any(first <= day <= last for first, last in limits.days))
         )
 
     def _raise(self, statement: Statement, score: float, reason: str) -> int | None:
-        """Returns the key of its passage, unless the caller's filters leave that out."""
+        """Lift a statement's passage to a score, and return its key; None if a filter excludes it."""
         for located in receipts.located_evidence(self._search.view, statement)[:1]:
             if located.key not in self.held and not self._is_within_limits(located):
                 return None
@@ -183,7 +196,7 @@ class _Chains:
         return None
 
 
-def echoed(view: View, reply: Located, asked: Collection[str]) -> Statement | None:
+def _echoed(view: View, reply: Located, asked: Collection[str]) -> Statement | None:
     """An earlier statement that the reply holds word for word, with next to nothing of its own."""
     passage = reply.passage
     text = readable(passage.text, asked)
@@ -203,6 +216,3 @@ def echoed(view: View, reply: Located, asked: Collection[str]) -> Statement | No
 
 def _content(text: str) -> set[str]:
     return set(terms_of(text)) - set(grammar_words())
-
-
-ADJUSTMENTS: tuple[Adjustment, ...] = (earlier_wordings, latest_first, follow_chains)

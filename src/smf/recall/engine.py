@@ -1,60 +1,169 @@
-"""Recall from end to end."""
+"""Recall from end to end: query, channels, ranking, adjustment, hits.
 
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
+`recall` only reads. What a search adds to the caller's record of use comes back as a value, which
+`record_use` stores once the read is over.
+"""
 
-import numpy as np
+import logging
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from time import perf_counter
 
 from smf.domain.errors import BadInput
 from smf.domain.names import one_line
 from smf.domain.results import Hit, left_out
 from smf.domain.times import day_of
+from smf.index.keys import Limits
+from smf.index.names import resolve
 from smf.index.signals import UNKNOWN, stands_alone
 from smf.index.terms import grammar_words
+from smf.index.traces import Movement, Traces
+from smf.index.usage import UsageFailed
 from smf.index.view import Located, View
 from smf.index.words import Lexicon
 from smf.models.runtime import Models
-from smf.recall.adjustments import ADJUSTMENTS
-from smf.recall.channels import CHANNELS
-from smf.recall.habits import Habits
-from smf.recall.query import analyse
-from smf.recall.ranking import Ranked, Rounds, Scored, is_answerable
+from smf.recall import learner
+from smf.recall.adjustments import adjust
+from smf.recall.channels import all_channels
+from smf.recall.learner import LEARNER, Lesson, Plan
+from smf.recall.query import analyse, speakers_meant
+from smf.recall.ranking import Ranked, Rounds
 from smf.recall.request import ChannelReport, Explanation, Recalled, Request
 from smf.recall.search import Channel, Search
+from smf.recall.warmth import SHORTCUTS, WARMTH, movements, warm
+from smf.store.tuning import tuning_of
+from smf.workspace.workspace import Workspace
 
-_NO_HABITS = Habits()
+_SWITCHES = (WARMTH, SHORTCUTS, LEARNER)
+"""The features that depend on use. A caller enables and disables them by name, as they do channels."""
 _LEAST_DEPTH = 100
 _SPARE_HITS = 10
-"""Ranked beyond those asked for, so that an adjustment has something to promote."""
+"""How many are ranked beyond those asked for, so that an adjustment has something to promote."""
 
 
-def recall(view: View, request: Request, models: Models, habits: Habits = _NO_HABITS) -> Recalled:
-    """Rank the passages that this reader may see."""
-    rounds = prepare(view, request, models, habits)
-    search, first = rounds.search, rounds.first()
-    ranked: list[Ranked] = []
-    if is_answerable(search, first):
-        shortlist = rounds.second(first)
-        habits.observe(rounds, *shortlist)
-        ranked = _ranked(view, *shortlist, request.limit + _SPARE_HITS)
-        ranked = habits.adjust(search, ranked, partial(_settled, search))
-    ranked = ranked[: request.limit]
-    undated = _undated(rounds)
+@dataclass(frozen=True, slots=True)
+class Use:
+    """What one search adds to the caller's record of use. It never holds the query."""
+
+    mode: str
+    movements: list[Movement] | None = None
+    """How warmth and shortcuts moved the hits; None if neither took part."""
+    lesson: Lesson | None = None
+    """None unless the stage learner is on."""
+
+
+def recall(view: View, request: Request, models: Models, traces: Traces) -> tuple[Recalled, Use]:
+    """Rank the passages that this reader may see. It goes on without `traces` if they cannot be read."""
+    try:
+        return _recall(view, request, models, traces, _switched_on(view, request, traces))
+    except UsageFailed as error:
+        recalled, use = _recall(view, request, models, traces, ())
+        notice = f"Recall went on without warmth: {error.message}"
+        return replace(recalled, notices=(*recalled.notices, notice)), use
+
+
+def _recall(
+    view: View, request: Request, models: Models, traces: Traces, on: Collection[str], may_skip: bool = True
+) -> tuple[Recalled, Use]:
+    started = perf_counter()
+
+    # 1. The query: its terms, people, period and mode, and the caller's filters.
+    search = begin_search(view, request, models)
+
+    # 2. The channels: those of the mode, less those that the stage learner finds not worth their time.
+    channels = channels_for(search, request)
+    plan = learner.plan(search, channels, request.enable, traces, may_skip) if LEARNER in on else Plan()
+
+    # 3. Ranking: the channels propose and score passages, in two rounds.
+    rounds = Rounds(search, filter(plan.runs, channels))
+    shortlist = rounds.run()
+    ranked = shortlist.best(view, request.limit + _SPARE_HITS) if shortlist else []
+    if plan.skipped and not ranked:
+        return _recall(view, request, models, traces, on, may_skip=False)
+
+    # 4. Adjustment. Supersession comes after warmth, so no use lifts a passage above its successor.
+    warmed = warm(search, ranked, traces, on)
+    unwarmed = adjust(search, ranked)
+    final = unwarmed if warmed == ranked else adjust(search, warmed)
+
+    # 5. The hits, with the turns around them and an account of how they were found.
+    shown, undated = final[: request.limit], _count_undated(rounds)
     notices = (*_notices(rounds), *left_out(undated, "passage"))
-    return Recalled(_with_context(search, ranked), notices, _explanation(rounds, ranked), undated)
+    recalled = Recalled(_with_context(search, shown), notices, _explanation(rounds, shown, plan), undated)
+
+    is_audited = ranked and (WARMTH in on or SHORTCUTS in on)
+    return recalled, Use(
+        search.query.mode.name,
+        movements(unwarmed, final, request.limit) if is_audited else None,
+        plan.lesson(rounds, shortlist, perf_counter() - started) if LEARNER in on else None,
+    )
 
 
-def prepare(view: View, request: Request, models: Models, habits: Habits = _NO_HABITS) -> Rounds:
+def record_use(workspace: Workspace, use: Use) -> None:
+    """Store what `recall` returned. The search has succeeded by now, so a failure here is only logged."""
+    if use.movements is None and use.lesson is None:
+        return
+    try:
+        with workspace.alone(), (traces := workspace.traces()).transaction():
+            if use.movements is not None:
+                traces.log_search(workspace.now(), use.mode, use.movements)
+            if use.lesson is not None:
+                learner.teach(traces, use.mode, use.lesson)
+    except UsageFailed as error:
+        logging.getLogger("smf").warning("This search was not logged: %s", error.message)
+
+
+def begin_search(view: View, request: Request, models: Models) -> Search:
+    """Analyse the query, and gather all that the channels need."""
     lexicon = Lexicon(view.index.words, view.circles)
     today = day_of(request.as_of) if request.as_of else request.today
     query = analyse(request.query, view, lexicon, today, request.mode)
     depth = max(_LEAST_DEPTH, 2 * (request.limit + _SPARE_HITS))
-    search = Search(view, lexicon, query, request.limits(view), models, depth, request.as_of)
-    return Rounds(search, habits.choose(search, _channels(search, request)))
+    return Search(view, lexicon, query, _limits(view, request), models, depth, request.as_of)
 
 
-def _undated(rounds: Rounds) -> int:
+def channels_for(search: Search, request: Request) -> list[Channel]:
+    """The channels that are on in the query's mode, with those that the caller enabled or disabled."""
+    known = [channel.name for channel in all_channels()]
+    for name in (*request.enable, *request.disable):
+        if name not in known and name not in _SWITCHES:
+            raise BadInput(f"{one_line(name, 40)!r} is not a channel.", f"Use one of: {', '.join(known)}.")
+    if "cross-encoder" in request.enable and not search.models.reranker:
+        search.notices.append("The cross-encoder is not set up. Run `smf setup reranker`.")
+    off = {*search.query.mode.off}.difference(request.enable).union(request.disable)
+    return [channel for channel in all_channels() if channel.name not in off]
+
+
+def _switched_on(view: View, request: Request, traces: Traces) -> set[str]:
+    tuning = tuning_of(view.index.store.settings)
+    on = {name for name in _SWITCHES if getattr(tuning, name) or name in request.enable}
+    if not traces.any():
+        on -= {WARMTH, SHORTCUTS}
+    return on.difference(request.disable)
+
+
+def _limits(view: View, request: Request) -> Limits:
+    """What the reader sees, narrowed by the request's filters."""
+    limits = Limits(view.circles)
+    if request.person is not None:
+        limits = limits.narrowed(speakers=speakers_meant(view, request.person))
+    if request.source is not None:
+        twins = view.named(resolve(view, request.source).ref)
+        limits = limits.narrowed(entities=[entity.number for entity in twins])
+    if request.since or request.until:
+        limits = limits.narrowed(days=[_span(request.since, request.until)])
+    if request.as_of:
+        limits = limits.narrowed(days=[_span(None, request.as_of)])
+    return limits
+
+
+def _span(since: str | None, until: str | None) -> tuple[int, int]:
+    first, last = day_of(since) if since else date.min, day_of(until) if until else date.max
+    return first.toordinal(), last.toordinal()
+
+
+def _count_undated(rounds: Rounds) -> int:
     """How many passages a date filter left out for having no date, of those that the query would find."""
     search = rounds.search
     if search.limits.days is None:
@@ -66,49 +175,16 @@ def _undated(rounds: Rounds) -> int:
     if by_words := search.lexicon.search(terms, search.lexicon.size, limits):
         return len(by_words)
     again = Search(search.view, search.lexicon, search.query, limits, search.models, search.depth)
-    unfiltered = Rounds(again, rounds.channels)
-    first = unfiltered.first()
-    return len(unfiltered.second(first)[1].best(search.depth)) if is_answerable(again, first) else 0
-
-
-def _channels(search: Search, request: Request) -> list[Channel]:
-    known = [channel.name for channel in CHANNELS]
-    for name in (*request.enable, *request.disable):
-        if name not in known:
-            raise BadInput(f"{one_line(name, 40)!r} is not a channel.", f"Use one of: {', '.join(known)}.")
-    if "cross-encoder" in request.enable and not search.models.reranker:
-        search.notices.append("The cross-encoder is not set up. Run `smf setup reranker`.")
-    off = {*search.query.mode.off}.difference(request.enable).union(request.disable)
-    return [channel for channel in CHANNELS if channel.name not in off]
-
-
-def _settled(search: Search, ranked: list[Ranked]) -> list[Ranked]:
-    for adjust in ADJUSTMENTS:
-        ranked = sorted(adjust(search, ranked), key=lambda one: -round(one.hit.score, 4))
-    return ranked
-
-
-def _ranked(view: View, first: Scored, second: Scored, count: int) -> list[Ranked]:
-    rows = second.best(count)
-    keys = second.pool.keys[rows].tolist()
-    held = view.candidates(keys)
-    # The second ranker's first signal is the first ranker's score, which is told by its own channels.
-    weights = np.append(second.weights[0] * first.weights, second.weights[1:])
-    parts = np.vstack([first.values[:, rows], second.values[1:, rows]]).T * weights
-    owners = [name.partition(".")[0] for name in (*first.names, *second.names[1:])]
-    starts = {owner: owners.index(owner) for owner in owners}
-    shares = np.add.reduceat(parts.astype(float), list(starts.values()), axis=1).tolist()
-    return [
-        Ranked.of(held[key], dict(zip(starts, own, strict=True)))
-        for key, own in zip(keys, shares, strict=True)
-    ]
+    shortlist = Rounds(again, rounds.channels).run()
+    return len(shortlist.second.best(search.depth)) if shortlist else 0
 
 
 def _with_context(search: Search, ranked: Sequence[Ranked]) -> tuple[Hit, ...]:
+    """The finished hits. A turn of a conversation comes with the turns before and after it."""
     search.view.quote([one.located for one in ranked])
-    sides = {one.located.key: _sides(one.located) for one in ranked}
+    sides = {one.located.key: _keys_beside(one.located) for one in ranked}
     held = search.view.passages(key for keys in sides.values() for key in keys)
-    shown = {key: one.quote() for key, one in held.items() if _stood(one, search.as_of)}
+    shown = {key: one.quote() for key, one in held.items() if _is_current(one, search.as_of)}
     return tuple(
         replace(
             one.hit,
@@ -119,13 +195,13 @@ def _with_context(search: Search, ranked: Sequence[Ranked]) -> tuple[Hit, ...]:
     )
 
 
-def _sides(located: Located) -> tuple[int, ...]:
+def _keys_beside(located: Located) -> tuple[int, ...]:
     if located.passage.speaker is None or stands_alone(located.entity.subtype, transcript=True):
         return ()
     return located.key - 1, located.key + 1
 
 
-def _stood(located: Located, as_of: str | None) -> bool:
+def _is_current(located: Located, as_of: str | None) -> bool:
     time = located.passage.time
     return not located.passage.superseded and not (as_of and (not time or day_of(time) > day_of(as_of)))
 
@@ -140,7 +216,7 @@ def _notices(rounds: Rounds) -> tuple[str, ...]:
     return (*rounds.search.models.problems, *rounds.search.notices, *notices)
 
 
-def _explanation(rounds: Rounds, ranked: Sequence[Ranked]) -> Explanation:
+def _explanation(rounds: Rounds, ranked: Sequence[Ranked], plan: Plan) -> Explanation:
     query = rounds.search.query
     span = query.period.spans[0] if query.period else None
     channels = (
@@ -162,4 +238,5 @@ def _explanation(rounds: Rounds, ranked: Sequence[Ranked]) -> Explanation:
         shares={
             one.hit.ref: {k: round(v, 3) for k, v in one.shares.items() if abs(v) >= 5e-4} for one in ranked
         },
+        skipped=plan.skipped,
     )

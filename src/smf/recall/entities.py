@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from smf.index.keys import NAME, NAMES, entity_of, key_of, numbers
+from smf.index.keys import NAME, NAMES, entity_of, key_of
 from smf.index.names import bearers, beginning_titles
+from smf.index.retrieval import captions, passage_keys
 from smf.index.rows import LONGEST_PHRASE
 from smf.index.signals import Trait
 from smf.index.terms import grammar_words, terms_of
@@ -44,16 +45,13 @@ class PassageScores:
 def passages_for(search: Search, scores: Mapping[int, float]) -> PassageScores:
     """`scores` is by the key of a caption. A passage that the reader cannot see is left out."""
     view, found = search.view, PassageScores()
-    select = f"SELECT key, cites FROM captions WHERE key IN ({numbers(scores)})"
-    for key, cites in view.db.rows(select) if scores else ():
+    for key, _, cites in captions(view, scores):
         if not cites:
             found.sources[entity_of(key)] = scores[key]
         for ref in cites.splitlines()[:_MOST_CITED]:
             name, _, passage_id = ref.rpartition("#")
             for holder in [entity.number for entity in view.named(name)] if name else [entity_of(key)]:
-                for cited in view.db.column(
-                    "SELECT key FROM passages WHERE key >> 24 = ? AND id = ?", holder, passage_id
-                ):
+                for cited in passage_keys(view, holder, passage_id):
                     found.passages[cited] = max(found.passages.get(cited, 0), scores[key])
     return found
 
@@ -74,7 +72,7 @@ def matching_captions(search: Search, kind: str) -> PassageScores:
         for term, weight in zip(search.query.terms, known.weights, strict=True)
     }
     scores = {}
-    for key, text in search.view.db.rows(f"SELECT key, text FROM captions WHERE key IN ({numbers(keys)})"):
+    for key, text, _ in captions(search.view, keys):
         terms = set(terms_of(text))
         shared = terms & weights.keys()
         scores[key] = sum(weights[term] for term in sorted(shared)) / sum(weights.values())

@@ -1,16 +1,26 @@
-"""LinUCB for one mode of query: what each channel is worth, and whether that pays for its time."""
+"""The stage learner, which skips the channels that are not worth their time for a kind of query.
+
+A stage is a channel, or all of the vector channels together. Its loss is how much less likely the answer is
+to be among the first hits without it, judged by the ranker's own probabilities.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from smf.index.traces import Traces
 from smf.recall.pool import Array
-from smf.recall.ranking import Rounds, Scored
-from smf.recall.search import Search
+from smf.recall.ranking import Rounds, Shortlist
+from smf.recall.search import Channel, Search
+from smf.store.tuning import tuning_of
+
+LEARNER = "learner"
+# Nothing is found without the first, and the others run only for a query that plainly asks for them.
+_NEVER_SKIPPED = ("words", "exact", "time", "summaries")
 
 SAMPLES_NEEDED = 15
-FEATURES = 5
+_FEATURES = 5
 EXPLORE_EVERY = 8
 _EAGER_QUERIES = 45
 """Until a mode has had this many, every query is a sample."""
@@ -27,8 +37,8 @@ _EVERYTHING = 1.0
 
 # The columns of a channel's row. The sums of `x * loss` and of `x * x'` follow them.
 _SAMPLES, _WEIGHT, _SECONDS, _WHOLE, _SQUARES, _SKIPPED, _MOMENTS = range(7)
-_GRAM = _MOMENTS + FEATURES
-_WIDTH = _GRAM + FEATURES**2
+_GRAM = _MOMENTS + _FEATURES
+_WIDTH = _GRAM + _FEATURES**2
 
 _USUAL_TERMS = 4
 _USUAL_MATCH = 1.5
@@ -38,15 +48,74 @@ _JUDGED_HITS = 10
 
 @dataclass(frozen=True, slots=True)
 class Sample:
+    """One search's measurements: the loss and the seconds of each stage."""
+
     features: Sequence[float]
-    """The first is 1."""
+    """What was known of the query beforehand. The first is the constant 1."""
     losses: Mapping[str, float]
     seconds: Mapping[str, float]
     whole: float
     """The seconds that the whole search took."""
 
 
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    """What one search teaches the learner."""
+
+    skipped: tuple[str, ...]
+    sample: Sample | None
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """The learner's choice for one search. The empty plan runs everything and measures nothing."""
+
+    skipped: tuple[str, ...] = ()
+    measured: tuple[str, ...] = ()
+    """The stages whose worth is to be measured afterwards."""
+
+    def runs(self, channel: Channel) -> bool:
+        return _stage_of(channel.name) not in self.skipped
+
+    def lesson(self, rounds: Rounds, shortlist: Shortlist | None, whole: float) -> Lesson:
+        """Measure a search that followed this plan, and took `whole` seconds."""
+        if not (shortlist and self.measured and (losses := _stage_losses(rounds, shortlist, self.measured))):
+            return Lesson(self.skipped, None)
+        seconds = dict.fromkeys(map(_stage_of, rounds.seconds), 0.0)
+        for channel, spent in rounds.seconds.items():
+            seconds[_stage_of(channel)] += spent
+        return Lesson(self.skipped, Sample(rounds.search.once(_query_features), losses, seconds, whole))
+
+
+def plan(
+    search: Search, channels: Sequence[Channel], enabled: Collection[str], traces: Traces, may_skip: bool
+) -> Plan:
+    """Choose the stages to skip and to measure. A channel that the caller enabled by name always runs."""
+    learner, tuning = (
+        Learner(*traces.learner(search.query.mode.name)),
+        tuning_of(search.view.index.store.settings),
+    )
+    needed = map(_stage_of, (*_NEVER_SKIPPED, *enabled))
+    optional = {_stage_of(channel.name) for channel in channels}.difference(needed)
+    skipped: list[str] = []
+    if may_skip:
+        features = search.once(_query_features)
+        skipped = learner.skips(features, optional, tuning.latency_price, tuning.budget_ms / 1000)
+    running = tuple(sorted(optional.difference(skipped)))
+    return Plan(tuple(skipped), running if learner.wants_sample(running) else ())
+
+
+def teach(traces: Traces, mode: str, lesson: Lesson) -> None:
+    learner = Learner(*traces.learner(mode))
+    learner.count(lesson.skipped)
+    if lesson.sample:
+        learner.learn(lesson.sample, lesson.skipped)
+    traces.put_learner(mode, learner.stored())
+
+
 class Learner:
+    """A LinUCB model of each stage's loss, for one identity and one mode of query."""
+
     def __init__(self, queries: int = 0, channels: str = "", numbers: bytes = b"") -> None:
         """Numbers of another shape, as another version of smf might leave, are dropped."""
         names = channels.split()
@@ -60,6 +129,7 @@ class Learner:
 
     @property
     def explores(self) -> bool:
+        """Whether the next query runs stages that would be skipped, to keep their estimates fresh."""
         return self.queries % EXPLORE_EVERY == 0
 
     def wants_sample(self, running: Collection[str]) -> bool:
@@ -71,7 +141,10 @@ class Learner:
     def skips(
         self, features: Sequence[float], optional: Collection[str], price: float, budget: float
     ) -> list[str]:
-        """`price` is the loss that saving all of the time would be worth; `budget` is in seconds, or 0."""
+        """The optional stages to leave out of a query with these features.
+
+        `price` is the loss that saving all of the time would be worth. `budget` is in seconds, or 0 for none.
+        """
         ripe = [
             n
             for n, name in enumerate(self.names)
@@ -116,7 +189,7 @@ class Learner:
                 row[column] += (seconds / slowdown - row[column]) * min(2 / row[_WEIGHT], 1)
 
     def report(self, name: str) -> tuple[int, float, float, int]:
-        """Its samples, its usual milliseconds and loss, and how often it was skipped."""
+        """A stage's number of samples, usual milliseconds and loss, and how often it was skipped."""
         row = self._row(name)
         loss = float(row[_MOMENTS] / max(row[_WEIGHT], 1))
         return int(row[_SAMPLES]), round(float(row[_SECONDS]) * 1000, 3), round(loss, 4), int(row[_SKIPPED])
@@ -131,8 +204,8 @@ class Learner:
 
 def _upper_bounds(rows: Array, x: Array) -> Array:
     """Ridge regression's estimate of each loss plus its uncertainty, which is wide for an unusual query."""
-    gram = rows[:, _GRAM:].reshape(-1, FEATURES, FEATURES) + _RIDGE * np.eye(FEATURES)
-    solved = np.linalg.solve(gram, np.broadcast_to(x[:, None], (len(rows), FEATURES, 1)))[:, :, 0]
+    gram = rows[:, _GRAM:].reshape(-1, _FEATURES, _FEATURES) + _RIDGE * np.eye(_FEATURES)
+    solved = np.linalg.solve(gram, np.broadcast_to(x[:, None], (len(rows), _FEATURES, 1)))[:, :, 0]
     estimates = (solved * rows[:, _MOMENTS:_GRAM]).sum(axis=1)
     variances = rows[:, _SQUARES] / rows[:, _WEIGHT] - (rows[:, _MOMENTS] / rows[:, _WEIGHT]) ** 2
     deviations = np.sqrt(np.maximum(variances, _LEAST_DEVIATION**2))
@@ -142,7 +215,7 @@ def _upper_bounds(rows: Array, x: Array) -> Array:
     return np.where(novelty > 1, _EVERYTHING, bounds)
 
 
-def query_features(search: Search) -> list[float]:
+def _query_features(search: Search) -> list[float]:
     """What is known before any channel runs. The better the words match, the less else matters."""
     query, lexicon = search.query, search.lexicon
     best = max(lexicon.search(dict.fromkeys(query.subject, 1.0), 1).values(), default=0.0)
@@ -150,21 +223,20 @@ def query_features(search: Search) -> list[float]:
     return [1.0, min(length, 2) - 1, min(match, 2) - 1, float(bool(query.people)), float(bool(query.period))]
 
 
-def stage_of(channel: str) -> str:
+def _stage_of(channel: str) -> str:
     """The first vector channel to run pays for embedding the query, so they run or rest together."""
     return "vectors" if channel.endswith("vectors") else channel
 
 
-def stage_losses(rounds: Rounds, first: Scored, second: Scored, names: Sequence[str]) -> dict[str, float]:
+def _stage_losses(rounds: Rounds, shortlist: Shortlist, names: Sequence[str]) -> dict[str, float]:
     """For each stage, the chance that the answer is among the first ten hits with it and not without it."""
+    second = shortlist.second
     if not second.eligible.any():
         return {}
     scores = np.where(second.eligible, second.scores(), -np.inf)
     chances = np.exp(scores - scores.max())
-    signals = [*first.names, *second.names[1:]]
-    values = np.vstack([first.values, second.values[1:]])
-    weights = np.append(second.weights[0] * first.weights, second.weights[1:])
-    owned = np.array(names)[:, None] == [stage_of(signal.partition(".")[0]) for signal in signals]
+    signals, values, weights = shortlist.signals()
+    owned = np.array(names)[:, None] == [_stage_of(signal.partition(".")[0]) for signal in signals]
     without = scores - (owned * weights) @ values
     without[_found_only_by(rounds, owned, signals, values)] = -np.inf
     best = np.argsort(-without, axis=1, kind="stable")[:, :_JUDGED_HITS]

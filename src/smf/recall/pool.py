@@ -7,13 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from smf.index.keys import POSITION_BITS, Limits, numbers
+from smf.index.keys import POSITION_BITS, Limits
+from smf.index.retrieval import SignalBlocks, signal_blocks
 from smf.index.signals import BLOCK_BITS, RECORD, UNKNOWN, Trait
 from smf.index.terms import hash_of
 from smf.index.view import View
 
 Array = NDArray[Any]
 
+NEAR, WIDE, FAR = 40, 200, 600
+"""Windows are measured in words, so that a run of one-line messages and one long turn weigh alike."""
 _LAYOUT = np.dtype([(name, f"={code}") for name, code in RECORD])
 _FAR_APART = 1_000_000
 """In words: further than any window reaches."""
@@ -21,8 +24,6 @@ _PAUSE_HOURS, _PAUSE_WORDS = 3, 100
 """A conversation that resumes after a pause is taken to have moved on by so many words."""
 _SIEVE = (1 << 16) - 1
 _STRETCHES_AT_ONCE = 24
-
-_Blocks = dict[int, tuple[bytes, bytes]]
 
 
 class Window(NamedTuple):
@@ -84,15 +85,15 @@ class Pool:
     @classmethod
     def load(cls, view: View, blocks: Iterable[int]) -> "Pool":
         """In order of key, and only what the reader sees."""
-        return cls._of(_read_blocks(view, blocks))
+        return cls._of(signal_blocks(view, blocks))
 
     @classmethod
     def filled(cls, view: View, stretches: Sequence[range], room: int) -> "Pool":
         """Whole stretches, from the first, until it has so many passages. Few beyond those are read."""
-        taken: _Blocks = {}
+        taken: SignalBlocks = {}
         for start in range(0, len(stretches), _STRETCHES_AT_ONCE):
             some = stretches[start : start + _STRETCHES_AT_ONCE]
-            unused = _read_blocks(view, set().union(*some).difference(taken))
+            unused = signal_blocks(view, set().union(*some).difference(taken))
             for stretch in some:
                 for block in unused.keys() & stretch:
                     taken[block] = unused.pop(block)
@@ -102,7 +103,7 @@ class Pool:
         return cls._of(taken)
 
     @classmethod
-    def _of(cls, blocks: _Blocks) -> "Pool":
+    def _of(cls, blocks: SignalBlocks) -> "Pool":
         records, terms = (b"".join([blocks[block][column] for block in sorted(blocks)]) for column in (0, 1))
         return cls(np.frombuffer(records, _LAYOUT), np.frombuffer(terms, np.uint32))
 
@@ -241,13 +242,6 @@ class Pool:
         length = np.maximum(self.words, 1)
         ends = np.cumsum(length + self._breaks * _FAR_APART + self._pauses * _PAUSE_WORDS)
         return ends - length, ends
-
-
-def _read_blocks(view: View, blocks: Iterable[int]) -> _Blocks:
-    where = f"block IN ({numbers(blocks)}) AND {Limits(view.circles).sql()}"
-    return {
-        row[0]: row[1:] for row in view.db.rows(f"SELECT block, records, terms FROM signals WHERE {where}")
-    }
 
 
 def _runs(opens: Array) -> Window:

@@ -217,7 +217,7 @@ def speakers_for(view: View, name: str) -> frozenset[int]:
     names = {name}
     if who := view.schema.find_folder("who"):
         for actor in view.named(name, who):
-            names.update(view.db.column("SELECT key FROM names WHERE entity = ?", actor.number))
+            names.update(view.names_of(actor))
     return frozenset(map(speaker_hash, names))
 
 

@@ -1,4 +1,7 @@
-"""A hit while it can still be moved."""
+"""Rank passages in two rounds: channels propose, fusion picks a pool, and a linear ranker scores it.
+
+The rankers' weights are in `weights.toml`, for each round and mode, with vectors and without.
+"""
 
 import math
 import os
@@ -16,10 +19,9 @@ from smf.domain.errors import BadInput
 from smf.domain.results import Hit
 from smf.index.index import FAILURES
 from smf.index.signals import BLOCK_BITS
-from smf.index.view import Located
-from smf.recall.channels.words import NEAR
+from smf.index.view import Located, View
 from smf.recall.matching import occurrences
-from smf.recall.pool import Array, Pool, stretches_around
+from smf.recall.pool import NEAR, Array, Pool, stretches_around
 from smf.recall.search import Channel, Leader, Search, Signals
 
 T = TypeVar("T")
@@ -51,11 +53,13 @@ CARRIED = "first-round"
 
 @dataclass(frozen=True, slots=True)
 class Ranked:
+    """A hit whose score an adjustment may still change."""
+
     located: Located
     hit: Hit
     """Its score is in log-odds: 1 more is e times as likely. Its context is added last."""
     shares: dict[str, float]
-    """They add up to the score."""
+    """What each channel and adjustment contributed. They add up to the score."""
 
     @classmethod
     def of(cls, located: Located, shares: dict[str, float]) -> "Ranked":
@@ -82,26 +86,67 @@ class Scored:
         return scores
 
     def best(self, count: int) -> Array:
+        """The rows of the best eligible passages, best first."""
         rows = np.flatnonzero(self.eligible)
         return rows[np.argsort(-self.scores()[rows].round(4), kind="stable")[:count]]
 
 
+@dataclass(frozen=True, slots=True)
+class Shortlist:
+    """The passages that reached the second round, as the first ranker and the second one scored them."""
+
+    first: Scored
+    second: Scored
+
+    def signals(self) -> tuple[list[str], Array, Array]:
+        """The names, values and final weights of both rounds' signals.
+
+        The second ranker's first signal is the first ranker's score. Here its parts take its place.
+        """
+        first, second = self.first, self.second
+        weights = np.append(second.weights[0] * first.weights, second.weights[1:])
+        return [*first.names, *second.names[1:]], np.vstack([first.values, second.values[1:]]), weights
+
+    def best(self, view: View, count: int) -> list[Ranked]:
+        """The best passages, each with every channel's share of its score."""
+        rows = self.second.best(count)
+        keys = self.second.pool.keys[rows].tolist()
+        held = view.candidates(keys)
+        names, values, weights = self.signals()
+        owners = [name.partition(".")[0] for name in names]
+        starts = {owner: owners.index(owner) for owner in owners}
+        parts = (values[:, rows].T * weights).astype(float)
+        shares = np.add.reduceat(parts, list(starts.values()), axis=1).tolist()
+        return [
+            Ranked.of(held[key], dict(zip(starts, own, strict=True)))
+            for key, own in zip(keys, shares, strict=True)
+        ]
+
+
 class Rounds:
+    """Runs the channels for one search, and notes what each proposed, its time and any failure."""
+
     def __init__(self, search: Search, channels: Iterable[Channel]) -> None:
         self.search = search
         self.failures: dict[str, str] = {}
         self.seconds: dict[str, float] = {}
         self.proposals: dict[str, Sequence[int]] = {}
         self.channels = [one for one in channels if self._attempt(one, False, one.applies)]
-        self.uses_vectors = False
+        self._uses_vectors = False
+
+    def run(self) -> Shortlist | None:
+        """Both rounds; None if the first shows that the memory holds nothing on the query."""
+        first = self.first()
+        return self.second(first) if _is_answerable(self.search, first) else None
 
     def first(self) -> Scored:
+        """Score the passages around everything that the first round's channels propose."""
         stretches = stretches_around(self._fused(follows=False), self.search.query.mode.reach)
         pool = Pool.filled(self.search.view, stretches, self.search.depth * _ROWS_PER_PROPOSAL)
-        return self._first_ranker(pool, settle=True)
+        return self._first_ranker(pool, picks_weights=True)
 
-    def second(self, first: Scored) -> tuple[Scored, Scored]:
-        """The shortlist, as the first ranker and as the second one sees it."""
+    def second(self, first: Scored) -> Shortlist:
+        """Score the best of the first round again, with what the second round's channels add to them."""
         shortlist = first.best(int(self.search.depth * _SHORTLISTED))
         self._name_leaders(first, shortlist)
         listed = set(first.pool.keys[shortlist].tolist())
@@ -118,18 +163,19 @@ class Rounds:
         priors, later, supported = self._signals(pool, follows=True)
         priors, values = {CARRIED: 1.0, **priors}, np.vstack([earlier.scores(), later])
         weights = self._weights(priors, second=True)
-        return earlier, Scored(pool, list(priors), values, weights, earlier.eligible | supported)
+        return Shortlist(earlier, Scored(pool, list(priors), values, weights, earlier.eligible | supported))
 
-    def _first_ranker(self, pool: Pool, *, settle: bool = False) -> Scored:
+    def _first_ranker(self, pool: Pool, *, picks_weights: bool = False) -> Scored:
         priors, values, supported = self._signals(pool, follows=False)
-        if settle:
-            self.uses_vectors = any(
+        if picks_weights:
+            self._uses_vectors = any(
                 row.any() for name, row in zip(priors, values, strict=True) if name == "vectors.match"
             )
         eligible = supported & pool.within(self.search.limits)
         return Scored(pool, list(priors), values, self._weights(priors, second=False), eligible)
 
     def _signals(self, pool: Pool, *, follows: bool) -> tuple[dict[str, float], Array, Array]:
+        """One round's priors by signal, the signals' values, and which passages have any evidence."""
         channels = [channel for channel in self.channels if channel.follows == follows]
         priors = {f"{one.name}.{name}": prior for one in channels for name, prior in one.priors.items()}
         row_of = {name: row for row, name in enumerate(priors)}
@@ -143,7 +189,7 @@ class Rounds:
 
     def _weights(self, priors: Mapping[str, float], *, second: bool) -> Array:
         mode = self.search.query.mode
-        fitted = fitted_weights(table_name(second=second, vectors=self.uses_vectors), mode.name)
+        fitted = _fitted_weights(table_name(second=second, vectors=self._uses_vectors), mode.name)
         weights = [fitted.get(name, prior + mode.lean.get(name, 0)) for name, prior in priors.items()]
         return np.array(weights, np.float32)
 
@@ -186,13 +232,23 @@ class Rounds:
             self.seconds[channel.name] = self.seconds.get(channel.name, 0.0) + perf_counter() - started
 
 
-def is_answerable(search: Search, first: Scored) -> bool:
+def best_first(ranked: Iterable[Ranked]) -> list[Ranked]:
+    return sorted(ranked, key=lambda one: -round(one.hit.score, 4))
+
+
+def table_name(*, second: bool, vectors: bool) -> str:
+    """The name of a table in `weights.toml`."""
+    return f"{'second' if second else 'first'}-{'vectors' if vectors else 'words'}"
+
+
+def _is_answerable(search: Search, first: Scored) -> bool:
+    """Whether the memory holds anything on the query. This is all or nothing, so that no good hit is cut."""
     query = search.query
     if not first.eligible.any():
         return False
-    if not query.subject or any(_best(first, signal) > 0.5 for signal in _DECISIVE):
+    if not query.subject or any(_strongest(first, signal) > 0.5 for signal in _DECISIVE):
         return True
-    if _best(first, "vectors.related") > _ENOUGH_CLOSENESS:
+    if _strongest(first, "vectors.related") > _ENOUGH_CLOSENESS:
         return True
     share, rare_words = _most_in_one_place(search, first)
     if query.people or query.period:
@@ -215,23 +271,19 @@ def _most_in_one_place(search: Search, first: Scored) -> tuple[float, float]:
     return max(rare_words / np.where(rarity > 0, rarity, 1).sum(), held.mean(axis=1).max()), rare_words
 
 
-def _best(first: Scored, signal: str) -> float:
+def _strongest(first: Scored, signal: str) -> float:
     if signal not in first.names:
         return 0.0
     return float(first.values[first.names.index(signal), first.eligible].max())
 
 
-def table_name(*, second: bool, vectors: bool) -> str:
-    return f"{'second' if second else 'first'}-{'vectors' if vectors else 'words'}"
-
-
-def fitted_weights(table: str, mode: str) -> Mapping[str, float]:
-    """By `channel.signal`. A signal that is not here has its channel's prior."""
-    return _read(os.environ.get(VARIABLE) or SHIPPED).get((table, mode), {})
+def _fitted_weights(table: str, mode: str) -> Mapping[str, float]:
+    """The weights by `channel.signal`. A signal that is not among them keeps its channel's prior."""
+    return _read_weights(os.environ.get(VARIABLE) or SHIPPED).get((table, mode), {})
 
 
 @lru_cache(maxsize=8)
-def _read(path: str) -> dict[tuple[str, str], dict[str, float]]:
+def _read_weights(path: str) -> dict[tuple[str, str], dict[str, float]]:
     try:
         with open(path, "rb") as file:
             tables = tomllib.load(file)

@@ -1,4 +1,4 @@
-"""What a caller asks of recall, and the limits that follow from it."""
+"""What a caller asks of recall, and what it gets back. The results' attribute names are JSON field names."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,10 +7,6 @@ from datetime import date
 from smf.domain.errors import BadInput
 from smf.domain.results import Hit
 from smf.domain.times import day_of
-from smf.index.keys import Limits
-from smf.index.names import resolve
-from smf.index.view import View
-from smf.recall.query import speakers_meant
 
 MOST_HITS = 1_000
 
@@ -40,23 +36,6 @@ class Request:
             raise BadInput(
                 f"No day is both since {self.since[:10]} and until {self.until[:10]}.", "Swap them."
             )
-
-    def limits(self, view: View) -> Limits:
-        limits = Limits(view.circles)
-        if self.person is not None:
-            limits = limits.narrowed(speakers=speakers_meant(view, self.person))
-        if self.source is not None:
-            twins = view.named(resolve(view, self.source).ref)
-            limits = limits.narrowed(entities=[entity.number for entity in twins])
-        if self.since or self.until:
-            limits = limits.narrowed(days=[(_ordinal(self.since, date.min), _ordinal(self.until, date.max))])
-        if self.as_of:
-            limits = limits.narrowed(days=[(date.min.toordinal(), _ordinal(self.as_of, date.max))])
-        return limits
-
-
-def _ordinal(time: str | None, otherwise: date) -> int:
-    return (day_of(time) if time else otherwise).toordinal()
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +74,8 @@ class Recalled:
 
 @dataclass(frozen=True, slots=True)
 class Context:
+    """A block of quotations for a prompt."""
+
     text: str
     """Empty when nothing is relevant, or nothing fits."""
     tokens: int

@@ -12,7 +12,7 @@ from smf.domain.facts import COMMITMENT, DECISION
 from smf.domain.results import DISPUTED, OPEN, SUPERSEDED
 from smf.domain.statements import Statement
 from smf.domain.times import day_of
-from smf.index import statements
+from smf.index import retrieval, statements
 from smf.index.graph import recent_topics
 from smf.index.view import View
 from smf.policy import sensitive
@@ -28,7 +28,7 @@ _LEAST_TOKENS_PER_LINE = 20
 _RECENT_DAYS = 30
 # A promise that is this late was more likely never closed than still awaited, so it yields to the others.
 _LAPSED_DAYS = 60
-_MOST_CONSIDERED = 400
+_MOST_CONSIDERED, _MOST_SOURCES = 400, 50
 _AGES = ((730, 365, "years"), (60, 30, "months"), (14, 7, "weeks"), (2, 1, "days"))
 
 
@@ -121,10 +121,7 @@ class _Reader:
         if self._rule is None:
             return
         kind, subtype = self._rule
-        entities = self._view.select(
-            "e.type = ? AND (? IS NULL OR e.subtype = ?) ORDER BY e.time DESC LIMIT ?",
-            *(kind.name, subtype, subtype, _MOST_CONSIDERED),
-        )
+        entities = retrieval.latest_of_type(self._view, kind.name, subtype, _MOST_CONSIDERED)
         found = (statements.find(self._view, entity.ref) for entity in entities)
         yield from (self._decision(*telling) for telling in self._in_force(filter(None, found)))
 
@@ -141,22 +138,13 @@ class _Reader:
 
     def changes(self) -> Iterator[_Line]:
         """Recent facts that replaced others, then the latest notes and sources."""
-        corrections = statements.select(
-            self._view,
-            "+s.state = 'active' AND s.id != '' AND s.entity IN (SELECT entity FROM verdicts "
-            "WHERE verdict IN ('replaces', 'revises') ORDER BY rowid DESC LIMIT 50) "
-            "ORDER BY e.time DESC LIMIT ?",
-            _MOST_CONSIDERED,
-        )
+        corrections = retrieval.latest_corrections(self._view, _MOST_CONSIDERED)
         told: set[str] = set()
         for statement, standing in self._in_force(corrections):
             if standing.replaces and self._is_recent(statement.time):
                 told.update(statement.evidence)
                 yield self._line(statement.ref, statement.text, statement.time, _instead(standing))
-        clauses = "e.type = ? ORDER BY e.time DESC, e.number DESC LIMIT ?"
-        for count, source in enumerate(
-            self._view.select(clauses, self._view.schema.find_folder("source"), 50)
-        ):
+        for count, source in enumerate(retrieval.latest_sources(self._view, _MOST_SOURCES)):
             if count >= 3 and not self._is_recent(source.time):
                 return
             if source.subtype == "note":
@@ -184,8 +172,7 @@ class _Reader:
                 yield self._line(located.ref, located.passage.text, located.passage.time, DISPUTED * disputed)
 
     def _latest(self, kind: str) -> list[Statement]:
-        clauses = "1 ORDER BY t.time DESC, t.number DESC LIMIT ?"
-        found = statements.entities_of_kind(self._view, kind, clauses, _MOST_CONSIDERED)
+        found = retrieval.latest_of_kind(self._view, kind, _MOST_CONSIDERED)
         # What someone stated goes before what was extracted, and this project's before what is shared.
         return sorted(found, key=lambda each: (each.confidence < 1, each.entity.scope is None))
 

@@ -11,11 +11,8 @@ from smf.domain.levels import ALL_SCOPES, may_name
 from smf.domain.results import Checked
 from smf.edits import enforce
 from smf.edits.protect import RUN_SYNC, loose_page_problem, loose_pages, protect, unsettled
-from smf.index import missing_links
-from smf.index.database import Damaged
+from smf.index.gardening import verify_index
 from smf.index.graph import target_of
-from smf.index.index import Index
-from smf.index.vectors import Sheets
 from smf.index.view import View
 from smf.store import audiences, files
 from smf.store.layout import CONTENT, META, PROVENANCE, SUPERSEDED
@@ -49,20 +46,6 @@ def check(workspace: Workspace, regenerate: Regenerate, *, repair: bool) -> Chec
     return Checked(not left, len(entities), tuple(left), len(set(problems) - set(left)), (*done, *notes))
 
 
-def verify_index(index: Index) -> None:
-    """A damaged index is no problem to report: it is rebuilt."""
-    index.refresh()
-    # It reads every page, so it holds no lock that another process would wait for.
-    if index.db.value("PRAGMA quick_check") != "ok":
-        raise Damaged("its pages do not add up")
-    with index.store.reading(), index.lock.hold():
-        index.send_words()
-        with index.db.transaction():
-            Sheets(index.db).pack()
-        if not index.in_memory and index.words.count() != index.db.value("SELECT count(*) FROM passages"):
-            raise Damaged("its parts disagree")
-
-
 def _inspect(workspace: Workspace) -> tuple[list[Entity], list[Problem], list[str]]:
     """The entities, what is wrong, and what is only worth knowing."""
     entities = workspace.read(lambda view: view.entities(), ALL_SCOPES)
@@ -78,7 +61,7 @@ def _store_problems(view: View) -> list[Problem]:
     store = view.index.store
     found = [problem for _, problem in unsettled(view)]
     found += [Problem(path, "has lost lines in a merge", RUN_SYNC, True) for path in repairs(view)]
-    for entity in view.select(missing_links.HOLDERS) if missing_links.are_lost(view.db) else ():
+    for entity in view.with_missing_links() if view.index.links_are_lost else ():
         found.append(
             Problem(entity.address.path, "has lost links, as in a copy without symlinks", RUN_SYNC, True)
         )

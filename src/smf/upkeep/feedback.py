@@ -10,6 +10,7 @@ from smf.domain.levels import ALL_SCOPES
 from smf.domain.names import one_line
 from smf.domain.strength import ENCODED, Trace
 from smf.index import statements
+from smf.index.gardening import passage_count
 from smf.index.names import resolve_passage
 from smf.index.traces import Mark, Traces
 from smf.index.usage import UsageFailed
@@ -18,7 +19,8 @@ from smf.upkeep.results import Strength
 from smf.upkeep.zones import Zones
 from smf.workspace.workspace import Workspace
 
-READ, CITED, USEFUL, UNHELPFUL, PIN, UNPIN = KINDS = ("read", "cited", "useful", "unhelpful", "pin", "unpin")
+READ, CITED, USEFUL, UNHELPFUL, PIN = "read", "cited", "useful", "unhelpful", "pin"
+KINDS = (READ, CITED, USEFUL, UNHELPFUL, PIN, "unpin")
 _WEIGHTS = {READ: 0.5, CITED: 0.75, USEFUL: 1.0}
 _MOST_EVIDENCE = 2
 
@@ -48,7 +50,7 @@ def _record(workspace: Workspace, refs: list[str], kind: str) -> None:
     groups = workspace.read(lambda view: [_marks(view, _named(view, ref)) for ref in refs], ALL_SCOPES)
     with workspace.alone():
         traces = workspace.traces()
-        with traces.usage.transaction():
+        with traces.transaction():
             for marks in groups:
                 _apply(traces, marks, kind)
 
@@ -100,6 +102,6 @@ def _marks(view: View, named: Located | Entity) -> list[Mark]:
         return [Mark.of(named)]
     statement = statements.held_by(view, named)
     evidence = [view.cited(ref) for ref in statement.evidence[:_MOST_EVIDENCE]] if statement else []
-    if view.db.value("SELECT passages FROM entities WHERE number = ?", named.number) == 1:
+    if passage_count(view, named) == 1:
         evidence += view.passages_of(named)
     return [Mark(named.id), *dict.fromkeys(Mark.of(located) for located in evidence if located)]

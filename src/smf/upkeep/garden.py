@@ -11,9 +11,9 @@ from smf.domain.entities import Entity
 from smf.domain.errors import StorageError
 from smf.domain.levels import ALL_SCOPES
 from smf.domain.passages import digest
-from smf.domain.strength import day_number, faded
-from smf.index import summaries
-from smf.index.traces import PAIR_HALF_LIFE
+from smf.domain.strength import day_number
+from smf.index import gardening, summaries, traces
+from smf.index.gardening import Place, verify_index
 from smf.index.view import Located, View
 from smf.ingest.enrich.calling import ReplyCache, calling, chains_of
 from smf.ingest.enrich.clearance import capped
@@ -22,9 +22,7 @@ from smf.store.files import storage_errors
 from smf.store.lock import Lock
 from smf.store.private import Notebook
 from smf.store.tuning import tuning_of
-from smf.upkeep import gists
-from smf.upkeep.check import verify_index
-from smf.upkeep.gists import Gist, Summariser, summary_passages, written_key, written_summary
+from smf.upkeep.gists import Rarities, Summariser, summary_passages, written_key, written_summary
 from smf.upkeep.network import Network, Terms, each, importance, load_network, partition, with_likeness
 from smf.upkeep.results import ZONES, Gardened
 from smf.upkeep.tidying import GardenRun, fold_statements, learn_and_fade, merge_names, prune, repair_links
@@ -32,8 +30,6 @@ from smf.upkeep.zones import Zones
 from smf.workspace import derived
 from smf.workspace.workspace import Workspace
 
-Place = tuple[int, float, str | None, int, int]
-"""A row of `places` without its entity: circle, importance, community, standing and size."""
 _RECIPE = "1"
 """Change it whenever the same entities would be placed otherwise."""
 _SUMMARISED_AT_ONCE = 100
@@ -44,7 +40,6 @@ _LEAST_PASSAGES = 3
 _FAINTEST_PAIR = 0.1
 # An entity may be missing only because another branch is checked out.
 _GRACE_DAYS = 30
-_PAIR = "who = ? AND entity = ? AND passage = ? AND other_entity = ? AND other_passage = ?"
 
 
 def garden(workspace: Workspace, *, dry_run: bool) -> Gardened:
@@ -64,7 +59,7 @@ def _tend(run: GardenRun) -> Gardened:
     workspace = run.workspace
     refreshed = derived.reindex(workspace)
     workspace.with_index(partial(verify_index, workspace.index))
-    network, changed = load_network(workspace), unsummarised(run)
+    network, changed = load_network(workspace), run.workspace.read(gardening.without_gist, ALL_SCOPES)
     leftovers = (network.entities[number] for number in sorted(network.leftovers))
     changes = [
         *repair_links(run, list(dict.fromkeys((*changed, *leftovers)))),
@@ -143,85 +138,72 @@ class Synthesis:
     islands: int = 0
 
 
-def unsummarised(run: GardenRun) -> list[Entity]:
-    """Those that are new or have changed since the last run."""
-    clauses = "NOT EXISTS (SELECT 1 FROM gists WHERE entity = e.number) ORDER BY e.number"
-    return run.workspace.read(lambda view: view.select(clauses), ALL_SCOPES)
-
-
 def synthesise(run: GardenRun, network: Network) -> Synthesis:
-    changed = [entity for entity in unsummarised(run) if entity.number in network.entities]
+    changed = [
+        entity
+        for entity in run.workspace.read(gardening.without_gist, ALL_SCOPES)
+        if entity.number in network.entities
+    ]
     fresh = _summarise(run, network, changed)
     done = Synthesis(summarised=len(changed))
     for members in network.by_circle().values():
         rescored, places = _place(run, network, members, fresh)
         done.rescored += rescored
-        done.communities += len({place[2] for place in places} - {None})
-        done.islands += sum(place[2] is None for place in places)
+        done.communities += len({place.community for place in places} - {None})
+        done.islands += sum(place.community is None for place in places)
     return done
 
 
 def _summarise(run: GardenRun, network: Network, entities: Sequence[Entity]) -> Terms:
-    """Returns the keywords that a dry run could not store."""
-    index, unstored = run.workspace.index, dict[int, Mapping[int, float]]()
-
-    def store(made: Mapping[int, Gist]) -> None:
-        for number, gist in made.items():
-            if _is_unchanged(run, network, number):
-                gists.store(index.db, number, gist)
-
-    rarities: gists.Rarities = {}
+    """Work out and store the entities' gists. Returns the keywords that a dry run could not store."""
+    unstored: dict[int, Mapping[int, float]] = {}
+    rarities: Rarities = {}
     for start in range(0, len(entities), _SUMMARISED_AT_ONCE):
         part = entities[start : start + _SUMMARISED_AT_ONCE]
         found = each(run.workspace, part, lambda view: Summariser(view, rarities).gist)
-        made = {entity.number: gist for entity, gist in zip(part, found, strict=True)}
-        run.write_index(partial(store, made))
-        unstored |= {number: gist.terms for number, gist in made.items() if run.dry_run}
+        made = {network.vertices[entity.number]: gist for entity, gist in zip(part, found, strict=True)}
+        run.write_index(partial(gardening.put_gists, gists=made))
+        if run.dry_run:
+            unstored |= {vertex.entity.number: gist.terms for vertex, gist in made.items()}
     return unstored
 
 
-def _is_unchanged(run: GardenRun, network: Network, number: int) -> bool:
-    stamp = run.workspace.index.db.value("SELECT stamp FROM entities WHERE number = ?", number)
-    return bool(stamp == network.stamps[number])
-
-
 def _place(run: GardenRun, network: Network, members: list[int], fresh: Terms) -> tuple[int, list[Place]]:
-    """One circle. If none of its entities has changed, it stays as it is."""
-    workspace, first = run.workspace, network.entities[members[0]]
-    circle = digest("circle", first.address.audience, first.level, first.scope or "")
-    shape = digest(_RECIPE, *(f"{number}:{network.stamps[number]}" for number in members))
-    select = "SELECT circle, importance, community, standing, size FROM places WHERE entity = ?"
-    rows = each(workspace, members, lambda view: lambda number: view.db.rows(select, number))
-    held: dict[int, Place] = {number: row[0] for number, row in zip(members, rows, strict=True) if row}
-    if len(held) == len(members) and workspace.read(lambda view: view.db.state(circle)) == shape:
+    """Renew the places of one circle, if any of its entities changed. Also returns how many moved."""
+    workspace, entities = run.workspace, [network.entities[number] for number in members]
+    circle = digest("circle", entities[0].address.audience, entities[0].level, entities[0].scope or "")
+    shape = digest(_RECIPE, *(f"{number}:{network.vertices[number].stamp}" for number in members))
+    stored = each(workspace, entities, lambda view: partial(gardening.place_of, view))
+    held = {number: place for number, place in zip(members, stored, strict=True) if place}
+    if (
+        len(held) == len(members)
+        and workspace.read(lambda view: gardening.placed_shape(view, circle)) == shape
+    ):
         return 0, list(held.values())
-    places = _worked_out(run, network, members, circle, fresh)
-
-    def store() -> None:
-        db = workspace.index.db
-        db.run_many(
-            "INSERT OR REPLACE INTO places VALUES (?, ?, ?, ?, ?, ?)",
-            ((n, *p) for n, p in places.items() if p != held.get(n)),
-        )
-        db.set_state(circle, shape)
-
-    run.write_index(store)
-    _remember(run, circle, {network.entities[n].id: place[2] for n, place in places.items() if place[2]})
-    return sum(place[:3] != held.get(n, ())[:3] for n, place in places.items()), list(places.values())
+    places = _new_places(run, network, members, circle, fresh)
+    changed = {number: place for number, place in places.items() if place != held.get(number)}
+    run.write_index(lambda index: gardening.put_places(index, changed, circle, shape))
+    if not run.dry_run:
+        names = {network.entities[n].id: place.community for n, place in places.items() if place.community}
+        with workspace.alone():
+            traces.put_community_names(workspace.index.usage, circle, names)
+    # A change of standing or size alone is not counted.
+    return sum(place[:3] != held.get(n, ())[:3] for n, place in changed.items()), list(places.values())
 
 
-def _worked_out(
+def _new_places(
     run: GardenRun, network: Network, members: list[int], circle: str, fresh: Terms
 ) -> dict[int, Place]:
     workspace = run.workspace
     # A decision or a name has too few words to be compared by, and its links say where it belongs.
-    compared = [number for number in members if network.passages[number] or not network.within_circle(number)]
-    stored = each(workspace, compared, lambda view: partial(gists.stored_terms, view))
+    compared = [
+        number for number in members if network.vertices[number].passages or not network.within_circle(number)
+    ]
+    entities = [network.entities[number] for number in compared]
+    stored = each(workspace, entities, lambda view: partial(gardening.gist_terms, view))
     terms = {number: fresh.get(number, held) for number, held in zip(compared, stored, strict=True)}
     with workspace.alone():
-        names = dict(
-            workspace.index.usage.rows("SELECT entity, community FROM members WHERE circle = ?", circle)
-        )
+        names = traces.community_names(workspace.index.usage, circle)
     before = {number: name for number in members if (name := names.get(network.entities[number].id))}
     links = with_likeness({number: network.within_circle(number) for number in members}, terms)
     groups = partition(links, before)
@@ -230,18 +212,7 @@ def _worked_out(
     }
     scores = importance(network, workspace.store.schema, members)
     island: tuple[str | None, int, int] = (None, 0, 1)
-    return {n: (network.circles[n], scores[n], *placed.get(n, island)) for n in members}
-
-
-def _remember(run: GardenRun, circle: str, names: Mapping[str, str]) -> None:
-    """Beside the index, so that communities keep their names through a rebuild."""
-    usage = run.workspace.index.usage
-    if not run.dry_run and (names or usage.exists()):
-        with run.workspace.alone(), usage.transaction():
-            usage.run("DELETE FROM members WHERE circle = ?", circle)
-            usage.run_many(
-                "INSERT INTO members VALUES (?, ?, ?)", ((circle, *name) for name in names.items())
-            )
+    return {n: Place(network.vertices[n].circle, scores[n], *placed.get(n, island)) for n in members}
 
 
 def write_summaries(run: GardenRun) -> tuple[int, list[str]]:
@@ -274,32 +245,17 @@ def _unwritten(view: View) -> list[list[Located]]:
 
 
 def collect(run: GardenRun) -> int:
-    workspace, usage = run.workspace, run.workspace.index.usage
-    gone = workspace.read(lambda view: _gone(view, run.today), ALL_SCOPES)
+    """Drop the records of use that have faded or whose entity is gone, and return how many."""
+    workspace = run.workspace
+
+    def gone_ids(view: View) -> list[str]:
+        return gardening.unknown_ids(view, traces.idle_entities(view.index.usage, run.today - _GRACE_DAYS))
+
+    gone = workspace.read(gone_ids, ALL_SCOPES)
     with workspace.alone():
-        rows = usage.rows("SELECT * FROM pairs")
-        faint = [
-            row[:5] for row in rows if faded(row[5], run.today - row[6], PAIR_HALF_LIFE) < _FAINTEST_PAIR
-        ]
+        faint = traces.drop_faded_pairs(workspace.index.usage, run.today, _FAINTEST_PAIR, dry_run=run.dry_run)
         if not run.dry_run:
-            usage.strike(gone)
-        if faint and not run.dry_run:
-            with usage.transaction():
-                usage.run_many(f"DELETE FROM pairs WHERE {_PAIR}", faint)
-    run.write_index(
-        lambda: workspace.index.db.run_many(
-            "DELETE FROM places WHERE entity NOT IN (SELECT number FROM entities)", [()]
-        )
-    )
+            workspace.index.usage.strike(gone)
+    run.write_index(gardening.drop_orphaned_places)
     # The count would tell someone who reads under a name of others' use, and of what they may not see.
-    return len(gone) + len(faint) // 2 if workspace.identity is None else 0
-
-
-def _gone(view: View, today: float) -> list[str]:
-    usage = view.index.usage
-    recent = {row[0] for row in usage.rows("SELECT entity FROM traces WHERE last > ?", today - _GRACE_DAYS)}
-    return [
-        name
-        for name in usage.entities() - recent
-        if not view.db.value("SELECT 1 FROM entities WHERE id = ?", name)
-    ]
+    return len(gone) + faint if workspace.identity is None else 0

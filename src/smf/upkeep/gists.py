@@ -5,13 +5,11 @@ import json
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 
 from smf.domain.entities import Entity
 from smf.domain.passages import digest
-from smf.index import replies, summaries
-from smf.index.database import Database
-from smf.index.keys import span_of
+from smf.index import gardening, replies, summaries
+from smf.index.gardening import Gist
 from smf.index.summaries import LONGEST_SUMMARY
 from smf.index.terms import grammar_words, hash_of, is_unspaced, terms_of, terms_of_word, words_of
 from smf.index.view import Located, View
@@ -31,14 +29,6 @@ _FOR_A_STATEMENT = 1.3
 _MOST_CANDIDATES = 400
 
 
-@dataclass(frozen=True, slots=True)
-class Gist:
-    passages: tuple[int, ...]
-    words: tuple[str, ...]
-    terms: dict[int, float]
-    """By hash. Their squares add up to 1."""
-
-
 class Summariser:
     """How rare a word is, is counted within the entity's own circle, so no gist depends on a hidden text."""
 
@@ -49,23 +39,14 @@ class Summariser:
         self._lexicons: dict[int, Lexicon] = {}
 
     def gist(self, entity: Entity) -> Gist:
-        db, spellings = self._view.db, Counter[tuple[str, str]]()
-        rows = db.rows(
-            "SELECT key, id, text, speaker FROM passages WHERE key BETWEEN ? AND ? AND NOT superseded",
-            *span_of(entity.number),
-        )
+        rows, spellings = gardening.current_texts(self._view, entity), Counter[tuple[str, str]]()
         speakers = {term for name in {row[3] for row in rows} for term in terms_of(name or "")}
         said = {key: _subject(text, spellings) - speakers for key, _, text, _ in rows}
         counts = Counter(term for terms in said.values() for term in terms)
         counts.update(dict.fromkeys(_subject(entity.title, spellings), _TITLE_COUNTS))
         rarities = self._rarities_for(entity, counts)
         weights = {term: math.sqrt(count) * rarities[term] for term, count in counts.items()}
-        stated = {
-            ref.partition("#")[2]
-            for ref in db.column(
-                "SELECT cites FROM statements WHERE entity = ? AND became IS NOT NULL", entity.number
-            )
-        }
+        stated = gardening.promoted_passages(self._view, entity)
         costs = {
             key: math.sqrt(max(len(text.split()), len(said[key]), _LEAST_LENGTH))
             / (_FOR_A_STATEMENT if name in stated else 1)
@@ -83,9 +64,9 @@ class Summariser:
         )
 
     def _rarities_for(self, entity: Entity, terms: Iterable[str]) -> dict[str, float]:
-        circle = self._view.db.value("SELECT circle FROM entities WHERE number = ?", entity.number) or 0
+        circle = gardening.circle_of(self._view, entity)
         if circle not in self._lexicons:
-            is_alone = self._view.db.value("SELECT count(*) FROM circles") == 1
+            is_alone = gardening.has_one_circle(self._view)
             self._lexicons[circle] = Lexicon(
                 self._view.index.words, None if is_alone else frozenset({circle})
             )
@@ -94,21 +75,6 @@ class Summariser:
             {term: lexicon.rarity_of(max(lexicon.frequency(term), 1)) for term in terms if term not in known}
         )
         return known
-
-
-def store(db: Database, number: int, gist: Gist) -> None:
-    db.run(
-        "INSERT OR REPLACE INTO gists VALUES (?, ?, ?)",
-        number,
-        json.dumps(gist.passages),
-        " ".join(gist.words),
-    )
-    db.run("DELETE FROM gist_terms WHERE entity = ?", number)
-    db.run_many("INSERT INTO gist_terms VALUES (?, ?, ?)", ((*term, number) for term in gist.terms.items()))
-
-
-def stored_terms(view: View, number: int) -> dict[int, float]:
-    return dict(view.db.rows("SELECT term, weight FROM gist_terms WHERE entity = ? ORDER BY term", number))
 
 
 def _subject(text: str, spellings: Counter[tuple[str, str]]) -> set[str]:

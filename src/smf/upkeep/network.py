@@ -10,12 +10,13 @@ from functools import partial
 from itertools import groupby
 from typing import TypeVar
 
-from smf.domain.entities import CLAIMED, LINKED, NAMED, WITHDRAWN, Entity
+from smf.domain.entities import CLAIMED, LINKED, NAMED, Entity
 from smf.domain.levels import ALL_SCOPES
 from smf.domain.names import name_key
 from smf.domain.passages import STATED
 from smf.domain.schema import Schema
-from smf.index import rows as entity_rows
+from smf.index import gardening
+from smf.index.gardening import Vertex
 from smf.index.graph import target_of
 from smf.index.view import View
 from smf.upkeep.results import Dangling
@@ -50,9 +51,7 @@ class Network:
     """Keyed by the entities' numbers."""
 
     entities: dict[int, Entity] = field(default_factory=dict)
-    circles: dict[int, int] = field(default_factory=dict)
-    stamps: dict[int, int] = field(default_factory=dict)
-    passages: dict[int, int] = field(default_factory=dict)
+    vertices: dict[int, Vertex] = field(default_factory=dict)
     links: Links = field(default_factory=lambda: defaultdict(dict))
     """From both ends, with the greatest confidence of any edge between the two."""
     dangling: dict[int, list[Dangling]] = field(default_factory=lambda: defaultdict(list))
@@ -63,12 +62,12 @@ class Network:
     def by_circle(self) -> dict[int, list[int]]:
         members: defaultdict[int, list[int]] = defaultdict(list)
         for number in sorted(self.entities, key=lambda number: self.entities[number].address):
-            members[self.circles[number]].append(number)
+            members[self.vertices[number].circle].append(number)
         return members
 
     def within_circle(self, number: int) -> dict[int, float]:
-        circle = self.circles[number]
-        return {other: w for other, w in self.links[number].items() if self.circles.get(other) == circle}
+        vertices, circle = self.vertices, self.vertices[number].circle
+        return {n: w for n, w in self.links[number].items() if n in vertices and vertices[n].circle == circle}
 
 
 def load_network(workspace: Workspace, scope: str | None = ALL_SCOPES) -> Network:
@@ -102,55 +101,34 @@ def is_mirror(schema: Schema, relation: str, basis: str) -> bool:
 
 def _read_slice(network: Network, targets: dict[str, Entity | None], after: int, view: View) -> int:
     """Returns the last number read, or 0 at the end. Reading a slice twice changes nothing."""
-    rows = view.db.rows(
-        f"SELECT {entity_rows.COLUMNS}, circle, stamp, passages FROM entities e "
-        f"WHERE {view.sees()} AND number > ? ORDER BY number LIMIT ?",
-        *(after, _SLICE),
-    )
     number = 0
-    for row in rows:
-        entity = entity_rows.entity_from(row)
-        number = entity.number
-        network.entities[number] = entity
-        network.circles[number], network.stamps[number], network.passages[number] = row[-3:]
+    for vertex in gardening.vertices(view, after, _SLICE):
+        entity, number = vertex.entity, vertex.entity.number
+        network.entities[number], network.vertices[number] = entity, vertex
         _read_edges(network, targets, view, entity)
     return number
 
 
 def _read_edges(network: Network, targets: dict[str, Entity | None], view: View, entity: Entity) -> None:
     network.dangling.pop(entity.number, None)
-    select = "SELECT relation, target, basis, origin, confidence FROM edges WHERE entity = ? AND basis != ?"
-    for relation, name, basis, origin, confidence in view.db.rows(select, entity.number, WITHDRAWN):
+    for relation, name, basis, origin, confidence in gardening.edges_of(view, entity):
         if name not in targets:
             targets[name] = target_of(view, name)
         target = targets[name]
         mirrors = is_mirror(view.schema, relation, basis)
         if target is None and (mirrors or origin != STATED):
             network.leftovers.add(entity.number)
-        elif target is None and (basis == NAMED or not _is_hidden(view, name)):
+        elif target is None and (basis == NAMED or not gardening.may_be_hidden(view, name)):
+            # A link to what the reader may not see goes unmentioned. A name in a text is simply not found.
             network.dangling[entity.number].append(Dangling(entity.ref, relation, name))
         elif target and target.ref != entity.ref:
             if basis in (CLAIMED, LINKED) and name != name_key(target.ref):
                 network.leftovers.add(entity.number)
-            if basis != LINKED or _is_unclaimed(view, target, entity):
+            # A bare link counts only if it was made by hand, and so mirrors no edge of the target's.
+            if basis != LINKED or not gardening.asserts_edge(view, target, entity):
                 roles = (view.schema.role_of(end.address.type) or "" for end in (entity, target))
                 weight = confidence * min(_WEIGHT_BY_ROLE.get(role, 1.0) for role in roles)
                 _join(network.links, entity.number, target.number, weight)
-
-
-def _is_hidden(view: View, name: str) -> bool:
-    """A link to what the reader may not see goes unmentioned. A name in a text is simply not found."""
-    return view.circles is not None and bool(view.db.rows("SELECT 1 FROM names WHERE key = ? LIMIT 1", name))
-
-
-def _is_unclaimed(view: View, target: Entity, entity: Entity) -> bool:
-    """A link with no edge behind it on the other side was made by hand."""
-    return not view.db.rows(
-        "SELECT 1 FROM edges WHERE target = ? AND entity = ? AND basis != ?",
-        name_key(entity.ref),
-        target.number,
-        LINKED,
-    )
 
 
 def _join(links: Links, one: int, other: int, weight: float) -> None:
@@ -180,7 +158,7 @@ def _own_merit(network: Network, schema: Schema, number: int, degree: float) -> 
     entity = network.entities[number]
     merit = _BY_ROLE.get(schema.role_of(entity.address.type) or "", 0.0)
     merit += _DELIBERATE * (entity.subtype in ("note", "rule"))
-    return merit + math.log1p(degree) + _FOR_LENGTH * math.log1p(network.passages[number])
+    return merit + math.log1p(degree) + _FOR_LENGTH * math.log1p(network.vertices[number].passages)
 
 
 def with_likeness(links: Links, terms: Terms) -> Links:

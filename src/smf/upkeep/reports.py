@@ -12,18 +12,19 @@ from smf.domain.errors import BadInput
 from smf.domain.levels import ALL_SCOPES
 from smf.domain.names import one_line
 from smf.domain.results import Edge, Quote
-from smf.index import summaries
+from smf.index import gardening, summaries
 from smf.index.graph import mentions
 from smf.index.keys import NAMES, PASSAGES, entity_of
 from smf.index.names import find, resolve
 from smf.index.terms import grammar_words, terms_of, words_of
+from smf.index.traces import Mark, Movement
 from smf.index.view import Located, View
 from smf.index.words import Lexicon
+from smf.recall.learner import SAMPLES_NEEDED, Learner
 from smf.store.tuning import tuning_of
-from smf.upkeep import audit, stages
 from smf.upkeep.gists import Summariser, summary_passages, written_summary
 from smf.upkeep.network import each, importance, load_network
-from smf.upkeep.results import COLD, ZONES, Community, Report, Scored, Shared, Strength
+from smf.upkeep.results import COLD, ZONES, Audited, Community, Move, Report, Scored, Shared, Stage, Strength
 from smf.upkeep.zones import Zones
 from smf.workspace.workspace import Workspace
 
@@ -171,14 +172,41 @@ def _communities(asked: Asked) -> Report:
 
 
 def _warmth_audit(asked: Asked) -> Report:
-    return asked.workspace.read(
-        lambda view: audit.report(asked.workspace.traces(), view, asked.limit), ALL_SCOPES
-    )
+    """The caller's latest searches, newest first. A hit that they no longer see is left out."""
+
+    def read(view: View) -> Report:
+        searches = asked.workspace.traces().searches()
+        every = [hit for *_, hits in searches for hit in hits]
+        moved = sum(hit.rank != hit.rank_without for hit in every)
+        items = tuple(
+            Audited(at, mode, tuple(filter(None, (_move(view, hit) for hit in hits))))
+            for at, mode, hits in searches[: asked.limit]
+        )
+        return Report(asked.report, items, len(searches), {"hits": len(every), "moved": moved})
+
+    return asked.workspace.read(read, ALL_SCOPES)
+
+
+def _move(view: View, hit: Movement) -> Move | None:
+    if (found := Mark(hit.entity, hit.passage).find(view)) is None:
+        return None
+    gained = hit.rank_without - hit.rank if hit.rank and hit.rank_without else None
+    return Move(found.ref, hit.rank_without, hit.score_without, hit.rank, hit.score, gained)
 
 
 def _stages(asked: Asked) -> Report:
+    """All that the caller's stage learners know, whatever the limit."""
     with asked.workspace.alone():
-        return stages.report(asked.workspace.traces(), tuning_of(asked.workspace.store.settings))
+        traces, tuning = asked.workspace.traces(), tuning_of(asked.workspace.store.settings)
+        learners = {mode: Learner(*traces.learner(mode)) for mode in traces.learner_modes()}
+    rows = tuple(
+        Stage(mode, name, *learner.report(name), learner.queries)
+        for mode, learner in learners.items()
+        for name in learner.names
+    )
+    return Report(
+        asked.report, rows, len(rows), {"enabled": tuning.learner, "samples_needed": SAMPLES_NEEDED}
+    )
 
 
 REPORTS: dict[str, Callable[[Asked], Report]] = {
@@ -199,13 +227,12 @@ REPORTS: dict[str, Callable[[Asked], Report]] = {
 
 def _community_report(view: View, subject: str, limit: int) -> Report:
     """All of them, the largest first; or one by its id or a member; or those that the words match."""
-    placed = f"FROM places p CROSS JOIN entities e WHERE {summaries.PLACED} AND {view.sees()}"
-    entities, inside = view.db.rows(f"SELECT count(*), count(community) {placed}")[0]
+    everything, entities, inside = gardening.place_counts(view)
     figures = {
         "entities": entities,
         "islands": entities - inside,
         "island_share": round(1 - inside / entities, 4) if entities else 0.0,
-        "unplaced": view.db.value(f"SELECT count(*) FROM entities e WHERE {view.sees()}") - entities,
+        "unplaced": everything - entities,
     }
     names = _meant(view, subject) if subject else summaries.largest(view)
     return Report("communities", tuple(_community(view, name) for name in names[:limit]), len(names), figures)

@@ -12,7 +12,6 @@ from smf.domain.levels import ALL_SCOPES
 from smf.domain.markdown import without_regions
 from smf.domain.results import Synced
 from smf.edits.protect import protect, unsettled
-from smf.index import missing_links
 from smf.index.view import View
 from smf.store import files
 from smf.store.git import Merge, Repository, merged, merges_of
@@ -47,7 +46,7 @@ def sync(workspace: Workspace, regenerate: Regenerate, *, rebuild: bool) -> Sync
 def _deleted_links(view: View) -> list[str]:
     return [
         f"Took back the edge(s) of {entity.ref} whose link was deleted."
-        for entity in view.select(missing_links.HOLDERS)
+        for entity in view.with_missing_links()
     ]
 
 

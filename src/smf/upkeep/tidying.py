@@ -9,17 +9,18 @@ from typing import NamedTuple, TypeVar
 
 from smf.browse.standing import Standings
 from smf.domain.entities import CLAIMED, LINKED, Assertion, Entity, Node, assertions
-from smf.domain.facts import ACTIVE, COMMITMENT, COMPLETION, DECISION, DUPLICATES, IN_REVIEW, RULES, Fact
+from smf.domain.facts import COMMITMENT, DECISION, DUPLICATES, IN_REVIEW, RULES, Fact
 from smf.domain.findings import CONFIDENT
 from smf.domain.levels import ALL_SCOPES
 from smf.domain.passages import INFERRED, LEARNED, STATED, Claim
 from smf.domain.statements import Statement
 from smf.domain.strength import day_number, faded
 from smf.extract import judge
-from smf.index import statements
+from smf.index import gardening, statements
 from smf.index.graph import mentions, target_of
+from smf.index.index import Index
 from smf.index.names import by_likeness
-from smf.index.traces import PAIR_HALF_LIFE, Mark
+from smf.index.traces import PAIR_HALF_LIFE, Mark, passages_in_use, used_together
 from smf.index.view import View
 from smf.knowledge import merging
 from smf.knowledge.nearest import Nearest, in_its_setting
@@ -74,16 +75,10 @@ class GardenRun:
             for task in self.workspace.write(partial(drafted, part), dry_run=self.dry_run)
         ]
 
-    def write_index(self, action: Callable[[], None]) -> None:
-        index = self.workspace.index
-
-        def attempt() -> None:
-            index.refresh()
-            with index.store.reading(), index.lock.hold(), index.db.transaction():
-                action()
-
+    def write_index(self, action: Callable[[Index], None]) -> None:
+        """Change the index alone, unless this is a dry run."""
         if not self.dry_run:
-            self.workspace.with_index(attempt)
+            self.workspace.with_index(partial(action, self.workspace.index))
 
 
 def repair_links(run: GardenRun, entities: Sequence[Entity]) -> list[Task]:
@@ -181,9 +176,7 @@ class _Repeats:
         self._view, self._nearest, self._standings = view, Nearest(view), Standings(view)
 
     def of(self, entity: Entity) -> list[Pair]:
-        held = statements.select(
-            self._view, "s.entity = ? AND +s.state = ? AND s.kind != ?", entity.number, ACTIVE, COMPLETION
-        )
+        held = gardening.active_statements(self._view, entity)
         pairs = (
             sorted((one, other), key=lambda s: (s.moment, s.ref))
             for one in held
@@ -232,14 +225,11 @@ def _fold(draft: Draft, pairs: Sequence[Pair]) -> Iterator[Task]:
 
 
 def prune(run: GardenRun) -> list[Task]:
-    def holders(view: View) -> list[Entity]:
-        edges = "SELECT entity FROM edges WHERE basis = ? AND origin = ? AND confidence < ?"
-        facts = "SELECT entity FROM statements WHERE state = ? AND kind NOT IN (?, ?)"
-        values = (CLAIMED, INFERRED, CONFIDENT, IN_REVIEW, *_LEFT_FOR_REVIEW)
-        return view.select(f"e.number IN ({edges} UNION {facts})", *values)
-
-    before = run.today - run.tuning.prune_after_days
-    return run.write(run.workspace.read(holders, ALL_SCOPES), partial(_prune, before))
+    """Drop old guesses that nobody has confirmed or used. Their passages stay."""
+    holders = run.workspace.read(
+        lambda view: gardening.holders_of_guesses(view, _LEFT_FOR_REVIEW), ALL_SCOPES
+    )
+    return run.write(holders, partial(_prune, run.today - run.tuning.prune_after_days))
 
 
 def asserted_on(node: Node, claim: Claim) -> float:
@@ -250,12 +240,8 @@ def _prune(before: float, draft: Draft, entities: Sequence[Entity]) -> Iterator[
     for entity in filter(None, (draft.view.at(entity.address) for entity in entities)):
         node = draft.node(entity)
         # Anyone's use counts, since the files are everyone's.
-        used = draft.view.index.usage.rows(
-            "SELECT passage FROM traces WHERE entity = ? AND (pinned OR (uses AND last > ?))",
-            entity.id,
-            before,
-        )
-        yield from _prune_facts(draft, entity, before, {passage for (passage,) in used})
+        used = passages_in_use(draft.view.index.usage, entity.id, before)
+        yield from _prune_facts(draft, entity, before, used)
         for claim in () if used else node.claims:
             is_weak = (
                 claim.origin == INFERRED
@@ -305,14 +291,11 @@ def learn_and_fade(run: GardenRun) -> list[Task]:
 
 def _bonds(run: GardenRun, view: View) -> list[_Bond]:
     bonds: dict[frozenset[str], _Bond] = {}
-    for number, name in view.db.rows(
-        "SELECT entity, target FROM edges WHERE origin = ? AND basis = ?", LEARNED, CLAIMED
-    ):
-        if (holder := view.entity(number)) and (target := target_of(view, name)):
+    for holder, name in gardening.learned_edges(view):
+        if target := target_of(view, name):
             bonds[frozenset((holder.id, target.id))] = _Bond(holder, target)
-    for (one, other), (occasions, last) in (
-        _used_together(view, run.today).items() if run.tuning.shortcuts else ()
-    ):
+    together = used_together(view.index.usage, run.today) if run.tuning.shortcuts else {}
+    for (one, other), (occasions, last) in together.items():
         if known := bonds.get(frozenset((one, other))):
             bonds[frozenset((one, other))] = known._replace(occasions=occasions, last=last)
         elif occasions >= _OCCASIONS_NEEDED:
@@ -321,21 +304,6 @@ def _bonds(run: GardenRun, view: View) -> list[_Bond]:
                 ends.sort(key=lambda end: end.single_file)
                 bonds[frozenset((one, other))] = _Bond(ends[0], ends[1], occasions, last)
     return list(bonds.values())
-
-
-def _used_together(view: View, today: float) -> dict[tuple[str, str], tuple[float, float]]:
-    """Everyone's use adds up. Each counts by their firmest pair, so a long sitting is one occasion."""
-    rows = view.index.usage.rows(
-        "SELECT who, entity, other_entity, weight, last FROM pairs WHERE entity < other_entity"
-    )
-    firmest: dict[tuple[str, str], dict[str, tuple[float, float]]] = {}
-    for who, one, other, weight, last in rows:
-        held = firmest.setdefault((one, other), {})
-        held[who] = max((faded(weight, today - last, PAIR_HALF_LIFE), last), held.get(who, (0.0, 0.0)))
-    return {
-        ids: (sum(w for w, _ in held.values()), max(t for _, t in held.values()))
-        for ids, held in firmest.items()
-    }
 
 
 def _may_join(view: View, one: Entity, other: Entity) -> bool:

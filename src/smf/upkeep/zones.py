@@ -7,12 +7,10 @@ from smf.browse.decisions import IN_FORCE, commitment_status
 from smf.browse.standing import Standings
 from smf.domain.entities import Entity
 from smf.domain.facts import COMMITMENT, DECISION
-from smf.domain.names import name_key, one_line
-from smf.domain.passages import LEARNED
+from smf.domain.names import one_line
 from smf.domain.results import OPEN
 from smf.domain.strength import ENCODED, Trace, activation, day_number, day_text, days_between
-from smf.index import statements, summaries
-from smf.index.keys import NAME, key_of, span_of
+from smf.index import gardening, statements, summaries
 from smf.index.traces import Mark
 from smf.index.usage import UsageFailed
 from smf.index.view import Located, View
@@ -115,15 +113,15 @@ class Zones:
 
     def _arrival(self, memory: Located | Entity) -> float | None:
         """An old chat that was imported today is new to this memory, and so is a topic that came up today."""
-        entity, db = _entity(memory), self._view.db
-        first, last = db.rows("SELECT min(at), max(at) FROM imports WHERE entity = ?", entity.number)[0]
+        entity, view = _entity(memory), self._view
+        first, last = gardening.import_times(view, entity)
         if isinstance(memory, Located):
             said, arrived = [memory.passage.time], [first if memory.passage.time else last]
         else:
-            latest = "SELECT time FROM passages WHERE key BETWEEN ? AND ? ORDER BY key DESC LIMIT 1"
-            mentions = self._mentions(entity)
-            said = [entity.time, db.value(latest, *span_of(entity.number)), *(time for time, _ in mentions)]
-            arrived = [last or self._source_imported(entity), *(at for _, at in mentions)]
+            is_person_or_topic = view.schema.types[entity.address.type].named
+            mentions = gardening.linking_times(view, entity, _MOST_LINKING) if is_person_or_topic else []
+            said = [entity.time, gardening.last_passage_time(view, entity), *(time for time, _ in mentions)]
+            arrived = [last or gardening.evidence_import_time(view, entity), *(at for _, at in mentions)]
         days = [day_number(time) for time in (*said, *arrived) if time]
         return max(days if any(arrived) else [*days, *self._last_written(entity)], default=None)
 
@@ -134,28 +132,6 @@ class Zones:
             times = {record.at for record in node.records if "link" not in record.action} if node else ()
             self._written[entity] = sorted(map(day_number, filter(None, times)))[-1:]
         return self._written[entity]
-
-    def _source_imported(self, entity: Entity) -> str | None:
-        """What was drawn from a source came with it."""
-        cites = (
-            self._view.db.value("SELECT cites FROM captions WHERE key = ?", key_of(entity.number, NAME)) or ""
-        )
-        imported: str | None = self._view.db.value(
-            "SELECT max(at) FROM names n CROSS JOIN imports i ON i.entity = n.entity WHERE key = ?",
-            name_key(cites.partition("#")[0]),
-        )
-        return imported
-
-    def _mentions(self, entity: Entity) -> list[tuple[str | None, str | None]]:
-        """The dates of the latest things that link to a person or topic, and of their imports."""
-        if not self._view.schema.types[entity.address.type].named:
-            return []
-        return self._view.db.rows(
-            "SELECT e.time, (SELECT max(at) FROM imports i WHERE i.entity = e.number) "
-            "FROM edges d CROSS JOIN entities e ON e.number = d.entity "
-            f"WHERE target = ? AND origin != ? AND {self._view.sees()} ORDER BY d.entity DESC LIMIT ?",
-            *(name_key(entity.ref), LEARNED, _MOST_LINKING),
-        )
 
     def _kept_for(self, memory: Located | Entity, level: _Level) -> str | None:
         """Why it never goes cold."""

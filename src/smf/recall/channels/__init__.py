@@ -1,33 +1,29 @@
-"""The channels. A new one is a file here and a line in `CHANNELS`."""
+"""The ways of finding and scoring passages. To add one, put a subclass of `Channel` in a file here.
 
-from smf.recall.channels.follow_up import CrossEncoder, Reflector, Spread, TopDown
-from smf.recall.channels.graph import Entities, Facts, Graph, Mentions, PageRank
-from smf.recall.channels.metadata import Form, Speaker, Time
-from smf.recall.channels.summaries import Communities, Summaries
-from smf.recall.channels.vectors import CaptionVectors, PassageVectors, WordVectors
-from smf.recall.channels.words import Exact, Neighbours, Sources, Words
+It is then on in every mode, with its `priors` for weights. `modes.toml` can turn it off in a mode, or change
+how much its proposals count.
+"""
+
+from functools import cache
+from importlib import import_module
+from pkgutil import iter_modules
+
 from smf.recall.search import Channel
 
-CHANNELS: tuple[Channel, ...] = (
-    Words(),
-    Neighbours(),
-    Sources(),
-    Entities(),
-    Facts(),
-    Exact(),
-    Speaker(),
-    Time(),
-    Form(),
-    Graph(),
-    Summaries(),
-    PassageVectors(),
-    CaptionVectors(),
-    WordVectors(),
-    Spread(),
-    Mentions(),
-    Reflector(),
-    TopDown(),
-    PageRank(),
-    Communities(),
-    CrossEncoder(),
+# Of passages that are proposed with equal strength, an earlier channel's goes first. Any other comes last.
+_ORDER = (
+    *("words", "neighbours", "sources", "entities", "facts", "exact", "speaker", "time", "form", "graph"),
+    *("summaries", "vectors", "fact-vectors", "word-vectors", "spread", "mentions", "reflector", "top-down"),
+    *("pagerank", "communities", "cross-encoder"),
 )
+
+
+@cache
+def all_channels() -> tuple[Channel, ...]:
+    """One of each channel that a module of this package defines, in the order in which they run."""
+    found: dict[str, Channel] = {}
+    for module in iter_modules(__path__, f"{__name__}."):
+        for value in vars(import_module(module.name)).values():
+            if isinstance(value, type) and issubclass(value, Channel) and hasattr(value, "name"):
+                found[value.name] = value()
+    return tuple(found[name] for name in dict.fromkeys([*_ORDER, *found]) if name in found)

@@ -9,9 +9,8 @@ import numpy as np
 from smf.domain.times import Period
 from smf.index.signals import UNKNOWN, Trait
 from smf.index.terms import terms_of
-from smf.recall.channels.words import NEAR, WIDE
 from smf.recall.matching import occurrences, vocabulary
-from smf.recall.pool import Pool
+from smf.recall.pool import NEAR, WIDE, Pool
 from smf.recall.search import Channel, Search, Signals
 
 _TOLD_WITHIN_DAYS = 7

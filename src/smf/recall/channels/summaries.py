@@ -2,13 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import date
 from functools import cache
 from typing import ClassVar
 
 from smf.domain.entities import Entity
 from smf.index import summaries
-from smf.index.keys import numbers
+from smf.index.retrieval import latest_sources_within
 from smf.index.terms import terms_of
 from smf.recall.entities import named_in_query
 from smf.recall.pool import Pool
@@ -64,23 +63,12 @@ def _sources(search: Search, named: list[Entity]) -> list[Entity]:
         entities=[entity.number for entity in named] or None,
         days=[(first.toordinal(), last.toordinal()) for first, last in period.spans] if period else None,
     )
-    conditions = ["e.type = ?", "e.passages > 0"]
-    if limits.entities is not None:
-        conditions.append(f"e.number IN ({numbers(limits.entities)})")
-    elif limits.days is not None:
-        spans = (f"e.time BETWEEN '{_day(first)}' AND '{_day(last)}~'" for first, last in limits.days)
-        conditions.append(f"({' OR '.join(spans) or '0'})")
-    clauses = f"{' AND '.join(conditions)} ORDER BY e.time DESC LIMIT ?"
-    return search.view.select(clauses, search.view.schema.find_folder("source"), _MOST_SOURCES)
-
-
-def _day(ordinal: int) -> str:
-    return date.fromordinal(min(max(ordinal, 1), date.max.toordinal())).isoformat()
+    return latest_sources_within(search.view, limits, _MOST_SOURCES)
 
 
 @cache
 def _wholes() -> frozenset[str]:
-    return frozenset(terms_of(data_file("channels/summaries.toml")["wholes"]))
+    return frozenset(terms_of(data_file("wording.toml")["wholes"]))
 
 
 class Communities(Channel):

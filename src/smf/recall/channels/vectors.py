@@ -13,10 +13,9 @@ from smf.index.signals import Trait
 from smf.index.terms import grammar_words, terms_of
 from smf.index.vectors import Vectors
 from smf.models.runtime import Embedder, Embedding, cores
-from smf.recall.channels.words import FAR, NEAR, WIDE
 from smf.recall.entities import MOST_CAPTIONS, PassageScores, passages_for
 from smf.recall.matching import occurrences
-from smf.recall.pool import Array, Pool
+from smf.recall.pool import FAR, NEAR, WIDE, Array, Pool
 from smf.recall.search import Channel, Search, Signals
 
 _SCALE = 2.0

@@ -8,13 +8,10 @@ import numpy as np
 
 from smf.index.terms import terms_of
 from smf.recall.matching import Occurrences, occurrences, vocabulary
-from smf.recall.pool import Array, Pool
+from smf.recall.pool import FAR, NEAR, WIDE, Array, Pool
 from smf.recall.search import Channel, Search, Signals
 
 _PAIR_DISTANCE = 3
-
-NEAR, WIDE, FAR = 40, 200, 600
-"""In words, so that a run of one-line messages and a single long turn weigh alike."""
 
 
 class Words(Channel):
