@@ -16,7 +16,6 @@ SQL = re.compile(
 CONNECTIONS = {"db", "_db", "_connection"}
 TAKE_OR_GIVE_SQL = {"sees", "_sees", "select", "_select", "entities_of_kind", "sql", "run_many"}
 NOT_YET_CLEAN = {
-    "answer/tools.py",
     "ingest/embed.py",
     "ingest/enrich/calling.py",
     "ingest/enrich/stage.py",
@@ -27,7 +26,6 @@ NOT_YET_CLEAN = {
     "knowledge/retirements.py",
     "knowledge/review.py",
     "memory.py",
-    "models/llm/client.py",
     "recall/adjustments.py",
     "recall/channels/summaries.py",
     "recall/channels/vectors.py",

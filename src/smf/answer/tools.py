@@ -14,6 +14,7 @@ from smf.domain.results import CURRENT, Hit, Quote
 from smf.domain.times import normalise
 from smf.index import statements
 from smf.index.graph import neighbours
+from smf.index.listings import dated_between
 from smf.index.names import resolve_passage
 from smf.index.terms import grammar_words, words_of
 from smf.index.traces import Traces
@@ -104,13 +105,8 @@ class Tools:
             raise BadInput("search_by_time needs `since` or `until`.")
         if not action.query:
             action = action.model_copy(update={"query": since or until})
-            sources = self.view.select(
-                "e.type = ? AND substr(e.time, 1, 10) BETWEEN ? AND ? ORDER BY e.time LIMIT ?",
-                self.view.schema.find_folder("source"),
-                (since or "0")[:10],
-                (until or "9")[:10],
-                _HITS,
-            )
+            folder = self.view.schema.find_folder("source")
+            sources = dated_between(self.view, folder, since or "0", until or "9", _HITS)
             openings = [self._entity(source, opening=_AROUND) for source in sources if self._existed(source)]
             return [*openings, *self.search_passages(action)]
         return map(lead_of, sorted(self._hits(action), key=lambda hit: hit.time or ""))

@@ -1,7 +1,7 @@
 """Listing and counting the entities that a reader sees."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from smf.domain.entities import Entity
 from smf.index.rows import BY_ALIAS, BY_TITLE
@@ -53,3 +53,15 @@ def counts_by_scope(view: View) -> Counter[str | None]:
         if reader.may_read(audience, level) and not reader.is_stranger_to(scope):
             counts[scope] += count
     return counts
+
+
+def dated_between(view: View, type_name: str | None, first: str, last: str, limit: int) -> list[Entity]:
+    """The entities of a type that are dated from the first day to the last, inclusive, the oldest first."""
+    dated = "e.type = ? AND substr(e.time, 1, 10) BETWEEN ? AND ? ORDER BY e.time LIMIT ?"
+    return view.select(dated, type_name, first[:10], last[:10], limit)
+
+
+def circles_holding(view: View, refs: Iterable[str]) -> frozenset[int]:
+    """The circles of those of these entities that the reader sees."""
+    numbers = (entity.number for ref in refs for entity in view.named(ref))
+    return frozenset(view.db.value("SELECT circle FROM entities WHERE number = ?", one) for one in numbers)

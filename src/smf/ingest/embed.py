@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from smf.cluster.workers import Job, Unfit, Workers
 from smf.domain.errors import SmfError
 from smf.domain.levels import ALL_SCOPES
+from smf.index.listings import circles_holding
 from smf.index.terms import grammar_words
 from smf.index.vectors import Vectors, Waiting
 from smf.index.view import View
@@ -141,18 +142,13 @@ def embed_on(
         return
     model = embedder.identity
     adopt(workspace, embedder)
-    circles = workspace.read(partial(_circles_of, refs), ALL_SCOPES)
+    circles = workspace.read(lambda view: circles_holding(view, refs), ALL_SCOPES)
     total, done = workspace.read(lambda view: Vectors(view.db).pending(model, circles=circles)), 0
     for texts, made in workers.map(partial(_embed, model), _jobs(workspace, circles)):
         keep(workspace, model, texts, made)
         done += len(texts)
         if on_progress:
             on_progress(min(done, total), total)
-
-
-def _circles_of(refs: Sequence[str], view: View) -> frozenset[int]:
-    numbers = (entity.number for ref in refs for entity in view.named(ref))
-    return frozenset(view.db.value("SELECT circle FROM entities WHERE number = ?", one) for one in numbers)
 
 
 def _jobs(workspace: Workspace, circles: frozenset[int]) -> Iterator[Job[list[Waiting], str]]:

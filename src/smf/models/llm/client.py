@@ -77,8 +77,8 @@ class Client:
         # Each vendor's client takes a second or so to import, so only the one in use is.
         model_for = _anthropic_model if provider.vendor.wire == "anthropic" else _chat_model
         try:
-            self._connection = _connection(provider)
-            self._model = model_for(provider, self._connection)
+            self._http = _connection(provider)
+            self._model = model_for(provider, self._http)
         except (ImportError, OSError, ValueError, httpx2.InvalidURL) as error:
             raise Fault(Kind.REJECTED, f"its client cannot start ({error})") from None
         self._running = ExitStack()
@@ -100,7 +100,7 @@ class Client:
     def close(self) -> None:
         """Calls that are still under way, as after Ctrl-C, are cancelled."""
         with self._running:
-            self._loop.call(self._connection.aclose)
+            self._loop.call(self._http.aclose)
             self._loop.call(self._loop.stop, True)
 
     async def _request(self, call: Call) -> ModelResponse:
