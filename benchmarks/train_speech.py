@@ -15,9 +15,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.ami import LABELS, SLACK, Meeting, held_out_teams, read_meetings, score
-from smf.domain.findings import CONFIDENT, Finding, Material
+from smf.domain.facts import CONFIDENT, Finding
 from smf.domain.passages import Passage
-from smf.extract.reading import read_findings
+from smf.extract.protocols import Material
+from smf.extract.rules import read_findings
 from smf.extract.scene import Scene, read_scene
 from smf.extract.sentences.sincerity import drop_insincere
 from smf.extract.sentences.speech import (

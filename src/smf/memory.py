@@ -69,8 +69,8 @@ if TYPE_CHECKING:
     from smf.answer.question import Answer
     from smf.browse.entities import Directory, Page
     from smf.browse.graph import Neighbourhood
-    from smf.ingest.enrich.choosing import ModelCheck
-    from smf.ingest.enrich.results import Enriched, Estimate
+    from smf.ingest.enrich import Enriched, Estimate
+    from smf.ingest.model_setup import ModelCheck
     from smf.ingest.report import Ingested
     from smf.recall.request import Context, Recalled
     from smf.upkeep.results import Gardened, Report, Strength
@@ -105,14 +105,12 @@ with lazy_imports(__name__):
     from smf.ingest import stages
     from smf.ingest.admission import Intake
     from smf.ingest.embed import backlog_notice, embed_in_passing, embed_pending, few_are_waiting
-    from smf.ingest.enrich.choosing import approve_all, check_all, choose
-    from smf.ingest.enrich.stage import enrich
+    from smf.ingest.enrich import enrich
     from smf.ingest.importer import ingest, refuse_if_fruitless
-    from smf.knowledge import links
-    from smf.knowledge.correction import correct
+    from smf.ingest.model_setup import approve_all, check_all, choose
+    from smf.knowledge.correction import correct, reinstate
     from smf.knowledge.merging import merge, split
-    from smf.knowledge.reinstating import reinstate
-    from smf.knowledge.remember import close, remember
+    from smf.knowledge.remember import close, link, remember, unlink
     from smf.knowledge.retirements import Retirements, in_words, untold, watching
     from smf.knowledge.review import queue, reject_extracted, settle
     from smf.models.runtime import find_models
@@ -475,7 +473,7 @@ class Memory:
         :param target: The entity that the edge leads to.
         """
         workspace, retirements = self._workspace, Retirements(self._workspace)
-        linked = workspace.write(lambda draft: links.link(draft, source, relation, target))
+        linked = workspace.write(lambda draft: link(draft, source, relation, target))
         if not linked.unchanged:
             with workspace.afterwards():
                 retirements.add_stated(linked)
@@ -488,7 +486,7 @@ class Memory:
         :param relation: A relation of the schema, such as works_on or part_of.
         :param target: The entity that the edge leads to.
         """
-        return self._workspace.write(lambda draft: links.unlink(draft, source, relation, target))
+        return self._workspace.write(lambda draft: unlink(draft, source, relation, target))
 
     def rename(self, ref: Ref, name: str) -> Renamed:
         """Give an entity a new title and slug. The old reference still resolves.

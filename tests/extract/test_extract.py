@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from smf.domain.documents import cut, identify
-from smf.domain.findings import CONFIDENT, DOUBTFUL, Material
+from smf.domain.facts import CONFIDENT, DOUBTFUL
 from smf.domain.passages import Passage
-from smf.extract import extract
+from smf.extract.protocols import Material
+from smf.extract.rules import SentenceRules
 
 MONDAY = "2026-03-02T10:00:00Z"
 SENTENCES = [
@@ -17,11 +18,13 @@ SENTENCES = [
 
 def in_chat(*turns, subtype="chat"):
     passages = [Passage(f"t{n}", text, speaker, MONDAY) for n, (speaker, text) in enumerate(turns, 1)]
-    return extract(Material("Chat", subtype, MONDAY, passages, is_transcript=True))
+    return SentenceRules().extract(Material("Chat", subtype, MONDAY, passages, is_transcript=True))
 
 
 def in_document(text, title="Team meeting", file_name="notes.md"):
-    return extract(Material(title, "document", MONDAY, identify(cut(text), {}, ()), False, file_name, text))
+    return SentenceRules().extract(
+        Material(title, "document", MONDAY, identify(cut(text), {}, ()), False, file_name, text)
+    )
 
 
 def sure(findings):

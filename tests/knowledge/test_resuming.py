@@ -8,7 +8,7 @@ from itertools import count
 import pytest
 
 from smf import Memory
-from smf.knowledge import nearest, stage
+from smf.knowledge import judging, runner
 from smf.store.tree import Store
 
 LINES = [
@@ -56,7 +56,7 @@ def outcome(root):
 @pytest.fixture(params=[1, 2])
 def folder(tmp_path, request, monkeypatch):
     """Many sources share a day or have none, and more statements share a word than are looked at."""
-    monkeypatch.setattr(nearest, "_MOST_PER_TERM", 4)
+    monkeypatch.setattr(judging, "_MOST_PER_TERM", 4)
     chance, folder = random.Random(request.param), tmp_path / "in"
     folder.mkdir()
     for number in range(12):
@@ -81,7 +81,7 @@ def unbroken(tmp_path, folder):
 
 @pytest.mark.parametrize("size", [1, 5])
 def test_the_size_of_a_batch_changes_nothing(tmp_path, folder, unbroken, monkeypatch, size):
-    monkeypatch.setattr(stage, "_BATCH_SOURCES", size)
+    monkeypatch.setattr(runner, "_BATCH_SOURCES", size)
     with opened(tmp_path / "batched") as memory:
         memory.ingest(folder)
     assert outcome(tmp_path / "batched") == unbroken
@@ -91,7 +91,7 @@ def test_the_size_of_a_batch_changes_nothing(tmp_path, folder, unbroken, monkeyp
 def test_an_import_cut_after_any_write_ends_as_an_unbroken_one(
     tmp_path, folder, unbroken, monkeypatch, resume
 ):
-    monkeypatch.setattr(stage, "_BATCH_SOURCES", 3)
+    monkeypatch.setattr(runner, "_BATCH_SOURCES", 3)
     with opened(tmp_path / "reported") as memory:
         retired = {each.ref for each in memory.ingest(folder).retired}
     assert retired

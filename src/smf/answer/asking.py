@@ -18,9 +18,9 @@ from smf.answer.question import (
 from smf.domain.errors import StorageError
 from smf.domain.levels import rank
 from smf.domain.results import Hit
+from smf.index.clearance import level_of
 from smf.index.view import View
-from smf.ingest.enrich.calling import calling, chains_of, require_extra
-from smf.ingest.enrich.clearance import level_of
+from smf.ingest.model_setup import calling, chains_of, require_extra
 from smf.models.llm.faults import NoReply, Unavailable
 from smf.models.llm.providers import HOW_TO_ADD
 

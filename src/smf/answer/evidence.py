@@ -10,8 +10,8 @@ from smf.domain.levels import LEVELS, stricter
 from smf.domain.names import one_line
 from smf.domain.results import CURRENT, Quote
 from smf.domain.times import day_of
+from smf.index.clearance import level_of
 from smf.index.view import View
-from smf.ingest.enrich.clearance import level_of
 from smf.models.llm.prompts import tokens_in
 from smf.recall.packing import excerpt
 

@@ -9,13 +9,13 @@ from pydantic import Field
 from smf.answer.evidence import Evidence, Gathered, Gathering
 from smf.answer.question import Claim, Question, Step
 from smf.answer.tools import Action, Lead, Tools
+from smf.cluster.threads import together
 from smf.domain.errors import BadInput, NotFound
 from smf.domain.names import name_key, one_line
+from smf.extract.grounding import is_quoted_from, share_found, strangers
+from smf.index.clearance import capped
 from smf.index.terms import terms_of
 from smf.index.view import View
-from smf.ingest.enrich.clearance import capped
-from smf.ingest.enrich.grounding import is_quoted_from, share_found, strangers
-from smf.ingest.enrich.together import together
 from smf.models.llm.faults import NoReply, Unusable
 from smf.models.llm.prompts import Request, prompt_beside
 from smf.models.llm.router import Router

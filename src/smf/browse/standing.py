@@ -12,6 +12,7 @@ from typing import NamedTuple
 from smf.domain import facts
 from smf.domain.facts import (
     ACTIVE,
+    CONFIDENT,
     CONTRADICTS,
     CORRECTS,
     DUPLICATES,
@@ -20,7 +21,6 @@ from smf.domain.facts import (
     UNRELATED,
     Verdict,
 )
-from smf.domain.findings import CONFIDENT
 from smf.domain.passages import INFERRED, STATED
 from smf.domain.results import CURRENT, DISPUTED, SUPERSEDED
 from smf.domain.statements import PASSAGE, Statement

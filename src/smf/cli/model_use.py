@@ -7,7 +7,7 @@ from smf.cli.knowledge import print_retired
 from smf.cli.output import counted, say, styled
 
 if TYPE_CHECKING:
-    from smf.ingest.enrich.results import Enriched
+    from smf.ingest.enrich import Enriched
     from smf.models.llm.limits import Usage
 
 

@@ -208,6 +208,8 @@ class Entity:
         return cls(address, meta.id, meta.title, meta.subtype, meta.time, meta.level, meta.scope, single_file)
 
 
+ABOUT = "about"
+"""The relation from a source or a statement to its subject."""
 CLAIMED = "claimed"
 """Its provenance asserts it, and the link is there."""
 WITHDRAWN = "withdrawn"

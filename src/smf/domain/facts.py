@@ -1,16 +1,26 @@
-"""The lines of `facts.jsonl`: what was learned in a source, and the verdicts on what was known before."""
+"""What an extractor finds, and the lines of `facts.jsonl` that keep it, with the verdicts and rulings on it.
+
+A `Finding` is what an extractor says. It becomes a `Fact` when it has passed the gate and is tied to the
+checksums of its passages. Everything that judges, lists or recalls it sees a `Statement`.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
-from smf.domain.findings import CONFIDENT
 from smf.domain.passages import INFERRED, STATED, Passage, digest
 from smf.domain.sources import StatedLink
 
+CONFIDENT = 0.7
+"""From here up, a finding becomes an entity or a fact."""
+DOUBTFUL = 0.4
+"""From here up to `CONFIDENT`, a finding waits for review. Nothing lower is returned."""
+
+Kind = Literal["decision", "commitment", "fact", "event", "completion"]
+Stance = Literal["asserted", "negated"]
 DECISION, COMMITMENT, EVENT, FACT, COMPLETION = "decision", "commitment", "event", "fact", "completion"
 ENTITY_KINDS = (DECISION, COMMITMENT, EVENT)
 """These become entities. Each is also the name of a role in the schema."""
-
 ENRICHES, REVISES, REPLACES, DUPLICATES = "enriches", "revises", "replaces", "duplicates"
 CONTRADICTS, COMPLETES, CANCELS, UNRELATED = "contradicts", "completes", "cancels", "unrelated"
 CORRECTS = "corrects"
@@ -23,15 +33,56 @@ ENDING = (*SUPERSEDING, *CLOSING)
 """These take the older statement out of force."""
 VERDICTS = (ENRICHES, REVISES, REPLACES, DUPLICATES, CONTRADICTS, COMPLETES, CANCELS, UNRELATED)
 """Those that a judge may give."""
-
 ACCEPTED, REJECTED, FORGOTTEN = "accepted", "rejected", "forgotten"
 ACTIVE, IN_REVIEW, STALE = "active", "review", "stale"
 RULES = "rules"
-"""The extractor that needs no model."""
+"""The name of the extractor and of the judge that need no model."""
+MODEL_EXTRACTION, MODEL_EVOLUTION = "model-extraction", "model-evolution"
+"""The names under which a checkpoint says that a language model has read, or judged, a whole source."""
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One thing that a source says. A `completion` says that a promised thing is done or cancelled."""
+
+    kind: Kind
+    text: str
+    """A short statement in the source's own words."""
+    passages: tuple[str, ...]
+    """The ids of the evidence, the main one first."""
+    confidence: float
+    by: tuple[str, ...] = ()
+    """Who decided, who owes the commitment, or who stated the fact."""
+    to: str | None = None
+    due: str | None = None
+    happened: str | None = None
+    why: str | None = None
+    why_passage: str | None = None
+    subjects: tuple[str, ...] = ()
+    """What or whom it is about, with "I" and "my" resolved to the speaker."""
+    topics: tuple[str, ...] = ()
+    """Names of products, projects and things that could earn a folder by recurring."""
+    stance: Stance = "asserted"
+    subtype: str | None = None
+    """`rule` or `adr` for a decision, `preference` for a fact."""
+    status: str | None = None
+    """Of a decision record: accepted, proposed, rejected, deprecated or superseded.
+    Of a commitment or a completion: done or cancelled."""
+    links: tuple[StatedLink, ...] = ()
+    """`updates`, `updated_by`, `extends` or `extended_by`. One other record may be named up to three
+    times in a row: by file stem, by label and by title."""
+    label: str | None = None
+    """This record's own number, such as `ADR 12`."""
+    title: str | None = None
+    """A decision record's heading, without its number."""
+    extractor: str | None = None
+    """Who gets the credit, if that is more exact than the extractor's name."""
 
 
 @dataclass(frozen=True, slots=True)
 class Fact:
+    """A finding as it is stored, in the ledger of the source that it came from."""
+
     id: str
     """`<passage>.<kind>-<number>`: nothing in it comes from the words."""
     kind: str
@@ -69,7 +120,7 @@ class Fact:
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """`new` and `old` are references to entities, facts or passages."""
+    """How one statement bears on another. `new` and `old` are references to entities, facts or passages."""
 
     id: str
     new: str
@@ -93,23 +144,26 @@ class Ruling:
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
-    """Says that an extractor has been through the source as it then stood."""
+class Checkpoint:
+    """Says how far an extractor or a judge has got with a source, so that the work is not done twice."""
 
     id: str
     read: str
+    """A digest of the passages that were read, or the ids of the facts that were dealt with."""
     by: str
 
 
-Line = Fact | Verdict | Ruling | Reading
+Line = Fact | Verdict | Ruling | Checkpoint
 
 
 @dataclass(frozen=True, slots=True)
 class Ledger:
+    """The lines of one source's `facts.jsonl`."""
+
     facts: Mapping[str, Fact] = field(default_factory=dict)
     verdicts: tuple[Verdict, ...] = ()
     rulings: tuple[Ruling, ...] = ()
-    readings: tuple[Reading, ...] = ()
+    readings: tuple[Checkpoint, ...] = ()
 
     @classmethod
     def of(cls, lines: Iterable[Line]) -> "Ledger":
@@ -119,7 +173,7 @@ class Ledger:
             {line.id: line for line in once if isinstance(line, Fact)},
             tuple(line for line in once if isinstance(line, Verdict)),
             tuple(line for line in once if isinstance(line, Ruling)),
-            tuple(line for line in once if isinstance(line, Reading)),
+            tuple(line for line in once if isinstance(line, Checkpoint)),
         )
 
     def lines(self) -> list[Line]:
@@ -156,9 +210,10 @@ def by_authority(verdicts: Iterable[Verdict]) -> list[Verdict]:
 
 
 def state_of(passages: Iterable[Passage]) -> str:
+    """A digest of the current passages, which changes whenever one of them does."""
     return digest(*(passage.checksum for passage in passages if not passage.superseded))
 
 
 def family_of(fact_id: str) -> str:
-    """What the facts of one kind from one passage share."""
+    """A fact's id without its number, which the facts of one kind from one passage share."""
     return fact_id.rpartition("-")[0]

@@ -45,6 +45,8 @@ class Statement:
     status: str | None = None
     """What its own text says, such as `proposed` or `done`."""
     confidence: float = 1.0
+    setting: tuple[str, ...] = ()
+    """The title and headings that it stands under. They are looked up only for a judge."""
 
     @property
     def ref(self) -> str:
@@ -57,6 +59,7 @@ class Statement:
 
 
 def statements_of(node: Node, kind: EntityType) -> Iterator[Statement]:
+    """The entity itself, if it is a statement, and each of its facts that nobody has struck out."""
     entity = Entity.described(node.address, node.meta, node.single_file)
     if kind.role in ENTITY_KINDS or (kind.role is None and not kind.named):
         yield _of_entity(entity, node, kind.role or FACT)

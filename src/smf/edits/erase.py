@@ -27,7 +27,7 @@ from smf.edits.tombstones import write_tombstones
 from smf.edits.trimming import Losses
 from smf.index.view import quote_of
 from smf.knowledge.erasure import Unlearning
-from smf.knowledge.stage import distil
+from smf.knowledge.runner import distil
 from smf.store import audit, git
 from smf.workspace import removal
 from smf.workspace.draft import FORGET, Draft

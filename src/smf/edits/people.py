@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any
 
-from smf.domain.entities import Entity, Node
+from smf.domain.entities import ABOUT, Entity, Node
 from smf.domain.names import name_key, slugify
 from smf.domain.passages import ASSISTANT, USER, Claim
 from smf.domain.tombstones import UNNAMED
@@ -14,7 +14,7 @@ from smf.index.write_lookups import in_scope
 from smf.policy.scope import person_scope
 from smf.store import search
 from smf.workspace import naming
-from smf.workspace.draft import ABOUT, REMEMBER, Draft
+from smf.workspace.draft import REMEMBER, Draft
 
 # Only a letter of a script that puts spaces between words can run into a name.
 _LETTER = r"[^\W_\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from smf.domain import documents, sentences
-from smf.domain.entities import Entity, Node
+from smf.domain.entities import ABOUT, Entity, Node
 from smf.domain.facts import STALE, Fact, state_of
 from smf.domain.header import split_header
 from smf.domain.names import name_key
@@ -16,7 +16,7 @@ from smf.index.graph import neighbours, target_of
 from smf.knowledge.merging import without_copies
 from smf.store.edits import planned_lines
 from smf.workspace import notes, removal
-from smf.workspace.draft import ABOUT, Draft
+from smf.workspace.draft import Draft
 
 Losses = dict[Entity, set[str]]
 """For each entity, the references that it has been parted from."""

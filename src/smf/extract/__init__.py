@@ -1,28 +1,20 @@
-"""Finding decisions, commitments, events and facts in a source, with no language model."""
+"""Understanding text: extractors find what a source says, and judges say how two statements relate.
 
-from dataclasses import replace
+Nothing here reads or writes a memory. To add an extractor or a judge, write a class that fits its protocol
+in `protocols.py` and add it to a list below. The language model in `llm/` fits both protocols. It is in
+neither list, because it costs money and runs only where `smf.toml` names one.
+"""
 
-from smf.domain.findings import Finding, Material
-from smf.extract.reading import read_findings
-from smf.extract.records import decision_record
-from smf.extract.scene import read_scene, topics_in
-from smf.extract.sentences.sincerity import drop_insincere
+from smf.extract.judge.verdicts import RuleJudge
+from smf.extract.protocols import Extractor, Judge
+from smf.extract.rules import SentenceRules
 
-__all__ = ["extract"]
+EXTRACTORS: list[Extractor] = [
+    SentenceRules(),
+]
+"""Each reads every source once, in this order. A later one adds only what is not known yet."""
 
-
-def extract(material: Material) -> list[Finding]:
-    """What a source says, in its own order. The same material always gives the same findings."""
-    if record := decision_record(material):
-        return [record]
-    scene = read_scene(material)
-    drop_insincere(scene)
-    findings = read_findings(scene)
-    if scene.rambling:
-        from smf.extract.sentences.speech import with_spoken_findings
-
-        findings = with_spoken_findings(scene, findings)
-    return [
-        replace(found, confidence=round(found.confidence, 2), topics=topics_in(found.text, scene.people))
-        for found in dict.fromkeys(findings)
-    ]
+JUDGES: list[Judge] = [
+    RuleJudge(),
+]
+"""The first that has a verdict on a pair of statements decides."""

@@ -6,11 +6,12 @@ from itertools import islice
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
-from smf.domain.findings import Finding, Material
+from smf.domain.facts import Finding
 from smf.domain.header import Header, split_header
 from smf.domain.passages import Passage
 from smf.domain.sources import StatedLink
 from smf.extract.lines import LONGEST_LINE, plain, read_lines
+from smf.extract.protocols import Material
 from smf.extract.scene import People, Sentence, split_sentences, tidy, topics_in
 from smf.extract.words import WORD, cue, grouped, lowered, shape
 

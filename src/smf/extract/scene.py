@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from smf.domain.findings import Material
 from smf.domain.passages import Passage
 from smf.domain.times import instant
 from smf.extract.lines import Line, plain, read_lines
+from smf.extract.protocols import Material
 from smf.extract.words import (
     capitalised,
     content_words,

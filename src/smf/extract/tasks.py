@@ -2,7 +2,7 @@
 
 import re
 
-from smf.domain.findings import Finding
+from smf.domain.facts import Finding
 from smf.domain.times import deadline, resolve_date
 from smf.extract.lines import Line
 from smf.extract.scene import NAME, NAMES, People, Remark, Scene, recipient, tidy, under_heading

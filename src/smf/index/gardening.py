@@ -6,8 +6,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from smf.domain.entities import CLAIMED, LINKED, WITHDRAWN, Entity
-from smf.domain.facts import ACTIVE, COMPLETION, IN_REVIEW
-from smf.domain.findings import CONFIDENT
+from smf.domain.facts import ACTIVE, COMPLETION, CONFIDENT, IN_REVIEW
 from smf.domain.names import name_key
 from smf.domain.passages import INFERRED, LEARNED
 from smf.domain.statements import Statement

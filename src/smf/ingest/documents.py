@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from smf.domain import documents, sentences
-from smf.domain.entities import Entity, Meta, Node
+from smf.domain.entities import ABOUT, Entity, Meta, Node
 from smf.domain.header import split_header
 from smf.domain.names import one_line
 from smf.domain.passages import Passage, Record, digest
@@ -16,7 +16,7 @@ from smf.ingest.identity import compare
 from smf.ingest.protection import Readers
 from smf.ingest.report import Outcome
 from smf.workspace import naming
-from smf.workspace.draft import ABOUT, INGEST, Draft
+from smf.workspace.draft import INGEST, Draft
 
 DOCUMENT = "document"
 

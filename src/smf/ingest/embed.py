@@ -65,12 +65,12 @@ def embed_in_passing(workspace: Workspace, models: Models) -> None:
             _embed_lot(workspace, models.embedder, _IN_PASSING)
 
 
-def pending(view: View, models: Models) -> int:
+def unembedded(view: View, models: Models) -> int:
     """Of what this reader sees."""
     return Vectors(view.db).pending(models.embedder.identity, circles=view.circles) if models.embedder else 0
 
 
-def notes(view: View, models: Models) -> list[str]:
+def embedding_notes(view: View, models: Models) -> list[str]:
     """What `status` says about the models."""
     return list(dict.fromkeys(filter(None, (models.missing, *models.problems, backlog_notice(view, models)))))
 

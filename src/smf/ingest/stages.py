@@ -1,15 +1,79 @@
-"""The stages that follow the storing of text. Each can be interrupted, and `sync` resumes it."""
+"""The write path after text is stored, as a list of stages.
 
-from collections.abc import Callable, Sequence
+Text is searchable before any of them runs. Each can be interrupted, and `sync` resumes it.
+"""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from smf import extract
 from smf.cluster.workers import ALONE, Workers
-from smf.domain.entities import NAMED
-from smf.domain.facts import RULES
 from smf.domain.levels import ALL_SCOPES
 from smf.index import statements
+from smf.index.learning import naming_others
 from smf.index.view import View
+from smf.ingest import enrich
+from smf.ingest.embed import Progress, embed_on, embed_pending, embedding_notes, unembedded
+from smf.knowledge import judging, runner
+from smf.models.runtime import find_models
 from smf.workspace import derived
 from smf.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class Work:
+    """What every stage is given."""
+
+    workspace: Workspace
+    refs: Sequence[str] | None
+    """The sources that have just been stored, or None for whatever is pending."""
+    uses_models: bool
+    on_progress: Progress | None
+    workers: Workers
+
+
+def learn(work: Work) -> None:
+    """Extract findings, then link and judge them.
+
+    Linking and judging take one statement at a time, in `Learning.add`, because each statement is judged
+    against all that came before it.
+    """
+    workspace, refs = work.workspace, work.refs
+    with workspace.bulk():
+        if runner.distil(workspace, refs, work.workers):
+            # A name may stand for a topic that is made only now, also in a source that was read earlier.
+            naming = refs or [entity.ref for entity in workspace.read(naming_others, ALL_SCOPES)]
+            derived.link_names(workspace, naming)
+
+
+def judge_pulled(work: Work) -> None:
+    """Judge the statements that came in through git against those that this clone had."""
+    if work.refs is None:
+        judging.judge_pulled(work.workspace)
+
+
+def index_words(work: Work) -> None:
+    """Move the new passages from the index's short waiting list into its word index."""
+    work.workspace.with_index(work.workspace.index.send_words)
+
+
+def embed(work: Work) -> None:
+    """Make the vectors, so that text is searchable by meaning before any slow call is made."""
+    if not work.uses_models:
+        return
+    if work.refs and work.workers.is_spread:
+        embed_on(work.workers, work.workspace, work.refs, work.on_progress)
+    embed_pending(work.workspace, find_models(), work.on_progress)
+
+
+def ask_language_models(work: Work) -> None:
+    """Have any models in `smf.toml` extract, match names, judge and summarise, and embed what they add."""
+    if work.uses_models and _names_models(work.workspace):
+        enrich.in_passing(work.workspace, work.refs, work.on_progress)
+        embed_pending(work.workspace, find_models(), work.on_progress)
+
+
+STAGES = (learn, judge_pulled, index_words, embed, ask_language_models)
 
 
 def follow_up(
@@ -17,75 +81,35 @@ def follow_up(
     refs: Sequence[str] | None,
     *,
     embed: bool = True,
-    on_progress: Callable[[int, int], None] | None = None,
+    on_progress: Progress | None = None,
     workers: Workers = ALONE,
 ) -> None:
-    """Take these sources, or with None whatever is pending, through the later stages.
+    """Take these sources, or with None whatever is pending, through the stages.
 
     Without `embed`, whatever needs a model of any kind stays pending.
     """
-    from smf.ingest.embed import embed_pending
-    from smf.knowledge.stage import distil
-    from smf.models.runtime import find_models
-
-    with workspace.bulk():
-        # A name may stand for a topic that is made only now, also in a source that an earlier run has read.
-        if distil(workspace, refs, workers):
-            derived.link_names(workspace, refs or workspace.read(_stating_names, ALL_SCOPES))
-    workspace.with_index(workspace.index.send_words)
-    if embed and refs and workers.is_spread:
-        from smf.ingest.embed import embed_on
-
-        embed_on(workers, workspace, refs, on_progress)
-    if embed:
-        # Text becomes searchable by meaning before the slow calls, and what they find is embedded after.
-        embed_pending(workspace, find_models(), on_progress)
-    if embed and _names_models(workspace):
-        from smf.ingest.enrich.stage import in_passing
-
-        in_passing(workspace, refs, on_progress)
-        embed_pending(workspace, find_models(), on_progress)
+    work = Work(workspace, refs, embed, on_progress, workers)
+    for stage in STAGES:
+        stage(work)
 
 
 def preview(workspace: Workspace, level: str, sources: int, passages: int, characters: int) -> None:
     """Warn of the model calls that an import of this size would lead to."""
     if _names_models(workspace):
-        from smf.ingest.enrich.stage import announce_import
-
-        announce_import(workspace, level, sources, passages, characters)
+        enrich.announce_import(workspace, level, sources, passages, characters)
 
 
 def pending(workspace: Workspace, view: View) -> dict[str, int]:
     """How much each stage still has to do."""
-    from smf.ingest import embed
-    from smf.models.runtime import find_models
-
-    counts = {
-        "extraction": len(statements.unread(view, RULES)),
-        "embeddings": embed.pending(view, find_models()),
-    }
-    if _names_models(workspace):
-        from smf.ingest.enrich import stage
-
-        counts |= stage.pending(view)
-    return counts
+    unread = {source for each in extract.EXTRACTORS for source in statements.unread(view, each.name)}
+    counts = {"extraction": len(unread), "embeddings": unembedded(view, find_models())}
+    return counts | enrich.pending(view) if _names_models(workspace) else counts
 
 
 def notes(workspace: Workspace, view: View) -> list[str]:
     """What a user should know about the stages, such as a model that is missing."""
-    from smf.ingest import embed
-    from smf.models.runtime import find_models
-
-    found = embed.notes(view, find_models())
-    if _names_models(workspace):
-        from smf.ingest.enrich import stage
-
-        found += stage.notes(view)
-    return found
-
-
-def _stating_names(view: View) -> list[str]:
-    return [each.ref for each in view.select("e.number IN (SELECT entity FROM edges WHERE basis = ?)", NAMED)]
+    found = embedding_notes(view, find_models())
+    return found + enrich.notes(view) if _names_models(workspace) else found
 
 
 def _names_models(workspace: Workspace) -> bool:

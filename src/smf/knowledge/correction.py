@@ -1,30 +1,52 @@
-"""Putting right what was wrongly worded. Who said it, when and why stay as they were, unless given anew."""
+"""Putting the memory right: correcting a wrong wording, and reinstating what was wrongly retired."""
 
 import re
 from dataclasses import replace
 
 from smf.browse import receipts
-from smf.browse.decisions import people
-from smf.browse.standing import Standings
+from smf.browse.decisions import IN_FORCE, people, status_of
+from smf.browse.standing import NEVER_IN_FORCE, Relation, Standings
 from smf.domain import facts
+from smf.domain.entities import ABOUT
 from smf.domain.errors import BadInput
-from smf.domain.facts import COMMITMENT, COMPLETION, CORRECTS, DECISION, EVENT, FACT, RULES, Fact
-from smf.domain.findings import Finding
+from smf.domain.facts import (
+    ACTIVE,
+    COMMITMENT,
+    COMPLETION,
+    CORRECTS,
+    DECISION,
+    DUPLICATES,
+    EVENT,
+    FACT,
+    RULES,
+    STANDS,
+    UNRELATED,
+    Fact,
+    Finding,
+)
 from smf.domain.names import one_line
 from smf.domain.passages import STATED, USER, Passage
 from smf.domain.results import Remembered
 from smf.domain.statements import PASSAGE, Statement
 from smf.extract.lines import read_lines
 from smf.extract.scene import split_sentences, tidy
+from smf.index import statements
 from smf.index.graph import neighbours
 from smf.index.terms import terms_of
 from smf.index.view import Located
-from smf.knowledge import deliberate
-from smf.knowledge.admission import admitted
-from smf.knowledge.remember import admitted_note, due_date, place_of, worded
+from smf.knowledge.learning import admitted
+from smf.knowledge.remember import (
+    NoteFacts,
+    admitted_note,
+    due_date,
+    findings_in,
+    named_statement,
+    place_of,
+    worded,
+)
 from smf.knowledge.verdicts import record_verdict
 from smf.workspace import notes
-from smf.workspace.draft import ABOUT, Draft
+from smf.workspace.draft import Draft
 from smf.workspace.notes import Note
 
 _DETAIL = re.compile(r"\n(Why|Owner|Due): (.+)\Z")
@@ -33,11 +55,36 @@ _MOST_OF_ITS_WORDS = 0.5
 
 
 def correct(draft: Draft, ref: str, note: Note) -> Remembered:
-    wrong = deliberate.named_statement(draft, ref, exactly=True)
+    """Reword a statement or a passage. Who said it, when and why stay as they were, unless given anew."""
+    wrong = named_statement(draft, ref, exactly=True)
     note = admitted_note(
         draft, replace(note, replaces=wrong.ref, level=wrong.entity.level, scope=wrong.entity.scope)
     )
     return replace(_correct(draft, wrong, note), masked=note.masked)
+
+
+def reinstate(draft: Draft, ref: str) -> Remembered:
+    """Take back a replacement, a correction or a closing, in a way that outlives any re-reading.
+
+    A passage is reinstated with all that it says.
+    """
+    view, standings = draft.callers_view, Standings(draft.callers_view)
+    named = named_statement(draft, ref, exactly=True)
+    located = view.passage(named.entity, named.id) if named.kind == PASSAGE else None
+    if named.state != ACTIVE or named.status in NEVER_IN_FORCE or (located and located.passage.superseded):
+        raise BadInput(
+            f"{named.ref} was not replaced or closed: its source does not say that it holds.",
+            "Import a version of the source that does, or remember it anew.",
+        )
+    meant = [named, *(standings.drawn_from(located) if located else ())]
+    retired = [each for each in meant if status_of(each, standings.of(each)) not in IN_FORCE]
+    for statement in retired:
+        for telling in (statement, *standings.of(statement).copies):
+            if telling is statement or not telling.status:
+                _overrule(draft, standings, telling)
+        if statement.status or statements.is_withdrawn(view, statement):
+            record_verdict(draft, statement, statement, STANDS, draft.author, stated=True)
+    return Remembered(named.ref, unchanged=not retired)
 
 
 def _correct(draft: Draft, wrong: Statement, note: Note) -> Remembered:
@@ -88,7 +135,7 @@ def _correct_statement(
 def _correct_passage(
     draft: Draft, standings: Standings, wrong: Statement, source: Located, drawn: list[Statement], note: Note
 ) -> Remembered:
-    """Only a statement whose own sentence changed is made anew."""
+    """Correct a passage that says several things. Only statements whose sentences changed are made anew."""
     said = _as_said(draft, source)
     now = replace(said, text=note.text, speaker=note.owner or said.speaker, time=note.at or said.time)
     is_same = (now.text.split(), now.speaker, now.time) == (said.text.split(), said.speaker, said.time)
@@ -112,7 +159,7 @@ def _correct_passage(
     noted = notes.correction(draft, now, place_of(draft, note))
     taken = {*before, *(became.get(_home(statement.text, before)) for statement, _ in changes)}
     added = replace(noted.passage, text="\n".join(each for each in after if each not in taken))
-    findings = deliberate.findings_in(added, deliberate=source.entity.subtype == notes.NOTE)
+    findings = findings_in(added, deliberate=source.entity.subtype == notes.NOTE)
     fresh = list(admitted(draft, noted.note, {added.id: noted.passage}, findings, RULES, {}))
     _store(draft, standings, noted, [(old, fact) for old, fact in changes if fact], fresh)
     for gone in (wrong, *(old for old, fact in changes if fact is None)):
@@ -128,10 +175,10 @@ def _store(
     fresh: list[Fact],
 ) -> list[Statement]:
     """A correction is not judged. It takes the wrong wording's place, also where that was out of force."""
-    lesson, made = deliberate.Lesson(draft, noted), []
+    facts_of_note, made = NoteFacts(draft, noted), []
     for wrong, fact in changes:
         fact = replace(fact, passages={noted.passage.id: noted.passage.checksum})
-        right = lesson.add(fact, None if wrong.id else wrong.entity.address.type, judged=False)
+        right = facts_of_note.add(fact, None if wrong.id else wrong.entity.address.type, judged=False)
         record_verdict(draft, right, wrong, CORRECTS, draft.author, stated=True)
         standing = standings.of(wrong)
         for later in standing.replaced_by:
@@ -144,13 +191,13 @@ def _store(
             draft.link(right.entity, ABOUT, subject.entity)
         made.append(right)
     for fact in fresh:
-        lesson.add(fact)
-    lesson.finish()
+        facts_of_note.add(fact)
+    facts_of_note.finish()
     return made
 
 
 def _done_already(standings: Standings, wrong: Statement, text: str, *, is_same: bool) -> Remembered | None:
-    """Of two people who correct the same thing, the second is told, unless both wrote the same."""
+    """The answer if there is nothing to correct. Raises if someone has corrected it to other words."""
     if not (corrections := standings.corrections(wrong)):
         return Remembered(_reference(wrong), unchanged=True) if is_same else None
     latest = next((each for each in corrections if not standings.corrections(each)), corrections[-1])
@@ -214,10 +261,13 @@ def _reworded(fact: Fact, said: Passage, now: Passage) -> Fact:
 
 
 def _reading(passage: Passage, kind: str) -> Finding:
-    """Out of its minutes, "Ada to call the bank" needs its label again to be read as a promise."""
+    """What the rules find in a passage.
+
+    Outside its minutes, "Ada to call the bank" needs its label again to be read as a promise.
+    """
     labelled = replace(passage, text=f"Action: {passage.text}")
     readings = (passage, labelled) if kind == COMMITMENT else (passage,)
-    findings = [found for each in readings for found in deliberate.findings_in(each)]
+    findings = [found for each in readings for found in findings_in(each)]
     found = next((each for each in findings if each.kind == kind), None) or next(iter(findings), None)
     return found or Finding("fact", tidy(passage.text), (), 0.0)
 
@@ -235,7 +285,7 @@ def _is_all_of(statement: Statement, source: Located) -> bool:
 
 
 def _without_details(note: Note) -> Note:
-    """A note ends in its reason, owner and due date, which come back when its whole text is edited."""
+    """Move the `Why:`, `Owner:` and `Due:` lines at the end of an edited note back into their fields."""
     text, given = note.text, {}
     while detail := _DETAIL.search(text):
         text, given[detail[1]] = text[: detail.start()], detail[2]
@@ -262,3 +312,20 @@ def _home(text: str, sentences: list[str]) -> str:
     shared = {sentence: len(words.intersection(terms_of(sentence))) for sentence in sentences}
     best = max(sentences, key=lambda sentence: (shared[sentence], -len(sentence)), default="")
     return best if best and words and shared[best] >= _MOST_OF_ITS_WORDS * len(words) else ""
+
+
+def _overrule(draft: Draft, standings: Standings, statement: Statement) -> None:
+    for relation in standings.relations(statement):
+        if relation.verdict == CORRECTS and relation.other_is_new:
+            # Two wordings of one statement cannot both stand, so the corrections give way.
+            for wording in standings.corrections(statement):
+                record_verdict(draft, statement, wording, CORRECTS, draft.author, stated=True)
+        elif _ends(relation):
+            record_verdict(draft, relation.other, statement, UNRELATED, draft.author, stated=True)
+
+
+def _ends(relation: Relation) -> bool:
+    """Whether a relation ends a statement. A later telling of a promise with its box ticked does too."""
+    if relation.verdict == DUPLICATES:
+        return relation.other.kind == facts.COMMITMENT and bool(relation.other.status)
+    return relation.other_is_new and relation.verdict in facts.ENDING

@@ -7,20 +7,22 @@ from dataclasses import replace
 from smf.browse.standing import Standings
 from smf.domain import facts
 from smf.domain.entities import Entity
-from smf.domain.facts import Fact, Line, Reading, Ruling, Verdict
+from smf.domain.facts import Checkpoint, Fact, Line, Ruling, Verdict
 from smf.domain.passages import digest
 from smf.domain.statements import Statement
 from smf.index import statements
 from smf.index.graph import neighbours
+from smf.index.learning import promoted_to
 from smf.knowledge.verdicts import record_verdict
 from smf.workspace.draft import Draft
 
 
 class Unlearning:
-    """`going` gives the ids of each entity's passages and facts that go, or None if it goes whole.
+    """Drafts the removal of all that was learned from some passages, facts or entities.
 
-    With `keep_edited`, an entity that a person has edited stays. A fact that goes only because its entity
-    does is ruled forgotten, so that it is not found again.
+    `going` gives the ids of each entity's passages and facts that go, or None if it goes whole. With
+    `keep_edited`, an entity that a person has edited stays. A fact that goes only because its entity does is
+    ruled forgotten, so that it is not found again.
     """
 
     def __init__(
@@ -93,8 +95,8 @@ class Unlearning:
     def _stays(self, entity: Entity, line: Line) -> bool:
         if isinstance(line, Verdict):
             return line not in self._verdicts.get(entity, ())
-        if isinstance(line, Reading):
-            # A reading is a digest of the text as it was.
+        if isinstance(line, Checkpoint):
+            # A checkpoint holds a digest of the text as it was, so it goes with any of that text.
             return entity not in self._going
         return (line.fact if isinstance(line, Ruling) else line.id) not in self.facts.get(entity, ())
 
@@ -104,7 +106,7 @@ class Unlearning:
         self._entities[entity] = None
         refs = statements.spellings(self._view, entity)
         self._refs.update(refs)
-        for held in (one for ref in refs for one in statements.select(self._view, "s.became = ?", ref)):
+        for held in (one for ref in refs for one in promoted_to(self._view, ref)):
             fact = self._draft.node(held.entity).ledger.facts[held.id]
             going = self._going.get(held.entity, set())
             if not (self._keep_edited or going is None or fact.id in going or fact.passage in going):
@@ -134,7 +136,7 @@ class Unlearning:
 
 
 def _joined(verdicts: Iterable[Verdict], gone: set[str]) -> list[Verdict]:
-    """The verdicts that join the ends of each chain whose middle goes."""
+    """Verdicts that join each chain of replacements whose middle goes, so that the oldest stays replaced."""
     chain = [verdict for verdict in verdicts if verdict.verdict in facts.SUPERSEDING]
     bridges = []
     earlier: defaultdict[str, set[str]] = defaultdict(set)

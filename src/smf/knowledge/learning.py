@@ -1,37 +1,57 @@
-"""Adding facts to their sources: once each, however often and by whatever a source is read."""
+"""Storing findings as facts in their sources: once each, however often and by whatever a source is read."""
 
-from collections.abc import Iterable, Sequence
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 
 from smf.domain.entities import Entity
-from smf.domain.facts import STALE, Fact, Reading, state_of
-from smf.domain.findings import CONFIDENT, Finding
-from smf.domain.passages import Passage, digest
+from smf.domain.facts import (
+    ACTIVE,
+    COMMITMENT,
+    CONFIDENT,
+    CORRECTS,
+    DOUBTFUL,
+    ENDING,
+    ENTITY_KINDS,
+    REJECTED,
+    STALE,
+    Checkpoint,
+    Fact,
+    Finding,
+    Ledger,
+    family_of,
+    state_of,
+)
+from smf.domain.names import one_line
+from smf.domain.passages import STATED, USER, Passage, digest
 from smf.domain.statements import Statement, of_fact
+from smf.domain.times import deadline
+from smf.extract import judge
+from smf.extract.grounding import news, reopens
+from smf.extract.words import lowered
 from smf.index import statements
-from smf.knowledge import promote, retirements
-from smf.knowledge.admission import admitted
-from smf.knowledge.evolve import Evolution
-from smf.knowledge.known import Known
-from smf.knowledge.topics import link_topics
+from smf.index.terms import terms_of
+from smf.index.view import View
+from smf.knowledge import retirements
+from smf.knowledge.judging import Judging, in_its_setting
+from smf.knowledge.linking import EXTRACT, link_to_month, link_topics, promote, refresh
 from smf.workspace.draft import Draft
 
 _WITHDRAWN = "withdrawn"
+_LONGEST_TEXT = 600
+_SAME_WORDS = 0.7
+_LATEST_COMPARED = 30
 
 
 class Learning:
-    """All that one write learns. Facts of one write are judged against each other too."""
+    """All that one write learns. Its facts are judged against each other and against the stored ones."""
 
     def __init__(self, draft: Draft, *, in_batches: bool = False) -> None:
         self.draft = draft
-        self.evolution = Evolution(draft, in_batches=in_batches)
-
-    def read(self, source: Entity, findings: Iterable[Finding], extractor: str) -> list[Statement]:
-        """Store what an extractor found in a whole stored source, and that it has read it."""
-        learned = self.learn(source, findings, extractor)
-        self.mark_read(source, self.draft.node(source).passages, extractor)
-        self._announce_withdrawn(source)
-        return learned
+        self._judging = Judging(draft, in_batches=in_batches)
 
     def learn(self, source: Entity, findings: Iterable[Finding], extractor: str) -> list[Statement]:
         """Store what an extractor found in any part of a stored source."""
@@ -47,27 +67,32 @@ class Learning:
         self,
         source: Entity,
         fact: Fact,
-        action: str = promote.EXTRACT,
+        action: str = EXTRACT,
         type_name: str | None = None,
         *,
         judged: bool = True,
     ) -> Statement:
-        """Store an identified fact that is believed: make its entity, link it and judge it."""
+        """Store a fact that has its id and is believed: make its entity, link it and judge it."""
         statement = of_fact(source, fact)
-        if entity := promote.promote(self.draft, source, fact, action, type_name):
+        if entity := promote(self.draft, source, fact, action, type_name):
             statement = replace(statement, entity=entity, id="", time=entity.time)
             fact = replace(fact, entity=entity.ref)
         self.draft.edits.add_line(source, fact)
         if judged:
-            self.evolution.admit(statement)
-        self.evolution.nearest.add(statement)
-        link_topics(self.draft, self.evolution.nearest, statement)
+            self._judging.admit(statement)
+        self._judging.nearest.add(statement)
+        link_topics(self.draft, self._judging.nearest, statement)
         return statement
+
+    def finish_reading(self, source: Entity, extractor: str) -> None:
+        """Record that an extractor has read a whole source, and announce what its edits have withdrawn."""
+        self.mark_read(source, self.draft.node(source).passages, extractor)
+        self._announce_withdrawn(source)
 
     def mark_read(self, source: Entity, passages: Sequence[Passage], extractor: str) -> None:
         state = state_of(passages)
-        self.draft.edits.add_line(source, Reading(digest(extractor)[:12], state, extractor))
-        promote.link_to_month(self.draft, source)
+        self.draft.edits.add_line(source, Checkpoint(digest(extractor)[:12], state, extractor))
+        link_to_month(self.draft, source)
 
     def _announce_withdrawn(self, source: Entity) -> None:
         """An edit may have taken a decision or a promise out of its source. Each is announced once."""
@@ -80,9 +105,10 @@ class Learning:
             if is_news and (withdrawn := statements.find(self.draft.view, str(fact.entity))):
                 retirements.announce(withdrawn)
         if (now := " ".join(fact.id for fact in stale) or "-") != told:
-            self.draft.edits.add_line(source, Reading(_WITHDRAWN, now, _WITHDRAWN))
+            self.draft.edits.add_line(source, Checkpoint(_WITHDRAWN, now, _WITHDRAWN))
 
     def _reconcile(self, source: Entity, fact: Fact, known: Known) -> Statement | None:
+        """Store a fact unless the ledger has it already. Returns its statement if that is new."""
         if known.is_settled(fact):
             return None
         fact = known.as_first_told(fact)
@@ -109,4 +135,186 @@ class Learning:
     def _carry_over(self, source: Entity, fact: Fact) -> None:
         self.draft.edits.add_line(source, fact)
         if fact.entity:
-            promote.refresh(self.draft, source, fact)
+            refresh(self.draft, source, fact)
+
+
+def admitted(
+    draft: Draft,
+    source: Entity,
+    passages: Mapping[str, Passage],
+    findings: Iterable[Finding],
+    extractor: str,
+    users: Mapping[str, str],
+) -> Iterator[Fact]:
+    """The findings that policy lets in, as facts with their evidence and dates but no id yet.
+
+    A doubtful plain fact is not worth a person's review, and is dropped.
+    """
+
+    def people(names: Iterable[str], me: str) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(me if name == USER else name for name in names))
+
+    for found in findings:
+        cited = {name: passages[name].checksum for name in found.passages if name in passages}
+        if not cited or found.confidence < (DOUBTFUL if found.kind in ENTITY_KINDS else CONFIDENT):
+            continue
+        if not found.text.strip() or draft.gate.sensitive(f"{found.text}\n{found.why or ''}"):
+            continue
+        first = next(iter(cited))
+        said, me = passages[first].time or source.time, users.get(first, USER)
+        yield Fact(
+            id="",
+            kind=found.kind,
+            text=one_line(draft.gate.mask(found.text), _LONGEST_TEXT),
+            passages=cited,
+            confidence=round(found.confidence, 2),
+            extractor=found.extractor or extractor,
+            stance=found.stance,
+            subtype=found.subtype,
+            subjects=people(found.subjects, me),
+            by=people(found.by, me),
+            to=people([found.to], me)[0] if found.to else None,
+            due=found.due,
+            valid_from=_held_from(found, said),
+            learned=draft.now,
+            happened=found.happened,
+            why=found.why and one_line(draft.gate.mask(found.why), _LONGEST_TEXT),
+            why_passage=found.why_passage if found.why_passage in passages else None,
+            status=found.status,
+            topics=found.topics,
+            label=found.label,
+            title=found.title and draft.gate.mask(found.title),
+            links=found.links,
+        )
+
+
+def additions(draft: Draft, source: Entity, findings: Sequence[Finding]) -> list[Finding]:
+    """What a later extractor may add: nothing that is known in other words, or that a person ruled out."""
+    if not findings:
+        return []
+    node = draft.node(source)
+    refs = {fact.id: fact.entity or f"{source.ref}#{fact.id}" for fact in node.ledger.facts.values()}
+    verdicts = (verdict for _, verdict in statements.verdicts_naming(draft.view, refs.values()))
+    retired = {each.old for each in verdicts if each.origin == STATED and each.verdict in ENDING}
+    outcomes = node.ledger.outcomes()
+    ruled_out = [
+        fact
+        for fact in node.ledger.facts.values()
+        if outcomes.get(fact.id) == REJECTED or refs[fact.id] in retired
+    ]
+    covered = [
+        replace(found, text=draft.gate.cover(found.text))
+        for found in findings
+        if found.passages and not reopens(found, ruled_out)
+    ]
+    return news(covered, node.ledger, node.ledger.states(node.passages))
+
+
+class Known:
+    """Recognises the facts that a source's ledger holds already, during one reading of that source."""
+
+    def __init__(self, ledger: Ledger, passages: Sequence[Passage]) -> None:
+        states = ledger.states(passages)
+        self.outcomes = ledger.outcomes()
+        self._ids = {*ledger.facts, *self.outcomes}
+        self._forgotten = {family_of(name) for name in self.outcomes if name not in ledger.facts}
+        self._stated = {fact.passage for fact in ledger.facts.values() if fact.origin == STATED}
+        self._stated |= {v.new.rpartition("#")[2] for v in ledger.verdicts if v.verdict == CORRECTS}
+        self._stale: defaultdict[tuple[str, str], list[Fact]] = defaultdict(list)
+        self._due: dict[str, str | None] = {}
+        """The due date that this reading has found for each fact or entity that it recognised."""
+        self._by_passage: defaultdict[str, list[Fact]] = defaultdict(list)
+        self._promoted: list[Fact] = []
+        for fact in ledger.facts.values():
+            if states[fact.id] == STALE:
+                self._stale[_wording(fact)].append(fact)
+            else:
+                self.add(fact if states[fact.id] == ACTIVE else replace(fact, entity=None))
+
+    def add(self, fact: Fact) -> None:
+        if fact.id not in self._ids:
+            self._due[fact.id] = fact.due
+        self._ids.add(fact.id)
+        if fact.entity:
+            self._promoted.append(fact)
+        for passage_id in fact.passages:
+            self._by_passage[passage_id].append(fact)
+
+    def new_id(self, fact: Fact) -> str:
+        return next(name for n in count(1) if (name := f"{fact.passage}.{fact.kind}-{n}") not in self._ids)
+
+    def is_settled(self, fact: Fact) -> bool:
+        """Whether a person has said what this passage means, or has had its fact forgotten."""
+        return fact.passage in self._stated or f"{fact.passage}.{fact.kind}" in self._forgotten
+
+    def same_as(self, fact: Fact) -> Fact | None:
+        """The stored fact that this one repeats: word for word, or roughly if another extractor found it."""
+        rivals = [held for name in fact.passages for held in self._by_passage[name] if held.kind == fact.kind]
+        exact = (held for held in rivals if (held.text, held.by) == (fact.text, fact.by))
+        alike = [held for held in rivals if held.extractor != fact.extractor and _alike(held, fact)]
+        return self._claim(fact, {held.id: held for held in exact}) or next(iter(alike), None)
+
+    def as_first_told(self, fact: Fact) -> Fact:
+        """The fact with its dates from before an edit; a passage that gains a sentence is dated later."""
+        told = [old for old in self._stale[_wording(fact)] if (old.text, old.by) == (fact.text, fact.by)]
+        if len({old.due for old in told}) != 1 or not told[-1].valid_from:
+            return fact
+        old = told[-1]
+        # Only a due date that its own words give, such as "by Friday", was counted from the later day.
+        is_relative = fact.valid_from != old.valid_from and deadline(lowered(fact.text), old.valid_from)
+        due = old.due if is_relative else fact.due
+        return replace(fact, valid_from=old.valid_from, happened=old.happened, due=due)
+
+    def entity_to_inherit(self, fact: Fact) -> str | None:
+        """The entity of the same fact before its passage was edited, which stays the same decision."""
+        told = [old for old in self._stale[_wording(fact)] if fact.kind != COMMITMENT or old.by == fact.by]
+        old = self._claim(fact, {old.entity: old for old in told if old.entity})
+        return old.entity if old else None
+
+    def _claim(self, fact: Fact, held: dict[str, Fact]) -> Fact | None:
+        """Pick the held fact that this one stands for.
+
+        A due date may have been edited, but the same promise with two due dates in one reading is two.
+        """
+        free = [name for name in reversed(held) if self._due.get(name, fact.due) == fact.due]
+        name = min(free, key=lambda name: held[name].due != fact.due, default=None)
+        if name is None:
+            return None
+        self._due[name] = fact.due
+        return held[name]
+
+    def entity_repeated(self, view: View, source: Entity, fact: Fact) -> str | None:
+        """The entity that this fact only recaps, if there is one in the same source."""
+        if fact.why or fact.status:
+            return None
+        recap = of_fact(source, fact)
+        repeated = [
+            held
+            for held in self._promoted[-_LATEST_COMPARED:]
+            if held.kind == fact.kind
+            and fact.due in (None, held.due)
+            and judge.repeats(recap, of_fact(source, held))
+        ]
+        apart = {
+            held.entity
+            for held in repeated
+            if judge.is_apart(in_its_setting(view, recap), in_its_setting(view, of_fact(source, held)))
+        }
+        return next((held.entity for held in repeated if held.entity not in apart), None)
+
+
+def _held_from(found: Finding, said: str | None) -> str | None:
+    """A statement about the past holds from then, and any other from when it was said."""
+    if found.happened and found.kind != COMMITMENT and (said is None or found.happened[:10] < said[:10]):
+        return found.happened
+    return said
+
+
+def _wording(fact: Fact) -> tuple[str, str]:
+    """What identifies a fact across edits. A source holds one decision record, however it is reworded."""
+    return fact.kind, "" if fact.subtype == "adr" else fact.text
+
+
+def _alike(one: Fact, other: Fact) -> bool:
+    words, others = set(terms_of(one.text)), set(terms_of(other.text))
+    return len(words & others) >= _SAME_WORDS * min(len(words), len(others))

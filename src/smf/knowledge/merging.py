@@ -1,16 +1,21 @@
-"""Making two people or topics one, in a way that can be taken back."""
+"""Finding the people and topics that may be one, and merging two in a way that can be taken back."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from itertools import combinations
+from typing import Any, NamedTuple
 
+from smf.domain import names
 from smf.domain.entities import Entity, Meta
 from smf.domain.errors import BadInput
-from smf.domain.names import name_key, one_line
+from smf.domain.names import QUEUED, likeness, name_key, numbers_in, one_line, words_of
 from smf.domain.passages import digest
 from smf.domain.results import Reviewed
 from smf.index.graph import mentions, target_of
 from smf.index.names import resolve
+from smf.index.view import View
+from smf.models.runtime import Embedder
 from smf.workspace import naming
 from smf.workspace.draft import PARTICIPANT, Draft
 from smf.workspace.links import redirect_links
@@ -18,6 +23,36 @@ from smf.workspace.links import redirect_links
 MERGE, SPLIT = "merge", "split"
 MERGED, DISTINCT = "merged", "distinct_from"
 """The fields of `meta.json` that list what an entity has absorbed, and the ids that it is known not to be."""
+_BLOCK_LETTERS = 3
+_LARGEST_BLOCK = 200
+_MOST_EMBEDDED = 2_000
+_NEAR_IN_MEANING = 0.8
+
+
+class Lookalike(NamedTuple):
+    lesser: Entity
+    """The one with the shorter name, which a merge would absorb."""
+    greater: Entity
+    likeness: float
+
+
+def lookalikes(view: View, embedder: Embedder | None) -> list[Lookalike]:
+    """The pairs of people or topics whose names are alike, and that nobody has told apart."""
+    found: dict[tuple[Entity, Entity], float] = {}
+    for role in ("who", "topic"):
+        folder = view.schema.find_folder(role)
+        entities = view.of_type(folder) if folder else []
+        # Two people's names can be near in meaning without being near each other.
+        if embedder and role == "topic" and 1 < len(entities) <= _MOST_EMBEDDED:
+            found.update(_by_meaning(entities, embedder))
+        spelt = {pair: likeness(pair[0].title, pair[1].title) for pair in _sharing_letters(entities)}
+        found.update({pair: score for pair, score in spelt.items() if score >= QUEUED})
+    pairs = (
+        (sorted(pair, key=lambda entity: (len(entity.title), entity.ref)), found[pair]) for pair in found
+    )
+    return [
+        Lookalike(one, other, round(score, 2)) for (one, other), score in pairs if _is_open(view, one, other)
+    ]
 
 
 def merge(draft: Draft, ref: str, into_ref: str) -> Reviewed:
@@ -64,7 +99,7 @@ def split(draft: Draft, name: str) -> Reviewed:
 
 
 def keep_apart(draft: Draft, one: Entity, other: Entity) -> None:
-    """Noted on the more protected side."""
+    """Record that two entities are not the same. The more protected of them holds the record."""
     one, other = sorted((one, other), key=lambda entity: bool(entity.address.audience), reverse=True)
     meta = draft.node(one).meta
     distinct = [*meta.fields.get(DISTINCT, []), other.id]
@@ -73,7 +108,7 @@ def keep_apart(draft: Draft, one: Entity, other: Entity) -> None:
 
 
 def without_copies(meta: Meta, texts: Sequence[str]) -> Meta:
-    """A merge keeps a copy of the absorbed text for a split. One that holds any of these texts is dropped."""
+    """Drop the absorbed texts, which a merge keeps for a split, that hold a line of any of these texts."""
     lines = [line.strip() for text in texts for line in text.split("\n") if line.strip()]
 
     def cleared(entry: dict[str, Any]) -> dict[str, Any]:
@@ -99,11 +134,11 @@ def _check_mergeable(draft: Draft, gone: Entity, kept: Entity) -> None:
 
 def _restore(draft: Draft, whole: Entity, entry: dict[str, Any]) -> Entity:
     node = draft.node(whole)
-    names, refs = {entry["title"], *entry["aliases"]}, {entry["ref"], *entry["formerly"]}
+    titles, refs = {entry["title"], *entry["aliases"]}, {entry["ref"], *entry["formerly"]}
     fields = {**node.meta.fields, MERGED: [each for each in node.meta.fields[MERGED] if each != entry]}
     rest = replace(
         node.meta,
-        aliases=tuple(alias for alias in node.meta.aliases if alias not in names),
+        aliases=tuple(alias for alias in node.meta.aliases if alias not in titles),
         formerly=tuple(ref for ref in node.meta.formerly if ref not in refs),
         fields={name: value for name, value in fields.items() if value},
     )
@@ -126,6 +161,7 @@ def _restore(draft: Draft, whole: Entity, entry: dict[str, Any]) -> Entity:
 
 
 def _give_back(draft: Draft, holder: Entity, whole: Entity, part: Entity) -> None:
+    """Point the edges that the merge redirected from `holder` at the restored part again."""
     for record in (record for record in draft.node(holder).records if record.action == MERGE):
         for claim in (claim for claim in record.retracts if claim.target == part.ref):
             if any((each.relation, each.target) == (claim.relation, whole.ref) for each in record.edges):
@@ -134,6 +170,7 @@ def _give_back(draft: Draft, holder: Entity, whole: Entity, part: Entity) -> Non
 
 
 def _separate(draft: Draft, whole: Entity, name: str) -> Entity:
+    """Make an entity for a spelling that was taken for another, and move its conversations to it."""
     meta = Meta(digest(SPLIT, name_key(name)), name, whole.subtype, None, whole.level, whole.scope)
     slug = naming.plain_slug(draft, whole.address.type, name, whole)
     meta = replace(meta, fields={DISTINCT: [whole.id]})
@@ -145,3 +182,34 @@ def _separate(draft: Draft, whole: Entity, name: str) -> Entity:
             if name_key(whole.title) not in speakers:
                 draft.unlink(row.entity, PARTICIPANT, whole)
     return part
+
+
+def _sharing_letters(entities: list[Entity]) -> set[tuple[Entity, Entity]]:
+    blocks: defaultdict[str, list[Entity]] = defaultdict(list)
+    for entity in entities:
+        for start in {word[:_BLOCK_LETTERS] for word in words_of(entity.title)}:
+            blocks[start].append(entity)
+    return {
+        pair for block in blocks.values() if len(block) <= _LARGEST_BLOCK for pair in combinations(block, 2)
+    }
+
+
+def _by_meaning(entities: list[Entity], embedder: Embedder) -> Iterator[tuple[tuple[Entity, Entity], float]]:
+    import numpy as np
+
+    vectors = np.array(
+        [read.vector for read in embedder.read_passages([entity.title for entity in entities])]
+    )
+    similarities = np.triu(vectors @ vectors.T, 1)
+    for row, column in np.argwhere(similarities >= _NEAR_IN_MEANING):
+        one, other = entities[row], entities[column]
+        if numbers_in(one.title) == numbers_in(other.title):
+            yield (one, other), min(float(similarities[row, column]), names.MERGED - 0.01)
+
+
+def _is_open(view: View, one: Entity, other: Entity) -> bool:
+    if (one.level, one.scope, one.address.audience) != (other.level, other.scope, other.address.audience):
+        return False
+    return not any(
+        b.id in view.node(a).meta.fields.get(DISTINCT, ()) for a, b in ((one, other), (other, one))
+    )

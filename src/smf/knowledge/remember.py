@@ -1,48 +1,69 @@
-"""One deliberate write: a line in the author's note, and the entity that it makes, if it has a type."""
+"""What a person or an agent states outright: a note and what it teaches, a closed commitment, or an edge."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from smf.browse.decisions import status_of
 from smf.browse.standing import Standings
-from smf.domain import sections
-from smf.domain.entities import Entity
-from smf.domain.errors import BadInput
-from smf.domain.facts import COMPLETION, DECISION, ENTITY_KINDS, FACT, Fact
+from smf.domain import facts, sections
+from smf.domain.entities import ABOUT, NAMED, Entity
+from smf.domain.errors import BadInput, NotFound
+from smf.domain.facts import (
+    COMMITMENT,
+    COMPLETION,
+    CONFIDENT,
+    DECISION,
+    ENTITY_KINDS,
+    FACT,
+    IN_REVIEW,
+    RULES,
+    Fact,
+    Finding,
+    Ledger,
+)
 from smf.domain.levels import PERSON_SCOPE, audience_of, may_name, rank, readers_of, stricter
 from smf.domain.names import name_key, well_formed
-from smf.domain.results import CANCELLED, DONE, Remembered
+from smf.domain.passages import STATED, Claim, Passage
+from smf.domain.results import CANCELLED, DONE, Edge, Linked, Remembered
 from smf.domain.schema import EntityType
+from smf.domain.statements import Statement, of_fact
 from smf.domain.times import AmbiguousDate, normalise, resolve_date
-from smf.index.names import find, resolve
-from smf.knowledge import deliberate
+from smf.extract.protocols import Material
+from smf.extract.rules import SentenceRules
+from smf.index import statements
+from smf.index.graph import Neighbour, mentions, neighbours
+from smf.index.names import find, resolve, resolve_passage
+from smf.knowledge.learning import Known, Learning, admitted
+from smf.knowledge.verdicts import may_meet, record_verdict
 from smf.workspace import naming, notes
-from smf.workspace.draft import ABOUT, Draft
-from smf.workspace.notes import Note, Place, name_entity
+from smf.workspace.draft import Draft
+from smf.workspace.notes import Note, Noted, Place, name_entity
 
 MAX_NOTE_CHARACTERS = 1_000_000
 _PLAIN = ("fact", "memory", "preference")
 
 
 def remember(draft: Draft, note: Note) -> Remembered:
+    """Add a line to the author's note, and learn from it in the same write. A typed note makes an entity."""
     note = admitted_note(draft, note)
     kind, subtype = _type_of(draft, note.type or _implied_type(draft, note))
     if kind and kind.named:
         if note.replaces or note.closes or note.cancels or note.why or note.owner or note.due:
             raise BadInput(f"One of {kind.name} has no reason, owner or due date, and replaces nothing.")
         return replace(name_entity(draft, note, kind, subtype), masked=note.masked)
-    stated = _stated(draft, note, kind, subtype) if kind else None
+    stated = _stated_fact(draft, note, kind, subtype) if kind else None
     noted = notes.append(
         draft, worded(note, stated.due if stated else note.due), note.at or draft.now, place_of(draft, note)
     )
     closes = note.closes is not None or note.cancels is not None
-    learned = deliberate.learn(draft, noted, stated, kind.name if kind else None, note.about, closes=closes)
-    statement = deliberate.speaking_for(noted, learned)
+    learned = _learn(draft, noted, stated, kind.name if kind else None, note.about, closes=closes)
+    statement = _speaking_for(noted, learned)
     if note.replaces is not None:
-        deliberate.replace_statement(draft, statement, note.replaces)
+        _replace_statement(draft, statement, note.replaces)
     if note.closes is not None:
-        deliberate.close_commitment(draft, statement, note.closes)
+        _close_commitment(draft, statement, note.closes)
     if note.cancels is not None:
-        deliberate.close_commitment(draft, statement, note.cancels, cancelled=True)
+        _close_commitment(draft, statement, note.cancels, cancelled=True)
     _link_subjects(draft, note, statement.entity)
     return Remembered(
         statement.ref if stated else noted.ref, unchanged=not draft.edits.batch, masked=note.masked
@@ -50,81 +71,59 @@ def remember(draft: Draft, note: Note) -> Remembered:
 
 
 def close(draft: Draft, ref: str, cancelled: bool, at: str | None) -> Remembered:
-    """The note repeats the commitment's words, so it is kept for the same readers."""
-    promise, outcome = deliberate.named_commitment(draft, ref), CANCELLED if cancelled else DONE
+    """Close a commitment with a note. The note repeats its words, so it is kept for the same readers."""
+    promise, outcome = _named_commitment(draft, ref), CANCELLED if cancelled else DONE
     if status_of(promise, Standings(draft.callers_view).of(promise)) == outcome:
         return Remembered(promise.ref, unchanged=True)
     text = f"{outcome.capitalize()}: {promise.text}"
     noted = notes.append(draft, text, at or draft.now, Place.of(promise.entity), anew=True)
-    deliberate.learn(draft, noted, Fact("", COMPLETION, text, {}, status=outcome), closes=True)
-    deliberate.close_commitment(draft, noted.statement, ref, cancelled=cancelled)
+    _learn(draft, noted, Fact("", COMPLETION, text, {}, status=outcome), closes=True)
+    _close_commitment(draft, noted.statement, ref, cancelled=cancelled)
     return Remembered(promise.ref)
 
 
-def place_of(draft: Draft, note: Note) -> Place:
-    """What replaces or closes something will repeat part of it, so it is never less protected."""
-    level, audience, scope = note.level, audience_of(note.level), note.scope
-    for ref in filter(None, (note.replaces, note.closes, note.cancels)):
-        old = deliberate.named_statement(draft, ref).entity
-        level = stricter(level, old.level)
-        if not readers_of(audience):
-            audience = old.address.audience if readers_of(old.address.audience) else audience_of(level)
-        if not may_name(audience, old.address.audience):
-            raise BadInput(f"{ref} is kept for other readers than the rest.", "Save a note for each.")
-        if scope is None and old.scope and old.scope.startswith(PERSON_SCOPE):
-            scope = old.scope
-    return Place(level, audience, scope)
+def link(draft: Draft, source_ref: str, word: str, target_ref: str) -> Linked:
+    source, target = resolve(draft.callers_view, source_ref), resolve(draft.callers_view, target_ref)
+    relation = draft.schema.resolve_relation(word)
+    if source.ref == target.ref:
+        raise BadInput(f"{source.ref} cannot be linked to itself.", "Name two different entities.")
+    existing = _edge_between(draft, source, relation, target)
+    if existing and existing.origin == STATED:
+        return Linked(
+            source.ref, relation, target.ref, target.title, STATED, existing.confidence, unchanged=True
+        )
+    if existing:
+        # A person vouches for it now, so it no longer fades and is never pruned.
+        ends = (
+            (source, relation, target)
+            if existing.outgoing
+            else (target, draft.schema.inverse(relation), source)
+        )
+        draft.record(ends[0], "link", edges=(Claim(ends[1], ends[2].ref),))
+    else:
+        draft.link(source, relation, target)
+    return Linked(source.ref, relation, target.ref, target.title, STATED, 1.0)
 
 
-def _implied_type(draft: Draft, note: Note) -> str | None:
-    """An owner or a due date makes a commitment, and a reason a decision; a successor has the same type."""
-    if note.replaces is not None and not (replaced := deliberate.named_statement(draft, note.replaces)).id:
-        return replaced.entity.subtype if replaced.subtype == "rule" else replaced.entity.address.type
-    if note.owner or note.due:
-        return draft.schema.find_folder("commitment")
-    return draft.schema.find_folder("decision") if note.why else None
-
-
-def _stated(draft: Draft, note: Note, kind: EntityType, subtype: str | None) -> Fact:
-    due = None if note.due is None else due_date(note.due, note.at or draft.now)
-    role = str(kind.role) if kind.role in ENTITY_KINDS else FACT
-    return Fact(
-        "",
-        role,
-        note.text,
-        {},
-        subtype=subtype,
-        by=(note.owner,) if note.owner else (),
-        due=due,
-        why=note.why,
+def unlink(draft: Draft, source_ref: str, word: str, target_ref: str) -> Edge:
+    source, target = resolve(draft.callers_view, source_ref), resolve(draft.callers_view, target_ref)
+    existing = _edge_between(draft, source, word, target) or _edge_between(
+        draft, source, draft.schema.resolve_relation(word), target
     )
-
-
-def due_date(phrase: str, said: str) -> str:
-    try:
-        return normalise(phrase)
-    except AmbiguousDate:
-        raise
-    except BadInput:
-        if resolved := resolve_date(phrase, said, True):
-            return resolved
-        raise
-
-
-def worded(note: Note, due: str | None) -> str:
-    """The note is the receipt, so it holds all that was said."""
-    details = {"Why": note.why, "Owner": note.owner, "Due": due}
-    return "\n".join([note.text, *(f"{label}: {value}" for label, value in details.items() if value)])
-
-
-def _link_subjects(draft: Draft, note: Note, holder: Entity) -> None:
-    for name in note.about:
-        if (subject := _subject(draft, name, holder)) and subject.ref != holder.ref:
-            roles = [draft.schema.role_of(entity.address.type) for entity in (holder, subject)]
-            draft.link(holder, "justifies" if roles == ["reason", DECISION] else ABOUT, subject)
+    if existing is None:
+        raise NotFound(
+            f"{source.ref} has no {word} link to {target.ref}.", f"`smf show {source.ref}` lists its links."
+        )
+    for row in mentions(draft.view, source, relation=existing.relation):
+        if row.basis == NAMED and row.entity.ref == target.ref:
+            holder = source if row.outgoing else target
+            raise BadInput(f"The text of {holder.ref} states this link.", "Edit the text to take it back.")
+    draft.unlink(source, existing.relation, target)
+    return existing.edge_from(source)
 
 
 def admitted_note(draft: Draft, note: Note) -> Note:
+    """The note as the gate lets it in: checked, masked, and at the level that its markers ask for."""
     rank(note.level)
     if note.closes is not None and note.cancels is not None:
         raise BadInput("`closes` and `cancels` cannot be given together.", "Nothing was stored.")
@@ -151,6 +150,120 @@ def admitted_note(draft: Draft, note: Note) -> Note:
     )
 
 
+def place_of(draft: Draft, note: Note) -> Place:
+    """Where a note is kept. It repeats part of what it replaces or closes, so it is never less protected."""
+    level, audience, scope = note.level, audience_of(note.level), note.scope
+    for ref in filter(None, (note.replaces, note.closes, note.cancels)):
+        old = named_statement(draft, ref).entity
+        level = stricter(level, old.level)
+        if not readers_of(audience):
+            audience = old.address.audience if readers_of(old.address.audience) else audience_of(level)
+        if not may_name(audience, old.address.audience):
+            raise BadInput(f"{ref} is kept for other readers than the rest.", "Save a note for each.")
+        if scope is None and old.scope and old.scope.startswith(PERSON_SCOPE):
+            scope = old.scope
+    return Place(level, audience, scope)
+
+
+def due_date(phrase: str, said: str) -> str:
+    try:
+        return normalise(phrase)
+    except AmbiguousDate:
+        raise
+    except BadInput:
+        if resolved := resolve_date(phrase, said, True):
+            return resolved
+        raise
+
+
+def worded(note: Note, due: str | None) -> str:
+    """The note's text with its reason, owner and due date, since the stored passage is their evidence."""
+    details = {"Why": note.why, "Owner": note.owner, "Due": due}
+    return "\n".join([note.text, *(f"{label}: {value}" for label, value in details.items() if value)])
+
+
+def named_statement(draft: Draft, ref: str, *, exactly: bool = False) -> Statement:
+    """The statement that a reference means.
+
+    A passage that says several things is meant as a whole, and with `exactly` so is any passage.
+    """
+    view = draft.callers_view
+    entity, inner = resolve_passage(view, ref)
+    located = view.passage(entity, inner) if inner else None
+    if located and len(statements.citing(view, located)) > 1:
+        return statements.of_passage(located)
+    found = statements.find(view, f"{entity.ref}#{inner}" if inner else entity.ref, exactly=exactly)
+    if inner is None and not statements.held_by(view, entity) and len(view.passages_of(entity)) != 1:
+        raise BadInput(
+            f"{entity.ref} is not one statement.", "Name a decision, or a passage as `smf recall` does."
+        )
+    if found is None:
+        raise NotFound(f"{entity.ref} has no passage or fact {inner!r}.", "Nothing was stored.")
+    return found
+
+
+def findings_in(passage: Passage, *, deliberate: bool = True) -> list[Finding]:
+    material = Material("Notes", notes.NOTE, passage.time, [passage], True, deliberate=deliberate)
+    return SentenceRules().extract(material)
+
+
+class NoteFacts:
+    """Stores the facts of one noted passage."""
+
+    def __init__(self, draft: Draft, noted: Noted) -> None:
+        self._draft, self._noted = draft, noted
+        self._node = None if noted.note.address in draft.created else draft.node(noted.note)
+        self._earlier = self._node.passages if self._node else ()
+        self._learning = Learning(draft)
+        self._known = Known(self._node.ledger if self._node else Ledger(), self._earlier)
+
+    def add(self, fact: Fact, type_name: str | None = None, *, judged: bool = True) -> Statement:
+        """Give a fact its id and store it. A doubtful one only waits for review."""
+        note = self._noted.note
+        self._known.add(fact := replace(fact, id=self._known.new_id(fact)))
+        if fact.confidence >= CONFIDENT:
+            return self._learning.add(note, fact, notes.ACTION, type_name, judged=judged)
+        self._draft.edits.add_line(note, fact)
+        return replace(of_fact(note, fact), state=IN_REVIEW)
+
+    def finish(self) -> None:
+        """Mark the note as read by the rules, unless an earlier passage of it still waits for them."""
+        note, passage, is_new = self._noted
+        if is_new and (self._node is None or RULES in self._node.ledger.readers_of(self._earlier)):
+            self._learning.mark_read(note, [*self._earlier, passage], RULES)
+
+
+def _implied_type(draft: Draft, note: Note) -> str | None:
+    """An owner or a due date makes a commitment, and a reason a decision; a successor has the same type."""
+    if note.replaces is not None and not (replaced := named_statement(draft, note.replaces)).id:
+        return replaced.entity.subtype if replaced.subtype == "rule" else replaced.entity.address.type
+    if note.owner or note.due:
+        return draft.schema.find_folder("commitment")
+    return draft.schema.find_folder("decision") if note.why else None
+
+
+def _stated_fact(draft: Draft, note: Note, kind: EntityType, subtype: str | None) -> Fact:
+    due = None if note.due is None else due_date(note.due, note.at or draft.now)
+    role = str(kind.role) if kind.role in ENTITY_KINDS else FACT
+    return Fact(
+        "",
+        role,
+        note.text,
+        {},
+        subtype=subtype,
+        by=(note.owner,) if note.owner else (),
+        due=due,
+        why=note.why,
+    )
+
+
+def _link_subjects(draft: Draft, note: Note, holder: Entity) -> None:
+    for name in note.about:
+        if (subject := _subject(draft, name, holder)) and subject.ref != holder.ref:
+            roles = [draft.schema.role_of(entity.address.type) for entity in (holder, subject)]
+            draft.link(holder, "justifies" if roles == ["reason", DECISION] else ABOUT, subject)
+
+
 def _type_of(draft: Draft, word: str | None) -> tuple[EntityType | None, str | None]:
     if word is None or (name_key(word) in _PLAIN and not draft.schema.find_type(word)):
         return None, None
@@ -166,3 +279,114 @@ def _subject(draft: Draft, name: str, readers: Entity) -> Entity | None:
         if found := naming.find_named(draft, folder, name, readers):
             return found
     return find(draft.callers_view, name) or naming.mention(draft, "topic", name, readers)
+
+
+def _learn(
+    draft: Draft,
+    noted: Noted,
+    stated: Fact | None,
+    type_name: str | None = None,
+    about: Sequence[str] = (),
+    *,
+    closes: bool = False,
+) -> list[Statement]:
+    """Store what a noted passage says.
+
+    `stated` holds what the author said outright, such as the kind, and the rules fill in only the rest.
+    A note that says which commitment it `closes` closes no other.
+    """
+    if not noted.is_new and ((held := _held(draft, noted, stated)) or not stated):
+        return held
+    passage, findings = noted.passage, findings_in(noted.passage)
+    if stated:
+        drawn = [_filled_in(draft, noted, stated, findings)]
+    else:
+        drawn = list(admitted(draft, noted.note, {passage.id: passage}, findings, RULES, {}))
+    facts_of_note, learned = NoteFacts(draft, noted), []
+    for fact in drawn:
+        subjects = tuple(dict.fromkeys((*fact.subjects, *(name.rpartition("/")[2] for name in about))))
+        judged = not (closes and fact.kind == facts.COMPLETION)
+        learned.append(facts_of_note.add(replace(fact, subjects=subjects), type_name, judged=judged))
+    facts_of_note.finish()
+    return [statement for statement in learned if statement.state != IN_REVIEW]
+
+
+def _speaking_for(noted: Noted, learned: list[Statement]) -> Statement:
+    """The one statement that stands for a note in a verdict."""
+    told = [statement for statement in learned if statement.kind != facts.COMPLETION]
+    return told[0] if len(told) == 1 else noted.statement
+
+
+def _replace_statement(draft: Draft, new: Statement, ref: str) -> None:
+    old = named_statement(draft, ref)
+    if new.evidence[:1] == old.evidence[:1]:
+        raise BadInput(f"{ref} says just that, and cannot replace itself.", "Nothing was stored.")
+    _state_verdict(draft, new, old, facts.REPLACES)
+
+
+def _close_commitment(draft: Draft, new: Statement, ref: str, *, cancelled: bool = False) -> None:
+    _state_verdict(draft, new, _named_commitment(draft, ref), facts.CANCELS if cancelled else facts.COMPLETES)
+
+
+def _named_commitment(draft: Draft, ref: str) -> Statement:
+    promise = named_statement(draft, ref)
+    if promise.kind != COMMITMENT:
+        raise BadInput(f"{ref} is not a commitment.", "`smf commitments` lists the open ones.")
+    return promise
+
+
+def _state_verdict(draft: Draft, new: Statement, old: Statement, verdict: str) -> None:
+    if not may_meet(new.entity, old.entity):
+        raise BadInput(
+            f"{old.ref} is kept for other readers or in another scope.", "Save this one beside it."
+        )
+    # An outcome is said again if another was stated since, even in words that were used before.
+    held = [
+        v
+        for _, v in statements.verdicts_naming(draft.view, [old.ref])
+        if new.ref in (v.new, v.old)
+        or (v.old == old.ref and v.origin == STATED and v.verdict in (*facts.CLOSING, facts.UNRELATED))
+    ]
+    if not held or (held[-1].new, held[-1].verdict, held[-1].origin) != (new.ref, verdict, STATED):
+        record_verdict(draft, new, old, verdict, draft.author, stated=True)
+
+
+def _held(draft: Draft, noted: Noted, stated: Fact | None) -> list[Statement]:
+    """The stored statements of a passage that was noted before, if they say what is stated now."""
+    located = draft.view.passage(noted.note, noted.passage.id)
+    held = statements.citing(draft.view, located) if located else []
+    if stated is None:
+        return held
+    said = (stated.due, stated.why, stated.by)
+    same = (s for s in held if s.kind == stated.kind and (not s.id or s.kind == facts.COMPLETION))
+    return [s for s in same if all(not a or a == b for a, b in zip(said, (s.due, s.why, s.by), strict=True))][
+        :1
+    ]
+
+
+def _filled_in(draft: Draft, noted: Noted, stated: Fact, findings: list[Finding]) -> Fact:
+    passage = noted.passage
+    found = next((each for each in findings if each.kind == stated.kind), None) or next(iter(findings), None)
+    guess = found or Finding("fact", "", (), 0.0)
+    owner = guess.by if guess.kind == COMMITMENT == stated.kind else ()
+    return replace(
+        stated,
+        passages={passage.id: passage.checksum},
+        origin=STATED,
+        extractor=draft.author,
+        valid_from=passage.time,
+        learned=draft.now,
+        by=stated.by or owner or (draft.author,),
+        why=stated.why or guess.why,
+        due=stated.due or guess.due,
+        to=guess.to,
+        stance=guess.stance,
+        subjects=guess.subjects,
+        topics=guess.topics,
+        happened=guess.happened if stated.kind == facts.EVENT else None,
+    )
+
+
+def _edge_between(draft: Draft, source: Entity, relation: str, target: Entity) -> Neighbour | None:
+    near = neighbours(draft.view, source, relation=relation)
+    return next((neighbour for neighbour in near if neighbour.entity.ref == target.ref), None)

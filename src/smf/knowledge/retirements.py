@@ -18,6 +18,7 @@ from smf.domain.results import Edge, Retired
 from smf.domain.statements import Statement
 from smf.index import statements
 from smf.index.graph import neighbours
+from smf.index.learning import stating, with_id
 from smf.index.view import View
 from smf.store.private import Notebook
 from smf.workspace.workspace import Workspace
@@ -36,7 +37,7 @@ class Retirements:
         self._untold, self._told = Notebook(f"{folder}/untold"), Notebook(folder)
 
     def add(self, old: str, cause: str) -> None:
-        """Both are keys, and an empty cause is an edit of the statement's own source."""
+        """Note a possible retirement by the keys of its ends. An empty cause is an edit of the source."""
         self._pairs.add((old, cause))
         # Where this fails, a run that is not cut short still reports it.
         with suppress(OSError):
@@ -66,7 +67,10 @@ class Retirements:
                 self._told.write(_UPDATES, {"edges": sorted(now)})
 
     def report(self, most: int | None = None) -> tuple[Retired, ...]:
-        """Oldest first, and only what the caller may see. Unless they are over `most`, they count as told."""
+        """What really was retired and the caller may see, the oldest first.
+
+        It then counts as reported, unless there is more than `most` of it.
+        """
         retired: tuple[Retired, ...] = ()
         if not self._pairs:
             return retired
@@ -74,7 +78,7 @@ class Retirements:
             retired, told = self._workspace.read(
                 lambda view: (self._found(view), self._seen(view)), ALL_SCOPES
             )
-            # A watcher further out has yet to tell anyone.
+            # Inside another `watching`, it is that one's report which reaches the user.
             if not _watching.get() and (most is None or len(retired) <= most):
                 for pair in told:
                     with suppress(OSError):
@@ -82,7 +86,7 @@ class Retirements:
         return retired
 
     def _seen(self, view: View) -> list[tuple[str, str]]:
-        """A reader who is kept to one scope, or whose index is partial, leaves the rest for later."""
+        """The notes that this reader could check. A fixed scope or a partial index leaves some for later."""
         if not view.index.complete:
             return []
         return [pair for pair in self._pairs if not self._workspace.fixed_scope or _refs(view, pair[0])]
@@ -144,21 +148,20 @@ def in_words(retired: Retired) -> str:
 
 
 def _key(statement: Statement) -> str:
-    """A reference holds words of the statement, which must not outlive `forget`."""
+    """Names a statement by its id, since a reference holds words that must not outlive `forget`."""
     return f"{statement.entity.id}#{statement.id}"
 
 
 def _refs(view: View, key: str) -> list[str]:
     entity_id, _, inner = key.partition("#")
-    return [f"{each.ref}#{inner}" if inner else each.ref for each in view.select("e.id = ?", entity_id)]
+    return [f"{each.ref}#{inner}" if inner else each.ref for each in with_id(view, entity_id)]
 
 
 def _stated(view: View, only: Edge | None) -> set[tuple[str, str]]:
     """The keys of the new and the old end of each stated `updates` edge."""
     relations = (_UPDATES, view.schema.inverse(_UPDATES))
-    stating = "e.number IN (SELECT entity FROM edges WHERE relation IN (?, ?) AND origin != ?)"
     found = set()
-    for end in view.named(only.source) if only else view.select(stating, *relations, INFERRED):
+    for end in view.named(only.source) if only else stating(view, relations):
         for near in (near for relation in relations for near in neighbours(view, end, relation=relation)):
             is_meant = only is None or (near.relation, near.entity.ref) == (only.relation, only.target)
             if is_meant and near.origin != INFERRED:

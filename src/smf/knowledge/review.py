@@ -1,39 +1,36 @@
-"""What waits for a person's word, and acting on that word."""
+"""The review queue: doubtful findings, verdicts and names, and what accepting or rejecting one does."""
 
 import os
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from smf.browse import receipts
 from smf.domain import facts
 from smf.domain.errors import NotFound
-from smf.domain.facts import ACCEPTED, ENTITY_KINDS, IN_REVIEW, REJECTED, Ruling
-from smf.domain.findings import CONFIDENT
+from smf.domain.facts import ACCEPTED, CONFIDENT, ENTITY_KINDS, IN_REVIEW, REJECTED, Ruling
 from smf.domain.names import one_line
 from smf.domain.passages import digest
 from smf.domain.results import Reviewed, ReviewItem
 from smf.domain.statements import Statement
 from smf.index import statements
+from smf.index.learning import doubtfully_judged
 from smf.index.names import resolve
 from smf.index.view import View
 from smf.knowledge import merging
-from smf.knowledge.deliberate import named_statement
 from smf.knowledge.erasure import Unlearning
 from smf.knowledge.learning import Learning
-from smf.knowledge.lookalikes import lookalikes
+from smf.knowledge.merging import lookalikes
+from smf.knowledge.remember import named_statement
 from smf.knowledge.verdicts import record_verdict
+from smf.models.runtime import Embedder
 from smf.workspace import removal
 from smf.workspace.draft import Draft
-
-if TYPE_CHECKING:
-    from smf.models.runtime import Embedder
 
 NAME = "name"
 
 
-def queue(view: View, embedder: "Embedder | None") -> list[ReviewItem]:
-    """The likeliest first."""
+def queue(view: View, embedder: Embedder | None) -> list[ReviewItem]:
+    """Everything that waits for review, the likeliest first."""
     items = [*_doubtful_findings(view), *_doubtful_verdicts(view)]
     for lesser, greater, score in lookalikes(view, embedder):
         text = f"{lesser.title} may be {greater.title}"
@@ -56,7 +53,7 @@ def settle(draft: Draft, item: ReviewItem, *, accepted: bool) -> Reviewed:
 
 
 def reject_extracted(draft: Draft, ref: str) -> Reviewed:
-    """For what was wrongly found with confidence. Its passage stays."""
+    """Remove a statement that was found with confidence, but wrongly. Its passage stays."""
     statement = named_statement(draft, ref)
     if statement.id and statement.id in draft.node(statement.entity).ledger.facts:
         return Reviewed(REJECTED, _rule(draft, statement, REJECTED))
@@ -87,7 +84,7 @@ def _doubtful_findings(view: View) -> Iterator[ReviewItem]:
 
 
 def _doubtful_verdicts(view: View) -> Iterator[ReviewItem]:
-    doubted = view.db.column("SELECT new FROM verdicts WHERE confidence < ?", CONFIDENT)
+    doubted = doubtfully_judged(view)
     verdicts = [verdict for _, verdict in statements.verdicts_naming(view, doubted)]
     last = {(v.new, v.old): v for v in facts.by_authority(verdicts)}
     for verdict in (verdict for verdict in last.values() if verdict.confidence < CONFIDENT):

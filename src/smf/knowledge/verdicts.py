@@ -4,8 +4,7 @@ import os
 
 from smf.domain import facts
 from smf.domain.entities import Entity
-from smf.domain.facts import Verdict
-from smf.domain.findings import CONFIDENT
+from smf.domain.facts import CONFIDENT, Verdict
 from smf.domain.levels import may_name, rank, readers_of
 from smf.domain.names import name_key
 from smf.domain.passages import INFERRED, STATED, digest
@@ -36,8 +35,9 @@ def record_verdict(
     arrived: Statement | None = None,
     is_news: bool = True,
 ) -> Verdict | None:
-    """`stated` is for a person's verdict. `arrived` is the end that was stored later, if not `new`.
+    """Write a verdict into the ledger of the more protected of its two ends.
 
+    `stated` is for a person's verdict. `arrived` is the end that was stored later, if that is not `new`.
     Returns None, and records nothing, where a person has ruled otherwise.
     """
     retires = verdict in facts.ENDING
@@ -62,7 +62,10 @@ def record_verdict(
 
 
 def _show(draft: Draft, new: Entity, relation: str | None, old: Entity, confidence: float) -> None:
-    """The verdict is the truth, and a link only shows it; hence inferred, whoever gave the verdict."""
+    """Replace the link between two entities with the one for their new verdict.
+
+    The link only shows the verdict, so it counts as inferred even if a person gave that verdict.
+    """
     if not draft.created.keys() & {new.address, old.address}:
         for earlier in sorted(set(EDGES.values())):
             if earlier != relation:
@@ -74,7 +77,7 @@ def _show(draft: Draft, new: Entity, relation: str | None, old: Entity, confiden
 
 
 def _is_overruled(draft: Draft, new: Statement, old: Statement) -> bool:
-    """A ruling holds for the same words under new ids: after an edit, in a copy, or as a model reads them."""
+    """Whether a person has kept these two apart, perhaps under other ids: before an edit, or in a copy."""
     view = draft.view
     for ruling in (
         each for end in (new, old) for each in statements.rulings_around(view, source_of(draft, end))
@@ -94,7 +97,7 @@ def _is_retold(one: Statement, other: Statement) -> bool:
 
 
 def may_meet(one: Entity, other: Entity) -> bool:
-    """False when no place is closed to the outsiders of both, or when they are in different scopes."""
+    """Whether a verdict may join them: they share a scope, and one's readers may all see the other."""
     here, there = one.address.audience, other.address.audience
     can_name = may_name(here, there) or may_name(there, here)
     return can_name and (one.scope == other.scope or None in (one.scope, other.scope))

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 from smf.domain.entities import Meta
 from smf.domain.errors import BadInput
-from smf.domain.facts import Fact, Line, Reading, Ruling, Verdict
+from smf.domain.facts import Checkpoint, Fact, Line, Ruling, Verdict
 from smf.domain.levels import PERSON_SCOPE, is_protective, rank, resembles
 from smf.domain.names import well_formed
 from smf.domain.passages import Claim, Record
@@ -35,7 +35,7 @@ _FIELDS_THAT_SHOW_SMF = 5
 _LINE_KINDS: dict[str, tuple[type[Line], tuple[str, ...]]] = {
     "verdict": (Verdict, ("id", "new", "old", "verdict", "by")),
     "outcome": (Ruling, ("id", "fact", "outcome", "by")),
-    "read": (Reading, ("id", "read", "by")),
+    "read": (Checkpoint, ("id", "read", "by")),
     "kind": (Fact, ("id", "kind", "text", "passages")),
 }
 _LINE_FIELDS = {kind: [field.name for field in fields(kind)] for kind, _ in _LINE_KINDS.values()}

@@ -13,10 +13,10 @@ from smf.domain.levels import ALL_SCOPES
 from smf.domain.passages import digest
 from smf.domain.strength import day_number
 from smf.index import gardening, summaries, traces
+from smf.index.clearance import capped
 from smf.index.gardening import Place, verify_index
 from smf.index.view import Located, View
-from smf.ingest.enrich.calling import ReplyCache, calling, chains_of
-from smf.ingest.enrich.clearance import capped
+from smf.ingest.model_setup import ReplyCache, calling, chains_of
 from smf.models.llm.faults import Unusable
 from smf.store.files import storage_errors
 from smf.store.lock import Lock
@@ -222,7 +222,7 @@ def write_summaries(run: GardenRun) -> tuple[int, list[str]]:
         return 0, []
     try:
         with calling(workspace, chains) as router:
-            from smf.ingest.enrich import sentences
+            from smf.extract.llm import summaries as sentences
 
             cache, gate = ReplyCache(workspace), workspace.gate
             for passages in workspace.read(lambda view: _unwritten(capped(view, ceilings[0])), ALL_SCOPES):

@@ -9,8 +9,15 @@ from typing import NamedTuple, TypeVar
 
 from smf.browse.standing import Standings
 from smf.domain.entities import CLAIMED, LINKED, Assertion, Entity, Node, assertions
-from smf.domain.facts import COMMITMENT, DECISION, DUPLICATES, IN_REVIEW, RULES, Fact
-from smf.domain.findings import CONFIDENT
+from smf.domain.facts import (
+    COMMITMENT,
+    CONFIDENT,
+    DECISION,
+    DUPLICATES,
+    IN_REVIEW,
+    RULES,
+    Fact,
+)
 from smf.domain.levels import ALL_SCOPES
 from smf.domain.passages import INFERRED, LEARNED, STATED, Claim
 from smf.domain.statements import Statement
@@ -23,7 +30,7 @@ from smf.index.names import by_likeness
 from smf.index.traces import PAIR_HALF_LIFE, Mark, passages_in_use, used_together
 from smf.index.view import View
 from smf.knowledge import merging
-from smf.knowledge.nearest import Nearest, in_its_setting
+from smf.knowledge.judging import Nearest, in_its_setting
 from smf.knowledge.verdicts import record_verdict
 from smf.store.tuning import Tuning
 from smf.upkeep.network import USED_WITH, each, is_mirror

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from smf.domain import documents
-from smf.domain.entities import Address, Entity, Meta, Node
+from smf.domain.entities import ABOUT, Address, Entity, Meta, Node
 from smf.domain.errors import NotFound, Refused
 from smf.domain.levels import LEVELS, Reader, audience_of, may_name
 from smf.domain.names import plain_form
@@ -18,7 +18,7 @@ from smf.store import audit
 from smf.store.edits import Edits
 
 # Relations that smf itself writes.
-ABOUT, PARTICIPANT = "about", "participant"
+PARTICIPANT = "participant"
 # The actions in provenance by which later writes tell how an entity came to be.
 INGEST, REMEMBER, FORGET = "ingest", "remember", "forget"
 MOST_MIRRORS = 256

@@ -2,25 +2,33 @@ from pathlib import Path
 
 import pytest
 
-from smf.domain.findings import CONFIDENT, Material
+from smf.domain.entities import Address, Entity
+from smf.domain.facts import CONFIDENT
 from smf.domain.passages import Passage
-from smf.extract import extract
-from smf.extract.judge import Statement
+from smf.domain.statements import Statement
 from smf.extract.judge.closing import closes
 from smf.extract.judge.verdicts import judge
+from smf.extract.protocols import Material
+from smf.extract.rules import SentenceRules
 
 LINES = Path(__file__).with_name("pairs.txt").read_text().splitlines()
 PAIRS = [line.split(" | ") for line in LINES if not line.startswith("#")]
 
 
+def stated(kind, text, **details):
+    return Statement(Entity(Address("", "interactions", "notes"), "1", "Notes"), "n", kind, text, **details)
+
+
 def noted(text, time, author="Tess"):
     if text.startswith("Decision: "):
-        return Statement("decision", text.removeprefix("Decision: "), (), (author,), time)
-    findings = extract(
+        return stated("decision", text.removeprefix("Decision: "), by=(author,), time=time)
+    findings = SentenceRules().extract(
         Material("Notes", "note", time, [Passage("n", text, author, time)], True, deliberate=True)
     )
     found = next(one for one in findings if one.kind != "completion")
-    return Statement(found.kind, found.text, found.subjects, found.by, time, found.stance)
+    return stated(
+        found.kind, found.text, subjects=found.subjects, by=found.by, time=time, stance=found.stance
+    )
 
 
 def verdict(old, new):
@@ -79,5 +87,5 @@ def test_what_two_people_say_of_themselves_never_conflicts():
     ],
 )
 def test_a_report_closes_only_the_promise_that_it_clearly_means(promised, told, closed):
-    score = closes(Statement("completion", told, by=("Ada",)), Statement("commitment", promised, by=("Ada",)))
+    score = closes(stated("completion", told, by=("Ada",)), stated("commitment", promised, by=("Ada",)))
     assert (score >= CONFIDENT) == closed

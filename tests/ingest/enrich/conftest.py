@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from smf.ingest import enrich
+from smf.extract import llm
 
-CONTROLS = tomllib.loads((Path(enrich.__file__).parent / "controls.toml").read_text(encoding="utf-8"))
+CONTROLS = tomllib.loads((Path(llm.__file__).parent / "controls.toml").read_text(encoding="utf-8"))
 
 
 def labelling(task, label_of):

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from smf.ingest.enrich.findings import Items
-from smf.ingest.enrich.grounding import is_quoted_from, share_found, strangers
+from smf.extract.grounding import is_quoted_from, share_found, strangers
+from smf.extract.llm.model import Items
 from smf.models.llm.faults import Fault
 from smf.models.llm.shapes import parsed, schema_of
 

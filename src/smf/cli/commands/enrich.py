@@ -8,7 +8,7 @@ from smf.cli.app import App, json_option
 from smf.cli.output import notice, print_json, progress, safe, say, table
 
 if TYPE_CHECKING:
-    from smf.ingest.enrich.results import Estimate
+    from smf.ingest.enrich import Estimate
 
 
 @click.command("enrich")
@@ -26,7 +26,7 @@ def command(app: App, /, sources: tuple[str, ...], as_json: bool, **options: Any
     """Have language models extract, link, judge and summarise what is pending."""
     from smf.cli.model_use import print_enriched
     from smf.domain.errors import StorageError
-    from smf.ingest.enrich.results import described
+    from smf.ingest.enrich import described
 
     def announce(estimate: "Estimate") -> None:
         if estimate.calls:

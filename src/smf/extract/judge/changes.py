@@ -7,8 +7,9 @@ import re
 from dataclasses import replace
 from itertools import chain
 
+from smf.domain.statements import Statement
 from smf.extract.judge.gist import SURE, UNSURE, Gist, Words, among, moving, phrases, saying, sureness
-from smf.extract.judge.statements import Judgement, Statement, Verdict
+from smf.extract.protocols import Judgement
 from smf.extract.scene import headline
 from smf.extract.words import WORD, cue, grouped, listed, stem, stem_groups, verb_of
 
@@ -253,7 +254,7 @@ def _apart_from(fresh: Gist, known: Gist, now: Words | set[str], was: Words | se
     return sureness(fresh.marks - known.marks - now, known.marks - fresh.marks - was)
 
 
-def _judged(verdict: Verdict, sure: float, *, shown: bool = True) -> Judgement | None:
+def _judged(verdict: str, sure: float, *, shown: bool = True) -> Judgement | None:
     """Unless it is `shown` that both cannot hold, a person must say."""
     return Judgement(verdict, sure if shown else UNSURE) if sure else None
 
@@ -269,7 +270,7 @@ def _numbered(words: Words) -> Words:
     return frozenset(word for word in words if word.startswith("no") and word[2:3].isdigit())
 
 
-def _verdict_on(exchanged: Words) -> Verdict:
+def _verdict_on(exchanged: Words) -> str:
     return "revises" if exchanged and _numbered(exchanged) == exchanged else "replaces"
 
 

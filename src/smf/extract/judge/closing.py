@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
+from smf.domain.statements import Statement
 from smf.domain.times import instant
 from smf.extract.judge.gist import Words, among, gist_of, saying, split_values
 from smf.extract.judge.headings import is_apart
-from smf.extract.judge.statements import Judgement, Statement
+from smf.extract.protocols import Judgement
 from smf.extract.scene import headline
 from smf.extract.words import WORD, content_words, cue, grouped, listed, lowered, stem, stems, verb_of
 

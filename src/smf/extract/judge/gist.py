@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from itertools import pairwise, takewhile
 from pathlib import Path
 
-from smf.extract.judge.statements import Statement
+from smf.domain.statements import Statement
 from smf.extract.scene import headline
 from smf.extract.sentences.facts import clause_spans
 from smf.extract.words import (
@@ -332,16 +332,19 @@ def search_words(statement: Statement) -> list[str]:
     return list(dict.fromkeys([*telling[:_MOST_SEARCH_WORDS], *related]))
 
 
-@lru_cache(maxsize=20_000)
 def gist_of(statement: Statement) -> Gist:
-    text = statement.text[:_LONGEST]
+    return _gist(statement.kind, statement.text, statement.by[0] if statement.by else "", statement.stance)
+
+
+@lru_cache(maxsize=20_000)
+def _gist(kind: str, text: str, speaker: str, stance: str) -> Gist:
+    text = text[:_LONGEST]
     lower = lowered(text)
     kept, turned_from = _split_given_up(lower)
     values, rest = split_values(text, kept)
     former, abandoned = split_values(turned_from, turned_from)
     words = key_words(rest)
     names = _names(text, lower, rest) & marks_in(rest)
-    speaker = statement.by[0] if statement.by else ""
     clauses = [clause for start, end in clause_spans(lower) if (clause := read_clause(lower[start:end]))]
     main = (
         clauses[-1]
@@ -371,14 +374,14 @@ def gist_of(statement: Statement) -> Gist:
             _own(slot, speaker) for one in clauses if (slot := slot_of(one, _subject(one, speaker), names))
         ),
         purpose=key_words("".join(_PURPOSE.split(rest, 1)[1:])),
-        person=speaker if statement.kind != "decision" and cue("change.oneself").search(lower) else None,
+        person=speaker if kind != "decision" and cue("change.oneself").search(lower) else None,
         changed=bool(saying("announcing").search(lower) or moving().search(lower)),
         replaces=bool(_IN_PLACE.search(lower)),
         adds=bool(cue("change.adding").search(lower)),
-        negated=statement.stance == "negated" or bool(only_denies),
-        episode=statement.kind == "event"
+        negated=stance == "negated" or bool(only_denies),
+        episode=kind == "event"
         or bool(_STAMPED.search(lower))
-        or bool(main and main.past and not lasts and statement.kind == "fact"),
+        or bool(main and main.past and not lasts and kind == "fact"),
     )
 
 

@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from smf.domain.statements import Statement
 from smf.extract.judge.gist import Words, among, gist_of
-from smf.extract.judge.statements import Statement
 from smf.extract.scene import People, topics_in
 from smf.extract.words import WORD, content_words, cue, is_common, listed, lowered, stem, stems, verb_of
 

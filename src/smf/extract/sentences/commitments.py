@@ -5,22 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from smf.domain.findings import Finding
+from smf.domain.facts import Finding
 from smf.domain.times import deadline
 from smf.extract.lines import LONGEST_LINE
 from smf.extract.scene import NAME, NAMES, Remark, Scene, Sentence, recipient, replies_to, tidy, under_heading
 from smf.extract.sentences.sincerity import is_outburst, is_undercut, is_unsure
-from smf.extract.words import (
-    WORD,
-    capitalised,
-    content_words,
-    cue,
-    is_common,
-    listed,
-    shape,
-    stems,
-    verb_of,
-)
+from smf.extract.words import WORD, capitalised, content_words, cue, is_common, listed, shape, stems, verb_of
 
 _OWNERS = re.compile(rf"(?:^|[,;:] (?:and )?|\b(?:and|so|but|that|then|while) )({NAMES})$")
 _ROLE = re.compile(r"\b(?:[Tt]he|[Oo]ur) (\w+(?: \w+){0,2})$")

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from smf.domain.findings import Finding
+from smf.domain.facts import Finding
 from smf.domain.times import day_of, deadline, occurrence, resolve_date
 from smf.extract.lines import LONGEST_LINE
 from smf.extract.scene import NAMES, Remark, Scene, Sentence, replies_to, tidy, under_heading

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from smf.domain.findings import Finding
+from smf.domain.facts import Finding
 from smf.domain.times import occurrence, resolve_date
 from smf.extract.scene import Remark, Scene, Sentence, tidy
 from smf.extract.sentences.sincerity import is_heated, is_unsure

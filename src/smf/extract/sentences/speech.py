@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from smf.domain.findings import CONFIDENT, Finding
+from smf.domain.facts import CONFIDENT, Finding
 from smf.domain.times import deadline
 from smf.extract.scene import Remark, Scene, Sentence, tidy
 from smf.extract.sentences.decisions import Signal, decision_at

@@ -8,10 +8,9 @@ from functools import cache
 from typing import Any, Generic, TypeVar
 
 from smf.domain.passages import digest
-from smf.ingest.enrich.jobs import credit
 from smf.models.llm.prompts import Request, prompt_beside
 from smf.models.llm.providers import Tier
-from smf.models.llm.router import Router
+from smf.models.llm.router import Reply, Router
 from smf.models.llm.shapes import Shape
 
 _TOKENS_PER_LABEL = 40
@@ -31,7 +30,7 @@ class Labels(Shape, Generic[Label]):
 @dataclass(frozen=True, slots=True)
 class Quiz:
     name: str
-    """Of its prompt, and of its controls."""
+    """The name of its file in `prompts/`, and of its table in `controls.toml`."""
     tier: Tier
     shape: type[Labels[Any]]
 
@@ -65,13 +64,21 @@ class Quiz:
         return [given[number] for number in numbers[: len(items)]], credit(reply)
 
 
+def credit(reply: Reply[Any]) -> str:
+    """The model and the prompt behind a reply, as provenance records them."""
+    return f"model {reply.model}, prompt {reply.prompt}"
+
+
 def within_one(confidence: float) -> float:
-    """A model that replies outside the scale has not understood it."""
+    """The confidence, or 0 if it is off the scale, since the model has then not understood the task."""
     return confidence if 0 <= confidence <= 1 else 0.0
 
 
 def _numbers(items: Sequence[Mapping[str, Any]], controls: int) -> list[int]:
-    """Shuffled by the items themselves: a habit cannot pass every time, and a repeat is still cached."""
+    """The number of each item, and then of each control.
+
+    They are shuffled so that a model cannot pass by habit, and seeded by the items to keep the cache useful.
+    """
     seed = digest(repr(items))
     return sorted(range(1, len(items) + controls + 1), key=lambda number: digest(seed, str(number)))
 

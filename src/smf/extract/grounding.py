@@ -1,11 +1,16 @@
-"""Checking, without a model, that what a model wrote comes from the text that it cites."""
+"""Checking, without a model, that what a model wrote comes from the text that it cites, and is new."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
+from smf.domain.facts import COMPLETION, FACT, FORGOTTEN, IN_REVIEW, STALE, Fact, Finding, Ledger
 from smf.domain.times import MONTHS
 from smf.index.terms import grammar_words, is_unspaced, terms_of, terms_of_word, words_of
 
+ENOUGH_SHARED_WORDS = 0.5
+"""The share of a statement's words that a text must hold to count as saying it."""
+_SAME_THING = 0.7
 _SHORTEST_QUOTATION = 3
 """In words, unless the whole passage is shorter."""
 _MONTH = rf"(?:{'|'.join(MONTHS)})"
@@ -22,7 +27,7 @@ _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 
 
 def is_quoted_from(quotation: str, passage: str) -> bool:
-    """Word for word; only case, spacing and punctuation may differ."""
+    """Whether the passage holds the quotation word for word; case, spacing and punctuation may differ."""
     quoted, whole = _plain(quotation), _plain(passage)
     if not quoted or len(quoted) < min(_SHORTEST_QUOTATION, len(whole)):
         return False
@@ -42,7 +47,10 @@ def share_found(statement: str, sources: Iterable[str]) -> float:
 
 
 def strangers(statement: str, sources: Iterable[str], *, numbers: bool = True) -> list[str]:
-    """Its names and numbers that no source has. Dates are let be: "yesterday" rightly becomes one."""
+    """The names and numbers in a statement that no source has.
+
+    Dates are not counted, because "yesterday" rightly becomes one.
+    """
     known = _terms(sources)
     return [
         word
@@ -56,6 +64,45 @@ def adds_particulars(statement: str, sources: Iterable[str]) -> bool:
     known, words = _terms(sources), words_of(_THOUSANDS.sub("", statement))
     particulars = (word for at, word in enumerate(words) if word[0].isdigit() or (at and _is_name(word)))
     return not all(known.issuperset(terms_of_word(word)) for word in particulars)
+
+
+def news(findings: Iterable[Finding], ledger: Ledger, states: Mapping[str, str]) -> list[Finding]:
+    """The findings that the ledger does not hold already, in whatever words.
+
+    One that matches a fact in review takes that fact's words, so that storing it settles the doubt.
+    """
+    held = [fact for fact in ledger.facts.values() if states[fact.id] != STALE]
+    fresh: list[Finding] = []
+    # What a person has struck out must not come back as another kind.
+    barred = {each.fact.rpartition(".")[0] for each in ledger.rulings if each.outcome == FORGOTTEN}
+    for found in (found for found in findings if barred.isdisjoint(found.passages)):
+        same = next((fact for fact in held if _is_same(fact, found)), None)
+        if same and same.kind == found.kind and states[same.id] == IN_REVIEW:
+            found = replace(found, text=same.text, by=same.by)
+        repeated = any(_is_same(other, found) for other in fresh)
+        if not repeated and (same is None or states[same.id] == IN_REVIEW):
+            fresh.append(found)
+    return fresh
+
+
+def reopens(found: Finding, ruled_on: Iterable[Fact]) -> bool:
+    """Whether it brings back, in other words or as another kind, what a person has ruled out."""
+    return any(
+        fact.kind == found.kind or share_found(found.text, [fact.text, *fact.by]) >= ENOUGH_SHARED_WORDS
+        for fact in ruled_on
+        if fact.passage == found.passages[0]
+    )
+
+
+def _is_same(held: Fact | Finding, found: Finding) -> bool:
+    """A fact that only restates a decision or commitment is that decision or commitment."""
+    if found.passages[0] not in held.passages or (
+        held.kind != found.kind and (found.kind != FACT or held.kind == COMPLETION)
+    ):
+        return False
+    names = (*held.by, *found.by)
+    shared = share_found(found.text, [held.text, *names]), share_found(held.text, [found.text, *names])
+    return max(shared) >= _SAME_THING if found.kind == FACT else max(shared) >= ENOUGH_SHARED_WORDS
 
 
 def _is_name(word: str) -> bool:

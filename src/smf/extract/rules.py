@@ -1,9 +1,12 @@
-"""Reading a scene from top to bottom, giving each sentence to the first rule that wants it."""
+"""The two extractors that need no language model: document structure, and the sentence rules on top of it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from smf.domain.findings import CONFIDENT, DOUBTFUL, Finding
-from smf.extract.scene import Scene, Sentence
+from smf.domain.facts import CONFIDENT, DOUBTFUL, RULES, Finding
+from smf.extract.protocols import Material
+from smf.extract.records import decision_record
+from smf.extract.scene import Remark, Scene, Sentence, read_scene, topics_in
 from smf.extract.sentences.commitments import (
     accepted_request,
     bare_completion,
@@ -13,11 +16,52 @@ from smf.extract.sentences.commitments import (
 )
 from smf.extract.sentences.decisions import accepted_proposal, stated_decision
 from smf.extract.sentences.facts import noted_fact, stated_facts
+from smf.extract.sentences.sincerity import drop_insincere
 from smf.extract.tasks import listed_task
 from smf.extract.words import cue, stems
 
 
+class Structure:
+    """Reads what a layout states outright: decision records, checkboxes, action lists and `Action:` lines."""
+
+    name = "structure"
+
+    def extract(self, material: Material) -> list[Finding]:
+        """The same material always gives the same findings. A decision record gives exactly one."""
+        if record := decision_record(material):
+            return [record]
+        scene = read_scene(material)
+        drop_insincere(scene)
+        return [
+            replace(found, confidence=round(found.confidence, 2), topics=topics_in(found.text, scene.people))
+            for found in dict.fromkeys(self.read(scene))
+        ]
+
+    def read(self, scene: Scene) -> list[Finding]:
+        """The findings in a source that is not a decision record."""
+        return [task for remark in scene.remarks for _, task in _sentences(scene, remark) if task]
+
+
+class SentenceRules(Structure):
+    """Reads the wording of every sentence that the structure leaves, and with a small model long speech.
+
+    Its findings include the structure's, because the two bear on each other: a "done" may close a listed
+    task, and a listed task may only repeat a request that was just accepted.
+    """
+
+    name = RULES
+
+    def read(self, scene: Scene) -> list[Finding]:
+        findings = read_findings(scene)
+        if not scene.rambling:
+            return findings
+        from smf.extract.sentences.speech import with_spoken_findings  # It loads numpy.
+
+        return with_spoken_findings(scene, findings)
+
+
 def read_findings(scene: Scene) -> list[Finding]:
+    """Read a scene from top to bottom, giving each sentence to the first rule that wants it."""
     found: list[Finding] = []
     promised: list[tuple[int, Finding]] = []
     for place, remark in enumerate(scene.remarks):
@@ -36,22 +80,29 @@ def read_findings(scene: Scene) -> list[Finding]:
     return found
 
 
-def _read_remark(scene: Scene, place: int) -> Iterator[Finding]:
-    remark = scene.remarks[place]
+def _sentences(scene: Scene, remark: Remark) -> Iterator[tuple[Sentence, Finding | None]]:
+    """Each sentence that is worth reading. One that opens a listed task comes with it, for its whole line."""
     taken = None
     for sentence in remark.sentences:
-        if (
-            not sentence.lower
-            or sentence.line is taken
-            or (sentence.line.role == "aside" and not remark.speaker)
-        ):
+        is_aside = sentence.line.role == "aside" and not remark.speaker
+        if not sentence.lower or sentence.line is taken or is_aside:
             continue
-        if remark.by_assistant:
+        may_be_listed = sentence.first and not remark.by_assistant
+        task = listed_task(scene, remark, sentence.line) if may_be_listed else None
+        if task:
+            taken = sentence.line
+        if task is None or task.text:
+            yield sentence, task
+
+
+def _read_remark(scene: Scene, place: int) -> Iterator[Finding]:
+    remark = scene.remarks[place]
+    for sentence, task in _sentences(scene, remark):
+        if task:
+            yield task
+        elif remark.by_assistant:
             # An assistant repeats what it was told and narrates its work; only its accepted advice is news.
             yield from filter(None, [accepted_proposal(scene, place, sentence)])
-        elif sentence.first and (task := listed_task(scene, remark, sentence.line)):
-            taken = sentence.line
-            yield task
         else:
             yield from _read_sentence(scene, place, sentence)
 

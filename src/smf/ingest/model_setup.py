@@ -1,16 +1,30 @@
-"""Naming a model in smf.toml, and finding out whether the named ones answer."""
+"""A memory's language models: naming them in `smf.toml`, checking them, and giving a command its router."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from smf.domain.errors import StorageError
 from smf.domain.levels import LEVELS
 from smf.edits.administration import require_owner
-from smf.ingest.enrich.calling import chains_of, require_extra
+from smf.index import replies
+from smf.index.database import Database
 from smf.models.llm.faults import NoReply
-from smf.models.llm.providers import TABLE, TIERS, Chains, Provider, approve, parse
+from smf.models.llm.limits import load_health, save_health
+from smf.models.llm.providers import TABLE, TIERS, Chains, Provider, approve, chains_in, parse
 from smf.store.root import configure
 from smf.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from smf.models.llm.router import Router
+
+T = TypeVar("T")
+
+_EXTRA = ("pydantic", "httpx2", "openai", "anthropic")
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,8 +36,64 @@ class ModelCheck:
     """None when it answered, and got the control questions right."""
 
 
+def chains_of(workspace: Workspace) -> Chains | None:
+    with workspace.alone():
+        return chains_in(workspace.store)
+
+
+def require_extra() -> None:
+    if not all(map(find_spec, _EXTRA)):
+        raise StorageError(
+            "smf.toml names a language model, but the clients are not installed.",
+            "Install them: pip install 'smf-memory[llm]'",
+        )
+
+
+@contextmanager
+def calling(workspace: Workspace, chains: Chains) -> Iterator[Router]:
+    """A router with this memory's settings, gate, cache and circuit breakers.
+
+    Enter it before reading what will be sent. Never send from inside a read or a write.
+    """
+    require_extra()
+    from smf.models.llm.router import Router
+
+    cache = ReplyCache(workspace)
+    health = load_health(workspace.index.home)
+    router = Router(chains, workspace.gate.cover, cache, health)
+    try:
+        yield router
+    finally:
+        router.close()
+        save_health(workspace.index.home, health)
+
+
+class ReplyCache:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._epoch = self._with_rows(replies.epoch)
+
+    def get(self, key: str) -> str | None:
+        return self._with_rows(lambda db: replies.get(db, key))
+
+    def put(self, key: str, reply: str) -> None:
+        self._with_rows(lambda db: replies.put(db, key, reply, self._epoch))
+
+    def _with_rows(self, action: Callable[[Database], T]) -> T:
+        index = self._workspace.index
+
+        def attempt() -> T:
+            index.refresh(seconds=self._workspace.indexing_seconds)
+            return action(index.db)
+
+        return self._workspace.with_index(attempt)
+
+
 def choose(workspace: Workspace, entries: Sequence[str], tier: str | None, own: dict[str, Any]) -> None:
-    """`own` is for the table of each provider named. Nothing is written unless all of it is usable."""
+    """Write a chain of models to `smf.toml`, unless any of it is unusable.
+
+    `own` holds the settings for the table of each provider that is named.
+    """
     require_owner(workspace, "choose language models")
     with workspace.alone():
         table = workspace.store.settings.tables.get(TABLE, {})
@@ -59,7 +129,7 @@ def check_all(workspace: Workspace) -> list[ModelCheck]:
 
 
 def _problem(chains: Chains, provider: Provider) -> str | None:
-    from smf.ingest.enrich.extraction import CONFIRM
+    from smf.extract.llm.model import CONFIRM
     from smf.models.llm.router import Router
 
     router = Router(replace(chains, fast=(provider,), strong=(provider,), max_calls=8), str, _NoCache(), {})

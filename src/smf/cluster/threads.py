@@ -1,13 +1,33 @@
-"""Making several calls at once."""
+"""Making several slow calls at once, on threads."""
 
 import queue
 import threading
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from smf.cluster.workers import Job, Workers
+
+K = TypeVar("K")
 T = TypeVar("T")
 R = TypeVar("R")
+
+
+class Threads(Workers):
+    """Workers for jobs that mostly wait. Closing them cancels the jobs that have not begun."""
+
+    def __init__(self, width: int) -> None:
+        self._width = width
+        self._running: list[Generator[Any, None, None]] = []
+
+    def map(self, function: Callable[[T], R], jobs: Iterable[Job[K, T]]) -> Iterator[tuple[K, list[R]]]:
+        results = together(lambda job: (job.kept, [function(item) for item in job.sent]), jobs, self._width)
+        self._running.append(results)
+        return results
+
+    def close(self) -> None:
+        while self._running:
+            self._running.pop().close()
 
 
 def together(work: Callable[[T], R], items: Iterable[T], width: int) -> Generator[R, None, None]:

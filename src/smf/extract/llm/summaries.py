@@ -8,10 +8,10 @@ from pydantic import Field
 
 from smf.domain.levels import LEVELS, stricter
 from smf.domain.names import one_line
+from smf.extract.grounding import ENOUGH_SHARED_WORDS, share_found, strangers
+from smf.extract.llm.quiz import credit
+from smf.index.clearance import level_of
 from smf.index.view import Located
-from smf.ingest.enrich.clearance import level_of
-from smf.ingest.enrich.grounding import share_found, strangers
-from smf.ingest.enrich.jobs import credit
 from smf.models.llm.prompts import Request, prompt_beside, tokens_in
 from smf.models.llm.router import Router
 from smf.models.llm.shapes import Shape, Words, at_most
@@ -21,7 +21,6 @@ _LONGEST_SENTENCE = 300
 _LONGEST_PASSAGE = 600
 _LONGEST_REPLY = 400
 _RECEIPT_TOKENS = 20
-_ENOUGH_SHARED_WORDS = 0.5
 
 
 class Sentence(Shape):
@@ -79,6 +78,6 @@ def _checked(sentence: Sentence, subject: str, passages: Sequence[Located]) -> C
     cited = [passages[n - 1] for n in dict.fromkeys(sentence.passages) if 1 <= n <= len(passages)]
     sources = [text for each in cited for text in (each.passage.text, each.passage.speaker or "")]
     text = one_line(sentence.text, _LONGEST_SENTENCE)
-    if share_found(text, sources) < _ENOUGH_SHARED_WORDS or strangers(text, [*sources, subject]):
+    if share_found(text, sources) < ENOUGH_SHARED_WORDS or strangers(text, [*sources, subject]):
         return None
     return Cited(text, tuple(each.ref for each in cited))

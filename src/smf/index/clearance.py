@@ -16,11 +16,12 @@ class _Capped(Reader):
 
 
 def level_of(entity: Entity) -> str:
-    """What is kept for named readers counts as restricted."""
+    """The level that a provider needs to be sent an entity. What is kept for named readers is restricted."""
     return _level(entity.address.audience, entity.level)
 
 
 def capped(view: View, ceiling: str) -> View:
+    """The same view, without whatever is more protected than `ceiling`."""
     own = {field.name: getattr(view.reader, field.name) for field in fields(Reader)}
     narrower = View(view.index, _Capped(**own, ceiling=ceiling))
     narrower.quoted = view.quoted

@@ -1,0 +1,71 @@
+"""What an extractor and a judge are: what each is given, and what it returns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+from smf.domain.facts import Finding, Ledger
+from smf.domain.levels import LEVELS
+from smf.domain.passages import Passage
+from smf.domain.statements import Statement
+
+
+@dataclass(frozen=True, slots=True)
+class Material:
+    """The text that an extractor reads: a stored source, or one stretch of it."""
+
+    title: str
+    subtype: str
+    time: str | None
+    passages: Sequence[Passage]
+    is_transcript: bool
+    file_name: str = ""
+    text: str = ""
+    """A document's whole Markdown, header included."""
+    deliberate: bool = False
+    """True for notes that someone wrote to be remembered; each passage then stands alone."""
+    level: str = LEVELS[-1]
+    """How protected the text is. An extractor that sends text away must respect it."""
+    context: Sequence[Passage] = ()
+    """The turns just before a stretch, so that "yes, do that" can be understood. They yield no findings."""
+    ledger: Ledger = field(default_factory=Ledger)
+    """For a stretch, what has been learned from its source already, so that nobody pays to check it again."""
+    states: Mapping[str, str] = field(default_factory=dict)
+    """The state of each fact in `ledger`."""
+
+
+class Extractor(Protocol):
+    @property
+    def name(self) -> str:
+        """It is recorded in `facts.jsonl`, so under a new name every source is read again."""
+
+    def extract(self, material: Material) -> list[Finding]:
+        """What the material says, in its own order. It may be called in another thread or process."""
+
+
+class Pair(NamedTuple):
+    """Two statements that share words. A completion is always the `new` of a pair with a commitment."""
+
+    new: Statement
+    old: Statement
+    is_ordered: bool = True
+    """False when only their words can say which of the two is the later."""
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    verdict: str
+    """What the new statement does to the old one: one of `VERDICTS` in `domain/facts.py`."""
+    confidence: float
+    """On the scale of findings: below `CONFIDENT` it should wait for review."""
+    by: str | None = None
+    """Who gets the credit, if that is more exact than the judge's name."""
+
+
+class Judge(Protocol):
+    @property
+    def name(self) -> str:
+        """It is recorded with each verdict."""
+
+    def judge(self, pairs: Sequence[Pair]) -> list[Judgement | None]:
+        """A judgement for each pair, in order, or None where this judge has nothing to say."""

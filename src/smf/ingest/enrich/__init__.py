@@ -1,1 +1,0 @@
-"""The stages that a language model does: extraction, names, evolution and summaries."""

@@ -1,0 +1,357 @@
+"""Running extractors over stored sources, and any other slow work that ends in a write.
+
+The slow part of a task holds no lock. Its result is written only if the text that it was drawn from is still
+there, together with a checkpoint in the source's `facts.jsonl`. So an interrupted run goes on where it
+stopped, and a clone does not do the work again.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from smf import extract
+from smf.cluster.workers import ALONE, Job, Workers
+from smf.domain.entities import Entity, Node
+from smf.domain.errors import Refused
+from smf.domain.facts import ACTIVE, MODEL_EVOLUTION, MODEL_EXTRACTION, RULES, Checkpoint, Finding, state_of
+from smf.domain.levels import ALL_SCOPES
+from smf.domain.passages import Passage
+from smf.extract.protocols import Extractor, Material
+from smf.index import statements
+from smf.index.clearance import capped, level_of
+from smf.index.view import View
+from smf.knowledge.learning import Learning, additions
+from smf.knowledge.linking import link_records
+from smf.models.llm.faults import CapReached, NoReply, Unusable
+from smf.workspace.draft import Draft
+from smf.workspace.notes import NOTE
+from smf.workspace.workspace import Workspace
+
+R = TypeVar("R")
+
+_BATCH_PASSAGES = 1_500
+_BATCH_SOURCES = 100
+_LOT_PASSAGES = 300
+"""So many are worth sending to a worker at once."""
+_DEEPEST_HALVING = 4
+_CONTEXT_TURNS = 2
+_STRETCH, _JUDGED = "stretch:", "judged:"
+"""How the ids of the checkpoints on part of a source begin."""
+_NOTHING = "-"
+
+
+def distil(workspace: Workspace, refs: Sequence[str] | None, workers: Workers = ALONE) -> bool:
+    """Have each extractor read these sources, or with None all that it has not read, and learn the findings.
+
+    Returns whether there was any source to read.
+    """
+    runner, were_any = Runner(workspace, workers), False
+    for extractor in extract.EXTRACTORS:
+        sources = workspace.read(partial(_to_read, extractor=extractor, refs=refs), ALL_SCOPES)
+        runner.run(_whole_sources(workspace, extractor, sources))
+        were_any |= bool(sources)
+    if runner.counts["records"] or refs is None:
+        workspace.write(link_records)
+    return were_any
+
+
+class Task(ABC, Generic[R]):
+    """Slow work that holds no lock, and then a short write."""
+
+    @property
+    def size(self) -> int:
+        """In passages, for a task that shares its write with others."""
+        return 0
+
+    @abstractmethod
+    def run(self) -> R:
+        """It may be called in another thread or process, and may raise `NoReply`."""
+
+    @abstractmethod
+    def halves(self) -> Sequence[Task[R]]:
+        """The same work in smaller parts, if it has any, for when a model cannot take it whole."""
+
+    @abstractmethod
+    def save(self, learning: Learning, result: R) -> Counter[str]:
+        """Draft the result unless it is stale, and count what was drafted."""
+
+
+class Runner:
+    """Runs tasks on workers, and writes their results in order and in batches.
+
+    With `paid`, each result is written as soon as it comes, and one that policy refuses fails alone.
+    `on_write` is called after each write.
+    """
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        workers: Workers,
+        *,
+        paid: bool = False,
+        on_write: Callable[[], None] | None = None,
+    ) -> None:
+        self._workspace = workspace
+        self._workers = workers
+        self._paid = paid
+        self._on_write = on_write
+        self.counts: Counter[str] = Counter()
+        self.failures: list[Exception] = []
+        """One for each task that stays pending. The others go on, as they may have another model or level."""
+
+    @property
+    def is_capped(self) -> bool:
+        """Whether the command has made all the model calls that it may, so that no new task is begun."""
+        return any(isinstance(failure, CapReached) for failure in self.failures)
+
+    def run(self, tasks: Iterator[Task[Any]]) -> None:
+        batch: list[tuple[Task[Any], Any]] = []
+        for task, (attempts,) in self._workers.map(_attempt, self._jobs(tasks)):
+            for part, result in attempts:
+                if isinstance(result, NoReply):
+                    self.failures.append(result)
+                    continue
+                batch.append((part or task, result))
+                size = sum(each.size for each, _ in batch)
+                if self._paid or part or size >= _BATCH_PASSAGES or len(batch) >= _BATCH_SOURCES:
+                    self._write(batch)
+                    batch = []
+        if batch:
+            self._write(batch)
+
+    def _jobs(self, tasks: Iterator[Task[Any]]) -> Iterator[Job[Task[Any], Task[Any]]]:
+        while not self.is_capped and (task := next(tasks, None)):
+            yield Job(task, [task], (task.size + 1) / _LOT_PASSAGES)
+
+    def _write(self, batch: Sequence[tuple[Task[Any], Any]]) -> None:
+        def save(draft: Draft) -> Counter[str]:
+            learning = Learning(draft, in_batches=not self._paid)
+            return sum((task.save(learning, result) for task, result in batch), Counter())
+
+        try:
+            self.counts.update(self._workspace.write(save))
+        except Refused as refusal:
+            if not self._paid:
+                raise
+            self.failures.append(refusal)
+        if self._on_write:
+            self._on_write()
+
+
+def _attempt(task: Task[R], depth: int = 0) -> list[tuple[Task[R] | None, R | NoReply]]:
+    """The task's result or failure, or those of its parts. None spares the whole task its journey back."""
+    part = task if depth else None
+    try:
+        return [(part, task.run())]
+    except NoReply as failure:
+        may_halve = isinstance(failure, Unusable) and failure.divisible and depth < _DEEPEST_HALVING
+        halves = task.halves() if may_halve else ()
+        return [attempt for half in halves for attempt in _attempt(half, depth + 1)] or [(part, failure)]
+
+
+@dataclass(frozen=True, slots=True)
+class Extraction(Task[list[Finding]]):
+    """One extractor's reading of a whole source, or of one stretch of it."""
+
+    extractor: Extractor
+    source: Entity
+    material: Material
+    stretch: Sequence[Passage] | None = None
+    """The stretch's context and passages as they are stored. None for a whole source."""
+
+    @property
+    def size(self) -> int:
+        return len(self.material.passages)
+
+    def run(self) -> list[Finding]:
+        return self.extractor.extract(self.material)
+
+    def halves(self) -> Sequence[Extraction]:
+        if self.stretch is None or self.size < 2:
+            return ()
+        shown, stored = self.material.passages, self.stretch[-self.size :]
+        return [
+            replace(self, material=replace(self.material, context=(), passages=shown[at]), stretch=stored[at])
+            for at in (slice(self.size // 2), slice(self.size // 2, None))
+        ]
+
+    def save(self, learning: Learning, result: list[Finding]) -> Counter[str]:
+        # Records count even if another run has stored them, since it may have ended before linking them.
+        counts = Counter(records=sum(found.subtype == "adr" for found in result))
+        draft, name = learning.draft, self.extractor.name
+        source = draft.view.at(self.source.address)
+        if source is None or self._is_stale(draft.node(source)):
+            return counts
+        learned = learning.learn(source, result if name == RULES else additions(draft, source, result), name)
+        counts["findings"] = len(learned)
+        if learned and name != RULES:
+            _reopen(draft, source, MODEL_EVOLUTION)
+        if self.stretch is None:
+            learning.finish_reading(source, name)
+        else:
+            _mark_extracted(draft, source, self.stretch[len(self.material.context) :], name)
+        return counts
+
+    def _is_stale(self, node: Node) -> bool:
+        """True if text that was read has changed or gone, its level is in doubt, or it was read meanwhile."""
+        if node.doubts or self.extractor.name in node.ledger.readers_of(node.passages):
+            return True
+        if self.stretch is None:
+            return state_of(node.passages) != state_of(self.material.passages)
+        return not set(self.stretch) <= set(node.passages)
+
+
+class Limits(NamedTuple):
+    """What one call to a language model may be sent."""
+
+    level: str
+    passages: int
+    tokens: int
+    size_of: Callable[[Passage], int]
+    """How many of the tokens a passage takes."""
+
+
+def stretches(
+    workspace: Workspace, extractor: Extractor, sources: Iterable[Entity], limits: Limits
+) -> Iterator[Extraction]:
+    """A task for each stretch of these sources that a language model has not read as it now stands."""
+
+    def cleared(source: Entity, view: View) -> Node | None:
+        return node_now(capped(view, limits.level), source)
+
+    for source in sources:
+        node = workspace.read(partial(cleared, source), ALL_SCOPES)
+        if node is None or node.doubts:
+            continue
+        whole = _material(source, node)
+        whole = replace(whole, text="", ledger=node.ledger, states=node.ledger.states(node.passages))
+        # With nothing left to read, an empty stretch records that the source is done.
+        for start, end in list(_spans(whole.passages, _unextracted(node), limits)) or [(0, 0)]:
+            first = max(start - _CONTEXT_TURNS, 0) if whole.is_transcript else start
+            stored = whole.passages[first:end]
+            # An agent's transcript calls the person `user`, and the model needs their name.
+            shown = node.attributed(stored)
+            material = replace(whole, context=shown[: start - first], passages=shown[start - first :])
+            yield Extraction(extractor, source, material, stored)
+
+
+def node_now(view: View, entity: Entity) -> Node | None:
+    """The entity's files, or None if it has gone or its level has changed since the work was listed."""
+    still = view.at(entity.address)
+    return view.index.store.read(entity.address) if still and still.level == entity.level else None
+
+
+def unjudged(node: Node) -> list[str]:
+    """The ids of a source's active facts that a language model has not judged."""
+    checkpoints = (each for each in node.ledger.readings if each.id.startswith(_JUDGED))
+    judged = {fact_id for each in checkpoints for fact_id in each.read.split()}
+    states = node.ledger.states(node.passages)
+    return [fact_id for fact_id, state in states.items() if state == ACTIVE and fact_id not in judged]
+
+
+def mark_judged(draft: Draft, source: Entity, fact_ids: Iterable[str], by: str) -> None:
+    """Record that a language model has judged these facts, and the whole source if they were the last."""
+    node = draft.node(source)
+    judged = [fact_id for fact_id in fact_ids if fact_id in node.ledger.facts]
+    if judged:
+        draft.edits.add_line(source, Checkpoint(_JUDGED + judged[0], " ".join(judged), by))
+    if set(unjudged(node)) <= set(judged):
+        _finish(draft, source, MODEL_EVOLUTION)
+
+
+def start_again(draft: Draft, source: Entity) -> None:
+    """Remove a language model's checkpoints, so that it reads the source again. What it found stays."""
+    ledger, prefixes = draft.node(source).ledger, (_STRETCH, _JUDGED, MODEL_EXTRACTION, MODEL_EVOLUTION)
+    if own := [each for each in ledger.readings if each.id.startswith(prefixes)]:
+        draft.edits.set_lines(source, [line for line in ledger.lines() if line not in own])
+
+
+def _to_read(view: View, extractor: Extractor, refs: Sequence[str] | None) -> list[Entity]:
+    """The earliest first, so that a fact is usually judged against what really came before it.
+
+    The order depends on the sources alone, so that a resumed run ends as an unbroken one would.
+    """
+    named = (entity for ref in refs or () for entity in view.named(ref))
+    found = statements.unread(view, extractor.name) if refs is None else dict.fromkeys(named)
+    return sorted(found, key=lambda source: (source.time or "", source.ref, source.address.audience))
+
+
+def _whole_sources(
+    workspace: Workspace, extractor: Extractor, sources: Iterable[Entity]
+) -> Iterator[Extraction]:
+    for source in sources:
+        with workspace.alone():
+            node = workspace.store.read(source.address)
+        if node is not None:
+            yield Extraction(extractor, source, _material(source, node))
+
+
+def _material(source: Entity, node: Node) -> Material:
+    meta = node.meta
+    return Material(
+        title=meta.title,
+        subtype=meta.subtype or "document",
+        time=meta.time,
+        passages=_current(node),
+        is_transcript=meta.transcript,
+        file_name=node.file,
+        text="" if meta.transcript else node.shown,
+        deliberate=meta.transcript and meta.subtype == NOTE,
+        level=level_of(source),
+    )
+
+
+def _current(node: Node) -> list[Passage]:
+    return [passage for passage in node.passages if not passage.superseded]
+
+
+def _spans(passages: Sequence[Passage], waiting: set[str], limits: Limits) -> Iterator[tuple[int, int]]:
+    """The start and end of each run of waiting passages, cut to the limits. One passage always fits."""
+    start = 0
+    while start < len(passages):
+        end, size = start, 0
+        while end < len(passages) and passages[end].id in waiting and end - start < limits.passages:
+            size += limits.size_of(passages[end])
+            if end > start and size > limits.tokens:
+                break
+            end += 1
+        if end > start:
+            yield start, end
+        start = max(end, start + 1)
+
+
+def _unextracted(node: Node) -> set[str]:
+    """The ids of the passages outside every stretch that was read as it now stands."""
+    passages = _current(node)
+    places = {passage.id: place for place, passage in enumerate(passages)}
+    waiting = set(places)
+    for checkpoint in node.ledger.readings:
+        length, _, first = checkpoint.id.removeprefix(_STRETCH).partition(":")
+        if checkpoint.id.startswith(_STRETCH) and length.isdecimal() and first in places:
+            read = passages[places[first] : places[first] + int(length)]
+            if state_of(read) == checkpoint.read:
+                waiting.difference_update(passage.id for passage in read)
+    return waiting
+
+
+def _mark_extracted(draft: Draft, source: Entity, read: Sequence[Passage], name: str) -> None:
+    """Record that a stretch has been read, and the whole source if it was the last."""
+    if read:
+        draft.edits.add_line(source, Checkpoint(f"{_STRETCH}{len(read)}:{read[0].id}", state_of(read), name))
+    if _unextracted(draft.node(source)) <= {passage.id for passage in read}:
+        _finish(draft, source, name)
+
+
+def _finish(draft: Draft, source: Entity, name: str) -> None:
+    draft.edits.add_line(source, Checkpoint(name, state_of(draft.node(source).passages), name))
+
+
+def _reopen(draft: Draft, source: Entity, name: str) -> None:
+    """Take back the checkpoint which says that a whole source is done."""
+    if any(each.id == name and each.read != _NOTHING for each in draft.node(source).ledger.readings):
+        draft.edits.add_line(source, Checkpoint(name, _NOTHING, name))
