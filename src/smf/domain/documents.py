@@ -1,4 +1,8 @@
-"""The passages of a document, under the ids that its provenance recorded for them."""
+"""Giving the passages of a document their ids, and cutting passages out of a document's text.
+
+A document's file holds no ids. Its provenance records an id and a checksum for each piece, and the pieces
+are matched to those whenever the file is read. Cutting leaves every other character as it is.
+"""
 
 import re
 from collections import defaultdict, deque
@@ -17,13 +21,7 @@ from smf.domain.passages import Passage, Record, next_version
 from smf.domain.sources import Document
 from smf.domain.tombstones import UNTITLED
 
-
-class _Dated(Passage):
-    """A piece with a date of its own. The date is not in its file, so it is not in its checksum either."""
-
-    @cached_property
-    def checksum(self) -> str:
-        return Passage(self.id, self.text).checksum
+_BLANK_LINES = re.compile(r"(?:[ \t]*\r?\n)+")
 
 
 def dated(pieces: Iterable[Passage], records: Iterable[Record]) -> list[Passage]:
@@ -36,30 +34,93 @@ def dated(pieces: Iterable[Passage], records: Iterable[Record]) -> list[Passage]
 
 
 def cut(body: str) -> list[Passage]:
-    """The passages of a body, not yet identified."""
+    """Cut the body of a document into passages, which have no ids yet."""
     return [Passage("", piece.text, section=piece.section) for piece in split_pieces(body)]
 
 
 def identify(pieces: Sequence[Passage], recorded: Mapping[str, str], taken: Iterable[str]) -> list[Passage]:
-    """Give an unchanged piece its recorded id, and an edited one the id of the piece it stands in for."""
+    """Give an unchanged piece its recorded id, and a hand-edited one the id of the piece that stood there.
+
+    `recorded` maps ids to checksums, in order. A new piece gets an id that is neither recorded nor `taken`.
+    """
     ids = _unchanged(pieces, recorded)
-    ids.update(_stand_ins(len(pieces), ids, recorded))
+    ids.update(_edited(len(pieces), ids, recorded))
     fresh = _fresh_ids({*recorded, *taken})
-    return [_under(ids.get(place) or next(fresh), piece) for place, piece in enumerate(pieces)]
+    return [_with_id(ids.get(place) or next(fresh), piece) for place, piece in enumerate(pieces)]
 
 
 def revise(pieces: Sequence[Passage], current: Sequence[Passage], taken: Iterable[str]) -> list[Passage]:
-    """Identify a new version, in which a changed piece gets a new id and names the one it replaces."""
+    """Give ids to a newly imported version. A changed piece gets a new id, and names the one it replaces."""
     recorded = {passage.id: passage.checksum for passage in current}
     ids = _unchanged(pieces, recorded)
     used = {*recorded, *taken}
-    ids |= {place: next_version(old, used) for place, old in _stand_ins(len(pieces), ids, recorded).items()}
+    ids |= {place: next_version(old, used) for place, old in _edited(len(pieces), ids, recorded).items()}
     fresh = _fresh_ids(used)
-    return [_under(ids.get(place) or next(fresh), piece) for place, piece in enumerate(pieces)]
+    return [_with_id(ids.get(place) or next(fresh), piece) for place, piece in enumerate(pieces)]
 
 
-def _under(passage_id: str, piece: Passage) -> Passage:
-    """`p3~2` is the second wording of `p3`, so the id alone says what a piece replaces."""
+def header_lines(text: str) -> list[Passage]:
+    """The lines of a document's header as passages, each with its line number as its id."""
+    header = text.removesuffix(split_header(text)[1])
+    return [Passage(str(number), line) for number, line in enumerate(header.splitlines(keepends=True))]
+
+
+def rewritten(text: str, pieces: Mapping[int, str], lines: Collection[int] = ()) -> str:
+    """The text with some pieces shortened or removed, and some lines of its header removed.
+
+    `pieces` maps the position of a piece to what is left of it. `lines` holds the numbers of the header's
+    lines that go.
+    """
+    # The position past the body's pieces is that of the passage which a header's description makes.
+    if pieces and len(cut(split_header(text)[1])) in pieces:
+        lines = {*lines, *header_passage_lines(text)}
+    header = "".join(line.text for number, line in enumerate(header_lines(text)) if number not in lines)
+    body = split_header(text)[1]
+    return header + (_without_pieces(body, pieces) if pieces else body)
+
+
+def node_without(node: Node, gone: Collection[str]) -> Node:
+    """The entity as it would be without the passages that have these ids."""
+    kept = tuple(passage for passage in node.passages if passage.id not in gone)
+    if node.meta.transcript:
+        return replace(node, passages=kept, content="".join(map(transcript.render, kept)))
+    return replace(
+        node, passages=kept, content=rewritten(node.content, by_position(node, dict.fromkeys(gone, "")))
+    )
+
+
+def by_position(node: Node, left: Mapping[str, str]) -> dict[int, str]:
+    """Turn a mapping by passage id into one by position, as `rewritten` takes it."""
+    current = (passage for passage in node.passages if not passage.superseded)
+    return {position: left[passage.id] for position, passage in enumerate(current) if passage.id in left}
+
+
+def with_text(document: Document, text: str) -> Document:
+    """The document with a shortened text, and without any title, alias or link that came from what went."""
+    before, after = name_key(document.text), name_key(f"{text} {document.origin.name}")
+
+    def stays(name: str) -> bool:
+        return name_key(name) not in before or name_key(name) in after
+
+    return replace(
+        document,
+        text=text,
+        title=document.title if stays(document.title.rstrip("…")) else UNTITLED,
+        aliases=tuple(filter(stays, document.aliases)),
+        links=tuple(link for link in document.links if stays(link.target)),
+    )
+
+
+class _Dated(Passage):
+    """A piece with a date of its own. The date is not in its file, so it is not in its checksum either."""
+
+    @cached_property
+    def checksum(self) -> str:
+        return Passage(self.id, self.text).checksum
+
+
+def _with_id(passage_id: str, piece: Passage) -> Passage:
+    """The piece with this id. `p3~2` is the second wording of `p3`, so the id says what it replaces."""
     first, _, version = passage_id.partition("~")
     if not version.isdecimal():
         return replace(piece, id=passage_id)
@@ -67,13 +128,14 @@ def _under(passage_id: str, piece: Passage) -> Passage:
 
 
 def _unchanged(pieces: Sequence[Passage], recorded: Mapping[str, str]) -> dict[int, str]:
+    """The recorded id of each piece whose checksum is recorded, by the piece's position."""
     waiting: defaultdict[str, deque[str]] = defaultdict(deque)
     for passage_id, checksum in recorded.items():
         waiting[checksum].append(passage_id)
     return {place: ids.popleft() for place, piece in enumerate(pieces) if (ids := waiting[piece.checksum])}
 
 
-def _stand_ins(length: int, unchanged: Mapping[int, str], recorded: Mapping[str, str]) -> dict[int, str]:
+def _edited(length: int, unchanged: Mapping[int, str], recorded: Mapping[str, str]) -> dict[int, str]:
     """Pair each changed piece with the missing one that followed the same predecessor."""
     kept = set(unchanged.values())
     following = dict(zip(["", *recorded], recorded, strict=False))
@@ -91,39 +153,6 @@ def _stand_ins(length: int, unchanged: Mapping[int, str], recorded: Mapping[str,
 
 def _fresh_ids(taken: set[str]) -> Iterator[str]:
     return (candidate for number in count(1) if (candidate := f"p{number}") not in taken)
-
-
-_BLANK_LINES = re.compile(r"(?:[ \t]*\r?\n)+")
-
-
-def header_lines(text: str) -> list[Passage]:
-    """Each with its line number as its id."""
-    header = text.removesuffix(split_header(text)[1])
-    return [Passage(str(number), line) for number, line in enumerate(header.splitlines(keepends=True))]
-
-
-def rewritten(text: str, pieces: Mapping[int, str], lines: Collection[int] = ()) -> str:
-    """`pieces` gives what is left of passages, and `lines` the header's lines that go, both by position."""
-    # The position past the body's pieces is that of the passage which a header's description makes.
-    if pieces and len(cut(split_header(text)[1])) in pieces:
-        lines = {*lines, *header_passage_lines(text)}
-    header = "".join(line.text for number, line in enumerate(header_lines(text)) if number not in lines)
-    body = split_header(text)[1]
-    return header + (_without_pieces(body, pieces) if pieces else body)
-
-
-def node_without(node: Node, gone: Collection[str]) -> Node:
-    kept = tuple(passage for passage in node.passages if passage.id not in gone)
-    if node.meta.transcript:
-        return replace(node, passages=kept, content="".join(map(transcript.render, kept)))
-    return replace(
-        node, passages=kept, content=rewritten(node.content, by_position(node, dict.fromkeys(gone, "")))
-    )
-
-
-def by_position(node: Node, left: Mapping[str, str]) -> dict[int, str]:
-    current = (passage for passage in node.passages if not passage.superseded)
-    return {position: left[passage.id] for position, passage in enumerate(current) if passage.id in left}
 
 
 def _without_pieces(body: str, left: Mapping[int, str]) -> str:
@@ -144,19 +173,3 @@ def _without_pieces(body: str, left: Mapping[int, str]) -> str:
             blank = None if left[number] else _BLANK_LINES.match(body, position)
             done = position = blank.end() if blank else position
     return "".join([*kept, body[done:]])
-
-
-def with_text(document: Document, text: str) -> Document:
-    """A title or link that came from what is no longer in the text goes with it."""
-    before, after = name_key(document.text), name_key(f"{text} {document.origin.name}")
-
-    def stays(name: str) -> bool:
-        return name_key(name) not in before or name_key(name) in after
-
-    return replace(
-        document,
-        text=text,
-        title=document.title if stays(document.title.rstrip("…")) else UNTITLED,
-        aliases=tuple(filter(stays, document.aliases)),
-        links=tuple(link for link in document.links if stays(link.target)),
-    )

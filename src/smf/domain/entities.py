@@ -1,4 +1,4 @@
-"""An entity: where it is kept, what describes it, and what its files hold."""
+"""An entity: where it is kept, what its files hold, which edges they assert, and how it is exported."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -51,7 +51,7 @@ def type_folder(audience: str, type_name: str) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Meta:
-    """`meta.json`. It holds nothing that differs between two machines importing one file."""
+    """The contents of `meta.json`. Nothing in it differs between two machines that import one file."""
 
     id: str
     title: str
@@ -63,7 +63,7 @@ class Meta:
     aliases: tuple[str, ...] = ()
     transcript: bool = False
     key: str | None = None
-    """The source's own name for itself."""
+    """The name that the source has for itself, such as a chat's id in the app that exported it."""
     formerly: tuple[str, ...] = ()
     """References that it had before a rename or a merge."""
     evidence: tuple[str, ...] = ()
@@ -71,7 +71,7 @@ class Meta:
     fields: Mapping[str, Any] = field(default_factory=dict)
     """Every other key, such as a commitment's `due`; unknown ones survive a rewrite."""
     unreadable: str | None = None
-    """The path of the file, when it cannot be read and this only stands in for it."""
+    """The path of `meta.json` when that file cannot be read, and these values only stand in for it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +102,7 @@ class Node:
     address: Address
     meta: Meta
     stamp: int
-    """Changes whenever one of the files does."""
+    """A number that changes whenever one of the files does."""
     content: str
     """`content.md` alone; the later parts of a transcript are only in `passages`."""
     passages: tuple[Passage, ...]
@@ -121,23 +121,23 @@ class Node:
     stated_level: str | None = None
     """The protection that its own text asks for, in its header or, in a transcript, by a marker."""
     doubts: tuple[Problem, ...] = ()
-    """Why its level or scope cannot be known. Until they are repaired, it is kept closed."""
+    """The reasons why its level or scope cannot be known. It is restricted until they are repaired."""
     masked: str | None = None
     """A document's `content` without the secrets that were typed into it, if there are any."""
 
     @property
     def shown(self) -> str:
-        """What may be repeated of a document's text."""
+        """A document's text as it may be shown, which is without any secrets."""
         return self.masked or self.content
 
     @property
     def path(self) -> str:
-        """Of its file or folder, relative to the root."""
+        """The path of its file or folder, relative to the root."""
         return f"{self.address.path}.md" if self.single_file else self.address.path
 
     @property
     def is_derived(self) -> bool:
-        """True while its text only repeats its name or its evidence, and so is no evidence itself."""
+        """True while its text only repeats its own name or its evidence, so that it is no evidence itself."""
         current = [passage for passage in self.passages if not passage.superseded]
         if self.meta.transcript or not current:
             return False
@@ -157,14 +157,17 @@ class Node:
         return next((record.file for record in reversed(self.records) if record.file), "")
 
     def users(self) -> dict[str, str]:
-        """Who `user` is in each passage: whom the import that brought it named, else the latest."""
+        """The person behind the speaker `user`, by passage id.
+
+        That is whoever was named by the import that brought the passage, or else by the latest import.
+        """
         if not (latest := self.me):
             return {}
         named = {name: each.me for each in reversed(self.records) if each.me for name in each.passages}
         return {passage.id: named.get(passage.id, latest) for passage in self.passages}
 
     def attributed(self, passages: Iterable[Passage]) -> list[Passage]:
-        """Some of its passages, with the person's name in place of `user`."""
+        """The given passages of this entity, with the person's name in place of the speaker `user`."""
         users = self.users()
         return [replace(p, speaker=users.get(p.id, USER)) if p.speaker == USER else p for p in passages]
 
@@ -173,7 +176,7 @@ class Node:
         return {entry for record in self.records for entry in record.passages.items()}
 
     def altered(self) -> set[str]:
-        """The ids of passages that are not as smf wrote them: edited, cut or gone, but not erased."""
+        """The ids of the passages that were edited or deleted by hand since smf wrote them."""
         written = self.written()
         # A document's piece is recorded without the date that it gets when it is superseded.
         undated = [Passage(each.id, each.text) for each in self.passages if each.superseded]
@@ -211,31 +214,34 @@ class Entity:
 ABOUT = "about"
 """The relation from a source or a statement to its subject."""
 CLAIMED = "claimed"
-"""Its provenance asserts it, and the link is there."""
+"""The basis of an edge that provenance asserts, and whose symlink or text is still there."""
 WITHDRAWN = "withdrawn"
-"""Its provenance asserts it, but a person has deleted the link or the text that stated it."""
+"""The basis of an edge that provenance asserts, but whose symlink or text a person has deleted."""
 LINKED = "linked"
-"""A link with no claim: the mirror of the other side's edge, or else made by hand."""
+"""The basis of a symlink that provenance does not assert: the far end of an edge, or one made by hand."""
 NAMED = "named"
-"""Its text names the target."""
+"""The basis of an edge whose target is named in the entity's text."""
 
 
 class Assertion(NamedTuple):
+    """An edge that an entity's files assert. `basis` is `CLAIMED`, `WITHDRAWN`, `LINKED` or `NAMED`."""
+
     relation: str
     target: str
-    """A reference, or for a named edge any name."""
+    """A reference; if the basis is `NAMED`, any name."""
     basis: str
     origin: str = STATED
     confidence: float = 1.0
 
 
 def unlinked_claims(node: Node) -> list[Claim]:
-    """Those that stand or fall with their symlink, and have none."""
+    """The edges in an entity's provenance that need a symlink under `related/`, and have none."""
     linked = {(link.relation, link.target.ref) for link in node.links if link.target}
     return [claim for claim in node.claims if not claim.via and (claim.relation, claim.target) not in linked]
 
 
 def assertions(node: Node) -> Iterator[Assertion]:
+    """Every edge that an entity's provenance, symlinks and text assert."""
     linked = {(link.relation, link.target.ref) for link in node.links if link.target}
     named = {(link.relation, name_key(link.target)) for link in node.stated}
     for claim in node.claims:
@@ -253,7 +259,7 @@ EXPORT_VERSION = 1
 
 @dataclass(frozen=True, slots=True)
 class Exported:
-    """A whole export. Its entities name each other, so they are restored together."""
+    """A whole lossless export. Its entities name each other, so they are restored together."""
 
     origin: Origin
     schema: str
@@ -265,6 +271,8 @@ class Exported:
 
 @dataclass(frozen=True, slots=True)
 class StoredEntity:
+    """An entity as a lossless export carries it: its files and links, as they were."""
+
     address: Address
     files: Mapping[str, str]
     """Text by path from the type's folder. A byte that is not UTF-8 is a surrogate escape."""

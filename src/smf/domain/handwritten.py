@@ -33,6 +33,7 @@ class FieldLink(NamedTuple):
 
 
 def implied_meta(schema: Schema, address: Address, header: Header, body: str) -> Meta:
+    """Describe an entity from its header, heading and file name, for whatever `meta.json` does not say."""
     title = header.first("title") or first_heading(body) or header.first("name") or address.slug
     names = (*header.items("aliases", "alias"), *header.fields.get("name", ())[:1])
     return Meta(
@@ -48,7 +49,10 @@ def implied_meta(schema: Schema, address: Address, header: Header, body: str) ->
 
 
 def under_header(stored: Meta, implied: Meta, header: Header) -> Meta:
-    """A renamed or moved page has a `meta.json` beside it, but its author goes on editing the header."""
+    """Lay a hand-written page's header over its `meta.json`.
+
+    A page gets a `meta.json` when it is renamed or moved, but its author goes on editing the header.
+    """
     is_marked = header.level and not header.doubt
     kept = {name: value for name, value in stored.fields.items() if name not in _HEADER_FIELDS}
     return replace(
@@ -60,7 +64,7 @@ def under_header(stored: Meta, implied: Meta, header: Header) -> Meta:
 
 
 def header_passages(header: Header, body: str) -> list[Passage]:
-    """A page is found by its description too, and one that is nothing but a header by all of that."""
+    """The passage by which a page's header is searched: its description, or all of it if there is no body."""
     if without_regions(body).strip():
         text = " ".join(header.fields.get("description", ()))
     else:
@@ -69,7 +73,7 @@ def header_passages(header: Header, body: str) -> list[Passage]:
 
 
 def header_passage_lines(text: str) -> set[int]:
-    """The lines of a page, counted from 0, that its header passage was made from. Its level stays."""
+    """The lines, counted from 0, that `header_passages` uses. The `level` line is never among them."""
     body = split_header(text)[1]
     is_bare = not without_regions(body).strip()
     found, field = set(), ""
@@ -82,7 +86,7 @@ def header_passage_lines(text: str) -> set[int]:
 
 
 def stated_links(schema: Schema, header: Header, body: str) -> list[StatedLink]:
-    """The edges of the schema's header fields, then a plain one to each other note that is linked."""
+    """The edges that a page states: those of its header fields, then one to each other note that it links."""
     typed = [StatedLink(link.relation, link.target) for link in field_links(schema, header)]
     named = {name_key(link.target) for link in typed}
     plain = links_in(header, body, markdown_links=schema.markdown_links)
@@ -90,13 +94,14 @@ def stated_links(schema: Schema, header: Header, body: str) -> list[StatedLink]:
 
 
 def field_links(schema: Schema, header: Header) -> Iterator[FieldLink]:
+    """The edges that the schema's `[edges]` table reads from the header's fields."""
     for field, relation in schema.edges.items():
         for value in header.items(field):
             yield from (FieldLink(field, relation, well_formed(name)) for name in _names_in(value))
 
 
 def _names_in(value: str) -> list[str]:
-    """A value is a slug, a reference, a path, a title or some links. A web address is no note."""
+    """The notes that a header value names, by slug, reference, path, title or link. A URL names none."""
     if linked := [name for _, name in link_targets(value, markdown_links=True)]:
         return linked
     if value.lower() in _NOTHING or "[[" in value or _ADDRESS.search(value):

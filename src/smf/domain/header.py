@@ -33,11 +33,12 @@ class Header:
     problem: str | None = None
     """Why a header that is there could not be read."""
     level: str | None = None
-    """The level that it states or may be stating. Use this, and never the field of that name."""
+    """The access level that the header states or may be stating. Use this, never `fields["level"]`."""
     doubt: str | None = None
-    """Why `level` had to be presumed, as a clause that can follow "because"."""
+    """Why `level` had to be guessed, as a clause that can follow "because"."""
 
     def first(self, *names: str) -> str | None:
+        """The first value of the first of these fields that has one."""
         for name in names:
             if values := self.fields.get(name):
                 return values[0]
@@ -68,8 +69,13 @@ def split_header(text: str) -> tuple[Header, str]:
     return _with_level(header, level_in("\n".join(lines), is_readable=not header.problem), body), body
 
 
+def field_name(written: str) -> str:
+    """`Superseded-By` and `superseded by` are `superseded_by`."""
+    return written.strip().lower().replace("-", "_").replace(" ", "_")
+
+
 def _with_level(header: Header, stated: StatedLevel, body: str) -> Header:
-    """A slip in a fence can leave the line that states the level just outside the header."""
+    """Set the header's level, also from a `level` line that a mistyped `---` left just below the header."""
     stray = _STRAY_LEVEL.search(body[:_OPENING_CHARACTERS].partition("```")[0].partition("~~~")[0])
     if stray and stated.level not in (CLOSED, stray[1].lower()):
         stated = StatedLevel(stray[1].lower(), "its `level` line is not in a header between two `---` lines")
@@ -108,11 +114,6 @@ def _parse(source: str) -> Header:
     if not isinstance(loaded, dict):
         return Header()
     return Header({field_name(str(name)): _texts(value) for name, value in loaded.items()})
-
-
-def field_name(written: str) -> str:
-    """`Superseded-By` and `superseded by` are `superseded_by`."""
-    return written.strip().lower().replace("-", "_").replace(" ", "_")
 
 
 def _texts(value: object) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
-"""Cutting Markdown into passages, and telling its prose from code and generated regions.
+"""Reading Markdown: its passages, its prose and links, and the regions that `smf compile` generates.
 
-Where a document is cut is part of the disk format, so it is done by the few line rules of
-docs/format.md and not by a parser whose output may change between its versions.
+Where a document is cut is part of the disk format, so it is done by the few line rules of docs/format.md
+and not by a parser whose output may change between its versions.
 """
 
 import re
@@ -13,7 +13,7 @@ from urllib.parse import unquote
 from smf.domain.header import Header, split_header
 from smf.domain.sources import StatedLink
 
-PIECE_CHARACTERS = 1_200
+_PIECE_CHARACTERS = 1_200
 LONGEST_PIECE = 2_400
 PLAIN_LINK = "links_to"
 
@@ -34,12 +34,33 @@ _LEADING_FOLDERS = re.compile(r"^(?:\.{0,2}/)+")
 _ATTACHMENT = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|mp[34]|m4a|wav|mov|canvas|base)$", re.I)
 _BREAKS = (re.compile(r"\n"), re.compile(r"[.!?]\s|[。！？]"), re.compile(r"\s"))
 
+_FENCE = re.compile(r"[ \t>]*(`{3,}(?=[^`]*$)|~{3,})")
+_MARKER = re.compile(r"[\s\ufeff]*<!--\s*smf:(begin|end)[ \t]+([^\s<>]+?)\s*-->\s*")
+_MEANT_AS_MARKER = re.compile(r"[\s\ufeff]*<!--\s*smf:(?:begin|end)\b")
+
 
 @dataclass(frozen=True, slots=True)
 class Piece:
     text: str
     section: str
     """The headings in force, outermost first, joined by ` / `."""
+
+
+class Region(NamedTuple):
+    """A generated part of a file, between an `smf:begin` and an `smf:end` marker."""
+
+    name: str
+    begin: int
+    end: int
+    """The lines of its two markers, counted from 0."""
+
+
+class StrayMarker(NamedTuple):
+    """A marker that is malformed or has no partner."""
+
+    line: int
+    problem: str
+    fix: str
 
 
 def split_pieces(body: str) -> list[Piece]:
@@ -49,8 +70,8 @@ def split_pieces(body: str) -> list[Piece]:
     held = ""
     has_prose = False
     for block, heading in _blocks(body):
-        if has_prose and (heading or len(held) + len(block) > PIECE_CHARACTERS):
-            pieces += _bounded(held, headings)
+        if has_prose and (heading or len(held) + len(block) > _PIECE_CHARACTERS):
+            pieces += _short_pieces(held, headings)
             held, has_prose = "", False
         if heading:
             depth = len(heading[1])
@@ -58,7 +79,7 @@ def split_pieces(body: str) -> list[Piece]:
             headings[depth] = _heading_text(heading)
         held += block
         has_prose = has_prose or (not heading and bool(block.strip()))
-    return pieces + _bounded(held, headings)
+    return pieces + _short_pieces(held, headings)
 
 
 def first_heading(body: str) -> str | None:
@@ -81,6 +102,7 @@ def find_links(text: str, *, markdown_links: bool = True) -> list[StatedLink]:
 
 
 def links_in(header: Header, body: str, *, markdown_links: bool) -> list[StatedLink]:
+    """As `find_links`, for a text that is already split into header and body."""
     prose = "\n".join([*(value for values in header.fields.values() for value in values), prose_of(body)])
     names = dict.fromkeys(name for _, name in link_targets(prose, markdown_links=markdown_links))
     return [StatedLink(PLAIN_LINK, name) for name in names]
@@ -109,35 +131,9 @@ def prose_by_line(body: str) -> str:
     return _without_asides("\n".join(lines), lambda aside: " " + "\n" * aside.count("\n"))
 
 
-def _without_asides(text: str, stand_in: Callable[[str], str]) -> str:
-    """The next closing mark of each kind is looked up once, so unclosed marks cost no more than others."""
-    kept, done, position = [], 0, 0
-    closings: dict[str, re.Match[str] | None] = {}
-    while opening := _ASIDE_OPENING.search(text, position):
-        mark, position = opening[0], opening.end()
-        inside = position + 1 if mark == "%" else position
-        if mark not in closings or ((known := closings[mark]) and known.start() < inside):
-            closings[mark] = _ASIDE_CLOSING[mark].search(text, inside)
-        longest = _LONGEST_CODE if "`" in mark else _LONGEST_COMMENT
-        if (closing := closings[mark]) and closing[0] != "\n" and closing.start() - inside <= longest:
-            kept += [text[done : opening.start()], stand_in(text[opening.start() : closing.end()])]
-            done = position = closing.end()
-    return "".join([*kept, text[done:]])
-
-
-def _heading_text(heading: re.Match[str]) -> str:
-    text = heading[2].strip()
-    bare = text.rstrip("#")
-    return (bare.strip() if bare.endswith(" ") else text)[:200]
-
-
-def _lines(body: str) -> Iterator[tuple[str, bool]]:
-    return ((line, fenced) for _, line, fenced in written_lines(body))
-
-
 def written_lines(body: str) -> Iterator[tuple[int, str, bool]]:
     """Yield each line that a person wrote: its place from 0, its text, and whether it is fenced code."""
-    generated = generated_lines(body)
+    generated = _generated_lines(body)
     is_plain = "```" not in body and "~~~" not in body and "<<<<<<<" not in body
     fence = ""
     conflicted = False
@@ -153,54 +149,8 @@ def written_lines(body: str) -> Iterator[tuple[int, str, bool]]:
             yield number, line, bool(before or fence)
 
 
-def _blocks(body: str) -> Iterator[tuple[str, re.Match[str] | None]]:
-    """Yield headings and paragraphs with their line ends, so that joining them gives the text back."""
-    lines: list[str] = []
-    for line, fenced in _lines(body):
-        heading = None if fenced else _HEADING.fullmatch(line)
-        if heading:
-            yield "".join(lines), None
-            yield line + "\n", heading
-            lines = []
-            continue
-        lines.append(line + "\n")
-        if not fenced and not line.strip():
-            yield "".join(lines), None
-            lines = []
-    yield "".join(lines), None
-
-
-def _bounded(text: str, headings: dict[int, str]) -> list[Piece]:
-    """Cut an overlong paragraph at a line end, else a sentence end, else a space."""
-    section = " / ".join(headings.values())
-    cuts = [0]
-    while len(text) - cuts[-1] > LONGEST_PIECE:
-        start, stop = cuts[-1] + PIECE_CHARACTERS // 2, cuts[-1] + PIECE_CHARACTERS
-        ends = ([match.end() for match in pattern.finditer(text, start, stop)] for pattern in _BREAKS)
-        cuts.append(next((found[-1] for found in ends if found), stop))
-    parts = (text[start:stop] for start, stop in zip(cuts, [*cuts[1:], len(text)], strict=True))
-    return [Piece(part.lstrip("\n").rstrip(), section) for part in parts if part.strip()]
-
-
-_FENCE = re.compile(r"[ \t>]*(`{3,}(?=[^`]*$)|~{3,})")
-_MARKER = re.compile(r"[\s\ufeff]*<!--\s*smf:(begin|end)[ \t]+([^\s<>]+?)\s*-->\s*")
-_MEANT_AS_MARKER = re.compile(r"[\s\ufeff]*<!--\s*smf:(?:begin|end)\b")
-
-
-class Region(NamedTuple):
-    name: str
-    begin: int
-    end: int
-    """The lines of its two markers, counted from 0."""
-
-
-class StrayMarker(NamedTuple):
-    line: int
-    problem: str
-    fix: str
-
-
 def marker(edge: str, name: str) -> str:
+    """The line that begins or ends a region; `edge` is `begin` or `end`."""
     return f"<!-- smf:{edge} {name} -->"
 
 
@@ -215,7 +165,7 @@ def fence_after(line: str, fence: str) -> str:
 
 
 def find_regions(text: str) -> tuple[list[Region], list[StrayMarker]]:
-    """A marker without its partner makes no region, so a slip hides and overwrites nothing."""
+    """The regions, and the stray markers. A stray marker makes no region, so it never hides any text."""
     regions: list[Region] = []
     strays: list[StrayMarker] = []
     if "smf:" not in text:
@@ -242,24 +192,17 @@ def find_regions(text: str) -> tuple[list[Region], list[StrayMarker]]:
     return regions, sorted(strays + _unclosed(opened))
 
 
-def generated_lines(text: str) -> set[int]:
-    """The markers and all between them."""
-    regions, strays = find_regions(text)
-    inside = {line for region in regions for line in range(region.begin, region.end + 1)}
-    return inside | {stray.line for stray in strays}
-
-
 def without_regions(text: str) -> str:
-    generated = generated_lines(text)
+    generated = _generated_lines(text)
     return "\n".join(line for number, line in enumerate(text.split("\n")) if number not in generated)
 
 
 def fill(text: str, bodies: Mapping[str, list[str]]) -> str:
-    """Put new lines into the regions of these names, ended as the line of their first marker is."""
+    """Replace what the regions of these names hold, keeping the file's line endings."""
     lines = text.split("\n")
     for name, begin, end in reversed(find_regions(text)[0]):
         if name in bodies:
-            ending = "\r" * lines[begin].endswith("\r")
+            ending = "\r" if lines[begin].endswith("\r") else ""
             lines[begin + 1 : end] = [line + ending for line in bodies[name]]
     return "\n".join(lines)
 
@@ -267,9 +210,75 @@ def fill(text: str, bodies: Mapping[str, list[str]]) -> str:
 def with_region(text: str, name: str) -> str:
     """The text with an empty region at its end, unless it ends inside a code fence."""
     newline = "\r\n" if "\r\n" in text else "\n"
-    gap = newline * (not text.endswith("\n") and bool(text))
+    gap = newline if text and not text.endswith("\n") else ""
     longer = f"{text}{gap}{marker('begin', name)}{newline}{marker('end', name)}{newline}"
     return longer if any(region.name == name for region in find_regions(longer)[0]) else text
+
+
+def _without_asides(text: str, stand_in: Callable[[str], str]) -> str:
+    """Replace each code span and comment by what `stand_in` makes of it.
+
+    The next closing mark of each kind is looked up only once, so many unclosed marks take no longer than
+    closed ones.
+    """
+    kept, done, position = [], 0, 0
+    closings: dict[str, re.Match[str] | None] = {}
+    while opening := _ASIDE_OPENING.search(text, position):
+        mark, position = opening[0], opening.end()
+        inside = position + 1 if mark == "%" else position
+        if mark not in closings or ((known := closings[mark]) and known.start() < inside):
+            closings[mark] = _ASIDE_CLOSING[mark].search(text, inside)
+        longest = _LONGEST_CODE if "`" in mark else _LONGEST_COMMENT
+        if (closing := closings[mark]) and closing[0] != "\n" and closing.start() - inside <= longest:
+            kept += [text[done : opening.start()], stand_in(text[opening.start() : closing.end()])]
+            done = position = closing.end()
+    return "".join([*kept, text[done:]])
+
+
+def _heading_text(heading: re.Match[str]) -> str:
+    text = heading[2].strip()
+    bare = text.rstrip("#")
+    return (bare.strip() if bare.endswith(" ") else text)[:200]
+
+
+def _lines(body: str) -> Iterator[tuple[str, bool]]:
+    return ((line, fenced) for _, line, fenced in written_lines(body))
+
+
+def _blocks(body: str) -> Iterator[tuple[str, re.Match[str] | None]]:
+    """Yield headings and paragraphs with their line ends, so that joining them gives the text back."""
+    lines: list[str] = []
+    for line, fenced in _lines(body):
+        heading = None if fenced else _HEADING.fullmatch(line)
+        if heading:
+            yield "".join(lines), None
+            yield line + "\n", heading
+            lines = []
+            continue
+        lines.append(line + "\n")
+        if not fenced and not line.strip():
+            yield "".join(lines), None
+            lines = []
+    yield "".join(lines), None
+
+
+def _short_pieces(text: str, headings: dict[int, str]) -> list[Piece]:
+    """Cut an overlong paragraph at a line end, else at a sentence end, else at a space."""
+    section = " / ".join(headings.values())
+    cuts = [0]
+    while len(text) - cuts[-1] > LONGEST_PIECE:
+        start, stop = cuts[-1] + _PIECE_CHARACTERS // 2, cuts[-1] + _PIECE_CHARACTERS
+        ends = ([match.end() for match in pattern.finditer(text, start, stop)] for pattern in _BREAKS)
+        cuts.append(next((found[-1] for found in ends if found), stop))
+    parts = (text[start:stop] for start, stop in zip(cuts, [*cuts[1:], len(text)], strict=True))
+    return [Piece(part.lstrip("\n").rstrip(), section) for part in parts if part.strip()]
+
+
+def _generated_lines(text: str) -> set[int]:
+    """The numbers of the lines, counted from 0, that are markers or lie in a region."""
+    regions, strays = find_regions(text)
+    inside = {line for region in regions for line in range(region.begin, region.end + 1)}
+    return inside | {stray.line for stray in strays}
 
 
 def _unclosed(opened: tuple[str, int] | None) -> list[StrayMarker]:

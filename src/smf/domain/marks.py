@@ -1,4 +1,8 @@
-"""The keys by which an import finds a source that is stored already."""
+"""Marks: the digests by which an import recognises a source that is stored already.
+
+A source has several, made from its file's place and name, its own key, and its opening. The index keeps the
+marks of every stored source, and an import looks up the marks of what it has read.
+"""
 
 import re
 from collections.abc import Sequence
@@ -10,11 +14,12 @@ from smf.domain.passages import Passage, digest
 MAIL = "email"
 _COPY = re.compile(r" ?\(\d{1,2}\)(?=$|/|\.\w+(?:$|/))")
 OPENING_TURNS = 2
-"""So many turns tell one undated chat from another, in its marks and in its id."""
-_MOST_LANDMARKS = 400
+"""This many opening turns tell one undated chat from another, both in its marks and in its id."""
+_MOST_MARKS = 400
 
 
 def of_node(node: Node) -> set[str]:
+    """The marks of a stored source, for every file that it was imported from."""
     files = {(record.file, record.place) for record in node.records if record.import_id and record.file}
     meta = node.meta
     current = [passage for passage in node.passages if not passage.superseded]
@@ -31,7 +36,7 @@ def of_node(node: Node) -> set[str]:
 def of_conversation(
     key: str | None, title: str, subtype: str | None, place: str | None, turns: Sequence[Passage]
 ) -> list[str]:
-    """The most telling first."""
+    """The marks of a conversation, the most reliable first. `place` is the digest of its file's path."""
     marks = [digest("place", place, key or title)] if place else []
     for length in range(min(len(turns), OPENING_TURNS), 0, -1):
         marks.append(digest("opening", key or "", *(turn.checksum for turn in turns[:length])))
@@ -41,14 +46,14 @@ def of_conversation(
 
 
 def of_document(key: str | None, place: str | None, text: str, pieces: Sequence[Passage]) -> list[str]:
-    """The most telling first."""
+    """The marks of a document, the most reliable first. `place` is the digest of its file's path."""
     marks = [digest("file", place, key or "")] if place else []
     # Notes made from one template may differ in nothing but their headers.
     return [*marks, digest("text", repr(split_header(text)[0].fields), *(piece.checksum for piece in pieces))]
 
 
 def of_name(file: str, key: str | None) -> list[str]:
-    """By the file's path and by its name alone. `key` tells apart the sources in one file."""
+    """The marks of a file's path and of its name alone. `key` tells apart the sources in one file."""
     path, key = plain_path(file), _COPY.sub("", key or "")
     return list(dict.fromkeys(digest("name", name, key) for name in ("/".join(path), *path[-1:])))
 
@@ -60,14 +65,14 @@ def plain_path(file: str) -> list[str]:
 
 
 def _days(turns: Sequence[Passage]) -> list[str]:
-    """The first turn of each day, which two exports of a chat share even if they begin on different days."""
+    """A mark for the first turn of each day. Two exports of a chat share some, even if they start apart."""
     firsts = {turn.time[:10]: turn for turn in reversed(turns) if turn.time and "T" in turn.time}
     chosen = list(firsts.values())
-    ends = chosen[: _MOST_LANDMARKS // 2] + chosen[_MOST_LANDMARKS // 2 :][-_MOST_LANDMARKS // 2 :]
+    ends = chosen[: _MOST_MARKS // 2] + chosen[_MOST_MARKS // 2 :][-_MOST_MARKS // 2 :]
     return [digest("day", turn.checksum) for turn in ends]
 
 
 def _mails(turns: Sequence[Passage]) -> list[str]:
-    """A reply may name only the mail before it, so every mail of a thread leads to the thread."""
+    """A mark for each mail of a thread, because a reply may name only the mail before it."""
     ids = dict.fromkeys(name for turn in turns for name in (turn.turn, turn.thread) if name)
-    return [digest("key", f"mail {name}") for name in list(ids)[-_MOST_LANDMARKS:]]
+    return [digest("key", f"mail {name}") for name in list(ids)[-_MOST_MARKS:]]

@@ -1,4 +1,4 @@
-"""Comparing names, and turning them into folder names."""
+"""Names: comparing them, turning them into folder names, and judging whether two mean the same."""
 
 import re
 import unicodedata
@@ -7,16 +7,28 @@ MAX_SLUG_BYTES = 80
 _SPELT_OUT = {"+": "-plus", "#": "-sharp"}
 _SYMBOL_ENDING_A_WORD = re.compile(r"(?<=\w)[+#]+(?!\w)")
 
+MERGED = 0.85
+"""From this `likeness` up, two names are taken for one."""
+QUEUED = 0.40
+"""From this `likeness` up to `MERGED`, a person is asked."""
+
+_TITLES = frozenset({"the", "dr", "mr", "mrs", "ms", "mx", "prof", "sir"})
+_PRONOUNS_OR_ROLE = re.compile(r"\s*\((?:[a-z]+(?:/[a-z]+)+|guest|external|host)\)")
+_WORD = re.compile(r"[^\s.,_@'’-]+")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_NEAR_SPELLING = 0.8
+_SURE, _MOST_UNSURE, _PART_OF_NAME, _INITIAL = 0.95, 0.84, 0.6, 0.7
+
 
 def name_key(name: str) -> str:
-    """Equal for spellings that differ only in case, spacing or Unicode form."""
+    """A key that is equal for spellings which differ only in case, spacing or Unicode form."""
     if not name.isascii():
         name = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", well_formed(name)).casefold())
     return " ".join(name.lower().split())
 
 
 def slugify(name: str) -> str:
-    """Keep the letters, marks, digits and emoji of any script; never a dot, a slash or an empty name."""
+    """Make a folder name of a name's letters, digits and emoji. It never has a dot or slash, nor is empty."""
     spelt = _SYMBOL_ENDING_A_WORD.sub(
         lambda run: "".join(map(_SPELT_OUT.__getitem__, run[0])), name_key(name)
     )
@@ -37,15 +49,10 @@ def one_line(text: str, limit: int = 200) -> str:
 
 
 def well_formed(text: str) -> str:
-    """Replace the half characters that JSON escapes can smuggle in, which UTF-8 cannot hold."""
+    """Replace lone surrogates, which JSON escapes can hold but UTF-8 cannot."""
     if text.isascii():
         return text
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
-def _belongs_in_slug(letter: str) -> bool:
-    category = unicodedata.category(letter)
-    return category[0] in "LMN" or category == "So"
 
 
 def slug_stem(slug: str) -> str:
@@ -53,21 +60,8 @@ def slug_stem(slug: str) -> str:
     return re.sub(r"(?:-[0-9a-f]{4,6})?-?\Z", "", slug, count=1) + "-"
 
 
-MERGED = 0.85
-"""From here up, two names are one."""
-QUEUED = 0.40
-"""From here up to `MERGED`, a person is asked."""
-
-_TITLES = frozenset({"the", "dr", "mr", "mrs", "ms", "mx", "prof", "sir"})
-_PRONOUNS_OR_ROLE = re.compile(r"\s*\((?:[a-z]+(?:/[a-z]+)+|guest|external|host)\)")
-_WORD = re.compile(r"[^\s.,_@'’-]+")
-_ACCENT = re.compile("[\u0300-\u036f]")
-_NEAR_SPELLING = 0.8
-_SURE, _MOST_UNSURE, _PART_OF_NAME, _INITIAL = 0.95, 0.84, 0.6, 0.7
-
-
 def plain_form(name: str) -> str:
-    """Equal for `Dr. Mára Holt`, `Holt, Mara`, `@mara.holt` and `Mara Holt (she/her)`."""
+    """A key that is equal for `Dr. Mára Holt`, `Holt, Mara`, `@mara.holt` and `Mara Holt (she/her)`."""
     key = _PRONOUNS_OR_ROLE.sub("", name_key(name))
     if "@" in key[1:]:
         return key
@@ -78,7 +72,10 @@ def plain_form(name: str) -> str:
 
 
 def likeness(one: str, other: str) -> float:
-    """Only two spellings of the very same words reach `MERGED`: one letter can make another person."""
+    """How likely it is, from 0 to 1, that two names mean the same person or thing.
+
+    Only two spellings of the very same words reach `MERGED`, because one letter can make another person.
+    """
     from rapidfuzz import fuzz
 
     if plain_form(one) == plain_form(other):
@@ -98,10 +95,15 @@ def likeness(one: str, other: str) -> float:
 
 
 def words_of(name: str) -> list[str]:
-    """An address counts as the name before its `@`."""
+    """The words of a name. Those of a mail address are the ones before its `@`."""
     form = plain_form(name)
     return _WORD.findall(form.partition("@")[0] or form)
 
 
 def numbers_in(name: str) -> list[str]:
     return re.findall(r"\d+", name)
+
+
+def _belongs_in_slug(letter: str) -> bool:
+    category = unicodedata.category(letter)
+    return category[0] in "LMN" or category == "So"

@@ -1,4 +1,4 @@
-"""The unit of evidence: one turn of a conversation, or one piece of a document."""
+"""Passages, the unit of evidence, and the provenance records that say where they came from."""
 
 import hashlib
 from collections.abc import Container, Iterable, Mapping
@@ -11,9 +11,14 @@ from smf.domain.sources import StatedLink
 USER, ASSISTANT = "user", "assistant"
 """The speakers of an agent's transcript."""
 
+STATED, INFERRED, LEARNED = "stated", "inferred", "learned"
+"""The origins of an edge or a fact: a source or a person said it, smf inferred it, or use taught it."""
+
 
 @dataclass(frozen=True)
 class Passage:
+    """One turn of a conversation, or one piece of a document."""
+
     id: str
     """Unique within its entity; what follows `#` in a reference."""
     text: str
@@ -34,22 +39,9 @@ class Passage:
         return digest(self.speaker or "", self.time or "", self.text.strip())[:10]
 
 
-def next_version(passage_id: str, taken: Container[str]) -> str:
-    first = passage_id.partition("~")[0]
-    return next(candidate for number in count(2) if (candidate := f"{first}~{number}") not in taken)
-
-
-def digest(*parts: str) -> str:
-    """Sixteen hex digits that depend on nothing but the parts."""
-    return hashlib.sha256("\0".join(parts).encode("utf-8", "surrogatepass")).hexdigest()[:16]
-
-
-STATED, INFERRED, LEARNED = "stated", "inferred", "learned"
-
-
 @dataclass(frozen=True, slots=True)
 class Claim:
-    """An edge, as its asserting side records it."""
+    """An edge, as it is recorded in the provenance of the entity that it starts from."""
 
     relation: str
     target: str
@@ -61,6 +53,8 @@ class Claim:
 
 @dataclass(frozen=True, slots=True)
 class Record:
+    """A line of `.provenance.jsonl`: one write that made or changed an entity."""
+
     id: str
     at: str
     by: str
@@ -72,15 +66,27 @@ class Record:
     me: str | None = None
     """The person that the speaker `user` is."""
     passages: Mapping[str, str] = field(default_factory=dict)
-    """The id and checksum of each passage that this write brought or vouches for, in order."""
+    """The id and checksum of each passage that this write added or found unchanged, in order."""
     dates: Mapping[str, str] = field(default_factory=dict)
-    """By id, the date of each piece of a document that is not of the document's own date."""
+    """The date of each piece of a document that has one of its own, by the piece's id."""
     links: tuple[StatedLink, ...] = ()
     edges: tuple[Claim, ...] = ()
     retracts: tuple[Claim, ...] = ()
 
 
+def next_version(passage_id: str, taken: Container[str]) -> str:
+    """The id for a new wording of a passage: `p3~2` after `p3`."""
+    first = passage_id.partition("~")[0]
+    return next(candidate for number in count(2) if (candidate := f"{first}~{number}") not in taken)
+
+
+def digest(*parts: str) -> str:
+    """Sixteen hex digits that depend on nothing but the parts."""
+    return hashlib.sha256("\0".join(parts).encode("utf-8", "surrogatepass")).hexdigest()[:16]
+
+
 def standing_claims(records: Iterable[Record]) -> tuple[Claim, ...]:
+    """The edges that these records assert and have not retracted."""
     claims: dict[tuple[str, str], Claim] = {}
     for record in records:
         for claim in record.retracts:

@@ -8,10 +8,14 @@ from smf.domain.times import instant
 
 CURRENT, SUPERSEDED, DISPUTED = "current", "superseded", "disputed"
 
+OPEN, DONE, CANCELLED = "open", "done", "cancelled"
+
+T = TypeVar("T")
+
 
 @dataclass(frozen=True, slots=True)
 class Quote:
-    """A passage with its receipt."""
+    """A passage, with the reference, speaker and time by which it can be cited."""
 
     ref: str
     entity: str
@@ -24,11 +28,13 @@ class Quote:
 
 @dataclass(frozen=True, slots=True)
 class Hit(Quote):
+    """A passage that recall found."""
+
     score: float = 0.0
     context: tuple[Quote, ...] = ()
     """The neighbouring turns, in order."""
     title: str = ""
-    """Of the entity that holds it."""
+    """The title of the entity that holds it."""
     replaces: tuple[Quote, ...] = ()
     replaced_by: tuple[Quote, ...] = ()
     disputed_by: tuple[Quote, ...] = ()
@@ -36,6 +42,8 @@ class Hit(Quote):
 
 @dataclass(frozen=True, slots=True)
 class Listed:
+    """An entity in a list."""
+
     ref: str
     title: str
     subtype: str | None
@@ -48,13 +56,15 @@ class Edge:
     relation: str
     target: str
     title: str
-    """The target's."""
+    """The title of the target."""
     origin: str
     confidence: float
 
 
 @dataclass(frozen=True, slots=True)
 class Walk:
+    """The entities and edges around one entity."""
+
     ref: str
     entities: tuple[Listed, ...]
     """Nearest first, without the start."""
@@ -72,6 +82,8 @@ class Route:
 
 @dataclass(frozen=True, slots=True)
 class Shown:
+    """Everything that is shown of one entity or passage."""
+
     ref: str
     id: str
     type: str
@@ -83,7 +95,7 @@ class Shown:
     aliases: tuple[str, ...]
     path: str
     text: str
-    """The passage's, if the reference names one; else the whole entity's."""
+    """The passage's text if the reference names one, and otherwise the whole entity's."""
     speaker: str | None
     passages: tuple[Quote, ...]
     """All of them, or the one named and its neighbours."""
@@ -91,11 +103,13 @@ class Shown:
     edges: tuple[Edge, ...]
     provenance: tuple["Change", ...]
     brief: "Brief | None" = None
-    """For a person or topic."""
+    """Only a person or a topic has one."""
 
 
 @dataclass(frozen=True, slots=True)
 class Change:
+    """One line of an entity's provenance."""
+
     at: str
     by: str
     action: str
@@ -119,12 +133,16 @@ class Retired:
 
 @dataclass(frozen=True, slots=True)
 class Linked(Edge):
+    """An edge that was just made."""
+
     unchanged: bool = False
     retired: tuple[Retired, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Remembered:
+    """What was stored by `remember`."""
+
     ref: str
     similar: tuple[Hit, ...] = ()
     unchanged: bool = False
@@ -179,7 +197,7 @@ class Synced:
     notes: tuple[str, ...] = ()
     """What it moved, restored or took back."""
     problems: tuple[Problem, ...] = ()
-    """What stays closed."""
+    """What stays restricted until it is repaired."""
     retired: tuple[Retired, ...] = ()
 
 
@@ -192,33 +210,10 @@ class Checked:
     notes: tuple[str, ...] = ()
 
 
-def to_json(value: Any) -> Any:
-    """Plain data for `json.dumps`. `import` is a Python keyword, so its attribute is `import_id`."""
-    if is_dataclass(value):
-        names = (field.name for field in fields(value))
-        return {"import" if name == "import_id" else name: to_json(getattr(value, name)) for name in names}
-    if isinstance(value, list | tuple):
-        return [to_json(item) for item in value]
-    if isinstance(value, dict):
-        return {name: to_json(item) for name, item in value.items()}
-    return value
-
-
-OPEN, DONE, CANCELLED = "open", "done", "cancelled"
-
-T = TypeVar("T")
-
-
 class Listing(list[T]):
     """A list that also says how many were left out because a date was asked for and they have none."""
 
     undated = 0
-
-
-def left_out(count: int, noun: str) -> tuple[str, ...]:
-    """The notice for what a date filter could not place."""
-    what = f"1 undated {noun} was" if count == 1 else f"{count:,} undated {noun}s were"
-    return (f"{what} left out, because a date was asked for. Ask without one to see all.",) if count else ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -254,13 +249,15 @@ class Commitment:
 
 @dataclass(frozen=True, slots=True)
 class Closed(Commitment):
+    """A commitment that was just closed."""
+
     unchanged: bool = False
     """True when it had that outcome already."""
 
 
 @dataclass(frozen=True, slots=True)
 class Version:
-    """One link of a chain."""
+    """One version of a statement, in the history of its changes."""
 
     ref: str
     kind: str
@@ -272,7 +269,7 @@ class Version:
     by: tuple[str, ...]
     why: str | None
     verdict: str | None
-    """What it does to `old`, the latest earlier version that it bears on."""
+    """How it bears on `old`, which is the latest earlier version that it bears on."""
     old: str | None
     evidence: tuple[Hit, ...]
     corrected_by: str | None = None
@@ -293,7 +290,7 @@ class Brief:
     current: tuple[Version, ...]
     decisions: tuple[Decision, ...]
     commitments: tuple[Commitment, ...]
-    """Open ones; of a person, only what they owe."""
+    """Open ones only; for a person, only those that they owe."""
     timeline: tuple[Listed, ...]
     open_commitments: int = 0
     """How many there are, of which `commitments` holds a few."""
@@ -355,6 +352,8 @@ class Access:
 
 @dataclass(frozen=True, slots=True)
 class Visibility:
+    """Who may read an entity."""
+
     ref: str
     level: str
     readers: tuple[str, ...]
@@ -364,7 +363,7 @@ class Visibility:
     """The listed people who may read it."""
     path: str
     changed: tuple[str, ...] = ()
-    """It, and what was drawn from it, if this call changed them."""
+    """If this call changed the access: the entity, and those that were drawn from it."""
     notes: tuple[str, ...] = ()
 
 
@@ -378,6 +377,8 @@ class Scope:
 
 @dataclass(frozen=True, slots=True)
 class Audited:
+    """One line of the audit log."""
+
     at: str
     by: str
     uid: int
@@ -390,6 +391,8 @@ class Audited:
 
 @dataclass(frozen=True, slots=True)
 class Forgotten:
+    """What `forget` took, or would take."""
+
     ref: str
     passages: tuple[Quote, ...]
     """Each with only the text that goes, which may be a sentence of it."""
@@ -407,7 +410,7 @@ class Forgotten:
     """The files in which it was still found afterwards."""
     notes: tuple[str, ...] = ()
     complete: bool = False
-    """True when all that was shown as going has been found to be gone."""
+    """True when everything that is listed here was checked afterwards and is gone."""
     named: tuple[Listed, ...] = ()
     """Every entity and fact that goes, with its title or its words."""
     revived: tuple[Listed, ...] = ()
@@ -418,12 +421,16 @@ class Forgotten:
 
 @dataclass(frozen=True, slots=True)
 class Kept:
+    """An entity that an undo left in place."""
+
     ref: str
     reason: str
 
 
 @dataclass(frozen=True, slots=True)
 class Undone:
+    """What `undo` took back, or would take back."""
+
     import_id: str
     passages: int
     removed: tuple[str, ...]
@@ -440,6 +447,8 @@ class Undone:
 
 @dataclass(frozen=True, slots=True)
 class Token:
+    """A token for the server, without its secret."""
+
     id: str
     identity: str
     label: str | None
@@ -453,6 +462,26 @@ class Token:
 
 @dataclass(frozen=True, slots=True)
 class Issued(Token):
+    """A token that was just created."""
+
     token: str
     """The secret, which is shown this once."""
     clearance: str
+
+
+def left_out(count: int, noun: str) -> tuple[str, ...]:
+    """The notice, if one is needed, that a date filter left out things which have no date."""
+    what = f"1 undated {noun} was" if count == 1 else f"{count:,} undated {noun}s were"
+    return (f"{what} left out, because a date was asked for. Ask without one to see all.",) if count else ()
+
+
+def to_json(value: Any) -> Any:
+    """Plain data for `json.dumps`. `import` is a Python keyword, so its attribute is `import_id`."""
+    if is_dataclass(value):
+        names = (field.name for field in fields(value))
+        return {"import" if name == "import_id" else name: to_json(getattr(value, name)) for name in names}
+    if isinstance(value, list | tuple):
+        return [to_json(item) for item in value]
+    if isinstance(value, dict):
+        return {name: to_json(item) for name, item in value.items()}
+    return value

@@ -1,9 +1,10 @@
-"""The types and relations that a memory has."""
+"""The types and relations that a memory has, and reading them from TOML with line numbers for mistakes."""
 
 import re
 import tomllib
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, Literal, get_args
 
@@ -15,6 +16,32 @@ Role = Literal["who", "source", "event", "decision", "reason", "commitment", "pe
 
 # Imports and hand-made links may use a relation that the schema lacks; it still needs a way back.
 _UNLISTED_INVERSE = "inverse_of_"
+
+# smf writes these itself, so every schema has them.
+_CORE_RELATIONS = {
+    "about": "subject_of",
+    "collaborated_with": "collaborated_with",
+    "contradicts": "contradicts",
+    "decided_at": "decision",
+    "decided_by": "decided",
+    "derives": "derived_from",
+    "during": "contains",
+    "extends": "extended_by",
+    "justified_by": "justifies",
+    "links_to": "linked_from",
+    "owned_by": "owns",
+    "participant": "participated_in",
+    "promised_at": "commitment",
+    "promised_to": "was_promised",
+    "related_to": "related_to",
+    "updates": "updated_by",
+    "used_with": "used_with",
+}
+_CORE_EDGES = {"supersedes": "updates", "superseded_by": "updated_by"}
+_FOLDER_NAME = re.compile(r"[a-z][a-z0-9_-]{0,63}")
+_NAMED_ROLES = ("who", "topic", "period")
+_SHARED_ROLES = ("who", "topic")
+_FIX = "Correct it; docs/schemas.md describes a schema."
 
 
 @dataclass(frozen=True)
@@ -43,7 +70,7 @@ class Schema:
     """Whether `[text](note.md)` states an edge, as a wikilink does."""
 
     def folder(self, role: Role) -> str:
-        """The type that plays a role."""
+        """The name of the type that plays a role. It is an error if there is none."""
         if found := self.find_folder(role):
             return found
         raise BadInput(
@@ -84,12 +111,12 @@ class Schema:
         return _UNLISTED_INVERSE + relation
 
     def is_inverse(self, relation: str) -> bool:
-        """True for the name that the far end of an edge gives it; a symmetric relation is both."""
+        """True for the name that an edge has at its far end, which a symmetric relation's name is too."""
         return relation in self.relations.values() or relation.startswith(_UNLISTED_INVERSE)
 
     @cached_property
     def _words(self) -> dict[str, tuple[EntityType, str | None]]:
-        """Names and aliases come before subtypes, and an earlier type before a later."""
+        """Each word for a type. Names and aliases win over subtypes, and earlier types over later."""
         words: dict[str, tuple[EntityType, str | None]] = {}
         for kind in reversed([*self.types.values()]):
             words |= {type_word(each) + end: (kind, each) for each in kind.subtypes for end in ("s", "")}
@@ -102,47 +129,8 @@ class Schema:
         return {**{inverse: name for name, inverse in self.relations.items()}, **self.relations}
 
 
-def type_word(word: str) -> str:
-    """`treatment plan`, `treatment-plan` and `treatment_plan` are one word."""
-    return name_key(word).replace(" ", "_").replace("-", "_")
-
-
-def _choices(word: str, known: Iterable[str]) -> str:
-    from difflib import get_close_matches
-
-    near = get_close_matches(word, list(known), 1)
-    return (f"Did you mean {near[0]}? " if near else "") + f"It has: {', '.join(known)}."
-
-
-# smf writes these itself, so every schema has them.
-CORE_RELATIONS = {
-    "about": "subject_of",
-    "collaborated_with": "collaborated_with",
-    "contradicts": "contradicts",
-    "decided_at": "decision",
-    "decided_by": "decided",
-    "derives": "derived_from",
-    "during": "contains",
-    "extends": "extended_by",
-    "justified_by": "justifies",
-    "links_to": "linked_from",
-    "owned_by": "owns",
-    "participant": "participated_in",
-    "promised_at": "commitment",
-    "promised_to": "was_promised",
-    "related_to": "related_to",
-    "updates": "updated_by",
-    "used_with": "used_with",
-}
-_CORE_EDGES = {"supersedes": "updates", "superseded_by": "updated_by"}
-_FALLBACK_SOURCES = EntityType("sources", "source", "What was said or written, word for word")
-_FOLDER_NAME = re.compile(r"[a-z][a-z0-9_-]{0,63}")
-_NAMED_ROLES = ("who", "topic", "period")
-_SHARED_ROLES = ("who", "topic")
-_FIX = "Correct it; docs/schemas.md describes a schema."
-
-
 def read_schema(text: str, where: str) -> Schema:
+    """`where` names the file in error messages."""
     try:
         return _schema(tomllib.loads(text))
     except Mistake as mistake:
@@ -158,6 +146,19 @@ def read_schema(text: str, where: str) -> Schema:
 
 def schema_error(text: str, where: str, mistake: Mistake) -> BadInput:
     return BadInput(f"{where}:{line_of(text, mistake.keys)}: {mistake}", _FIX)
+
+
+def type_word(word: str) -> str:
+    """`treatment plan`, `treatment-plan` and `treatment_plan` are one word."""
+    return name_key(word).replace(" ", "_").replace("-", "_")
+
+
+def _choices(word: str, known: Iterable[str]) -> str:
+    near = get_close_matches(word, list(known), 1)
+    return (f"Did you mean {near[0]}? " if near else "") + f"It has: {', '.join(known)}."
+
+
+_FALLBACK_SOURCES = EntityType("sources", "source", "What was said or written, word for word")
 
 
 def _schema(data: Mapping[str, Any]) -> Schema:
@@ -215,7 +216,7 @@ def _type(name: str, table: Mapping[str, Any]) -> EntityType:
 
 
 def _relations(table: Mapping[str, Any]) -> dict[str, str]:
-    relations = dict(CORE_RELATIONS)
+    relations = dict(_CORE_RELATIONS)
     inverses = {**relations, **{back: name for name, back in relations.items()}}
     for written in table:
         keys = ("relations", written)

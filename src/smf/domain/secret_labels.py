@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-LONGEST_LABEL = 60
+_LONGEST_LABEL = 60
 PASSWORD = "password"
 
 # Other languages join words, so these may end a longer one.
@@ -65,8 +65,8 @@ _ASIDE = re.compile(r"\([^()]*\)|^\w+:(?=\w)|['’]s\b")
 
 
 def announced_by(label: str) -> str | None:
-    """Which kind of secret, if any. `DB_PASSWORD`, `**Wi-Fi password:**` and `apiKey (prod)` all name one."""
-    return _announced_by(label) if len(label := label.strip()) <= LONGEST_LABEL else None
+    """The kind of secret that a label announces, as `DB_PASSWORD` and `apiKey (prod)` do; else None."""
+    return _announced_by(label) if len(label := label.strip()) <= _LONGEST_LABEL else None
 
 
 def mentioned_in(sentence: str) -> str | None:

@@ -1,4 +1,8 @@
-"""Setting apart the sections of a text that are marked with a higher level than the rest of it."""
+"""Finding the parts of a text that a writer marked as private or protected, and setting them apart.
+
+The markers are `<private>…</private>` and `<!-- level: … -->…<!-- /level -->`. They are recognised also as
+formats escape them and as word processors respell them. When in doubt, more is protected.
+"""
 
 import re
 from bisect import bisect_right
@@ -9,10 +13,10 @@ from smf.domain.header import split_header
 from smf.domain.levels import CLOSED, LEVELS, StatedLevel, is_protective, level_in, rank, resembles, stricter
 from smf.domain.markdown import fence_after
 
-_STAND_IN = r"\[redacted section (\d{1,6})\]"
+_PLACEHOLDER = r"\[redacted section (\d{1,6})\]"
 _NUMBERED = r"(?m)^<!-- section (\d{1,6}) -->\r?\n"
 # It has no number, because a turn must read the same in every export of its conversation.
-_STAND_IN_A_TURN = "[redacted section]"
+_PLACEHOLDER_IN_A_TURN = "[redacted section]"
 
 _Place = tuple[int, int]
 """Which text, and where in it."""
@@ -41,17 +45,21 @@ _BACKTICKS = re.compile(r"`+")
 
 
 class Section(NamedTuple):
+    """A part of a text that is marked with a higher level than the rest."""
+
     number: int
     """In a conversation, the position of its turn."""
     level: str
     text: str
     doubt: str | None = None
-    """Why its level or its extent had to be presumed, as a clause that can follow "because"."""
+    """Why its level or its extent had to be guessed, as a clause that can follow "because"."""
 
 
 class Tag(NamedTuple):
+    """One opening or closing marker."""
+
     text: int
-    """Which of the texts it stands in."""
+    """The position of the text that it stands in, among the texts that were searched."""
     start: int
     end: int
     level: str
@@ -59,30 +67,24 @@ class Tag(NamedTuple):
     closes: bool = False
     doubt: str | None = None
     is_weak: bool = False
-    """True for one that may be meant otherwise, such as `<private key>`, and counts only with a partner."""
+    """True for one that may not be a marker, such as `<private key>`. It counts only if it has a partner."""
 
 
 class Stretch(NamedTuple):
-    """One of its two tags may be missing."""
+    """A pair of markers, one of which may be missing."""
 
     opening: Tag | None
     closing: Tag | None
 
 
-class _Marked(NamedTuple):
-    start: _Place
-    inner_start: _Place
-    inner_end: _Place
-    end: _Place
-    level: str
-    doubt: str | None
-
-
 def split(text: str, level: str, after: int = 0) -> tuple[str, list[Section]]:
-    """The text with a stand-in for each section above `level`, and those sections, numbered from `after`."""
+    """Take out the sections above `level`. Return the text with placeholders, and the sections.
+
+    They are numbered from the first number above `after` that the text does not use yet.
+    """
     if not (found := _marked([text], level)):
         return text, []
-    number = max([after, *map(int, re.findall(_STAND_IN, text))])
+    number = max([after, *map(int, re.findall(_PLACEHOLDER, text))])
     kept, sections, done = [], [], 0
     for each in found:
         number += 1
@@ -109,7 +111,7 @@ def split_turns(texts: Sequence[str], level: str) -> tuple[list[str], list[Secti
             done[turn] = end
             if inner:
                 sections.append(Section(turn, each.level, inner, each.doubt))
-                kept[turn].append(_STAND_IN_A_TURN)
+                kept[turn].append(_PLACEHOLDER_IN_A_TURN)
     return [
         "".join([*kept[turn], text[done[turn] :]]).strip() if turn in kept else text
         for turn, text in enumerate(texts)
@@ -117,7 +119,7 @@ def split_turns(texts: Sequence[str], level: str) -> tuple[list[str], list[Secti
 
 
 def raised(level: str, texts: Sequence[str]) -> tuple[str, list[str]]:
-    """For texts that are stored as one: the level that their markers call for, and each without those."""
+    """For texts that cannot be split: the highest level that they ask for, and each without markers."""
     highest, plain = level, []
     for text in texts:
         kept, done = [], 0
@@ -130,10 +132,12 @@ def raised(level: str, texts: Sequence[str]) -> tuple[str, list[str]]:
 
 
 def render(section: Section) -> str:
+    """A section as the protected file that holds it has it."""
     return f"<!-- section {section.number} -->\n{section.text}\n\n"
 
 
 def marked(level: str, text: str) -> str:
+    """The text between markers of this level."""
     return f"<!-- level: {level} -->\n{text}\n<!-- /level -->"
 
 
@@ -144,50 +148,12 @@ def parse(text: str) -> dict[int, str]:
 
 
 def restore(text: str, sections: Mapping[int, str]) -> str:
-    return re.sub(_STAND_IN, lambda match: sections.get(int(match[1]), match[0]), text)
-
-
-def _marked(texts: Sequence[str], above: str) -> list[_Marked]:
-    """Sections that overlap become one, at the strictest of their levels."""
-    merged: list[_Marked] = []
-    for each in sorted(_extents(texts, stretches(texts, private=False)), key=lambda each: each.start):
-        if merged and each.start < merged[-1].end:
-            outer = merged.pop()
-            last = max(outer, each, key=lambda section: section.end)
-            level, doubt = stricter(outer.level, each.level), outer.doubt or each.doubt
-            each = _Marked(outer.start, outer.inner_start, last.inner_end, last.end, level, doubt)
-        merged.append(each)
-    return [each for each in merged if rank(each.level) > rank(above)]
-
-
-def _extents(texts: Sequence[str], found: list[Stretch]) -> Iterator[_Marked]:
-    """A section that is never closed runs to the end, and one that is never opened from the one before it."""
-    if not found:
-        return
-    last = len(texts) - 1, len(texts[-1].rstrip())
-    previous = 0, len(texts[0]) - len(split_header(texts[0])[1])
-    for opening, closing in found:
-        inner_end = (closing.text, closing.start) if closing else last
-        end = (closing.text, closing.end) if closing else last
-        if opening:
-            doubt = opening.doubt or (None if closing else "no `<!-- /level -->` ends it")
-            start, inner_start = (opening.text, opening.start), (opening.text, opening.end)
-            yield _Marked(start, inner_start, inner_end, end, opening.level, doubt)
-        else:
-            start = min(inner_end, max(previous, (end[0], 0)))
-            yield _Marked(
-                start, start, inner_end, end, CLOSED, "no marker begins what `<!-- /level -->` ends"
-            )
-        previous = end
-
-
-def _within(texts: Sequence[str], turn: int, place: _Place) -> int:
-    if place[0] == turn:
-        return place[1]
-    return 0 if place[0] < turn else len(texts[turn])
+    """Put sections back in place of their placeholders."""
+    return re.sub(_PLACEHOLDER, lambda match: sections.get(int(match[1]), match[0]), text)
 
 
 def section_key(key: str | None, level: str) -> str:
+    """The key of the protected source that holds another source's sections of one level."""
     return f"{key or ''}#{level}"
 
 
@@ -199,7 +165,7 @@ def tags_in(text: str, place: int = 0) -> list[Tag]:
 
 
 def markers_in(text: str) -> str:
-    """The markers alone, for a reader to carry over from a part of a file that it leaves out."""
+    """Only the markers of a text. A format reader keeps these from a part of a file that it leaves out."""
     return " ".join(text[tag.start : tag.end] for tag in tags_in(text))
 
 
@@ -208,7 +174,7 @@ def without_markers(text: str) -> str:
 
 
 def left_open(texts: Sequence[str], *, private: bool = True) -> tuple[str, str]:
-    """Markers that open again what is still open after these texts, and markers that close it."""
+    """The markers that reopen what is still open after these texts, and the markers that close it."""
     found = [*stretches(texts, private=False), *(stretches(texts, private=True) if private else ())]
     levels = {opening.level for opening, closing in found if opening and not closing}
     pairs = [(f"<!-- level: {level} -->\n", "\n<!-- /level -->") for level in LEVELS if level in levels]
@@ -243,6 +209,60 @@ def stretches(texts: Sequence[str], *, private: bool) -> list[Stretch]:
             elif not tag.is_weak:
                 found.append(Stretch(None, tag))
     return found + [Stretch(tag, None) for tag in strong]
+
+
+class _Marked(NamedTuple):
+    """Where a section starts and ends, with and without its markers."""
+
+    start: _Place
+    inner_start: _Place
+    inner_end: _Place
+    end: _Place
+    level: str
+    doubt: str | None
+
+
+def _marked(texts: Sequence[str], above: str) -> list[_Marked]:
+    """Sections that overlap become one, at the strictest of their levels."""
+    merged: list[_Marked] = []
+    for each in sorted(_extents(texts, stretches(texts, private=False)), key=lambda each: each.start):
+        if merged and each.start < merged[-1].end:
+            outer = merged.pop()
+            last = max(outer, each, key=lambda section: section.end)
+            level, doubt = stricter(outer.level, each.level), outer.doubt or each.doubt
+            each = _Marked(outer.start, outer.inner_start, last.inner_end, last.end, level, doubt)
+        merged.append(each)
+    return [each for each in merged if rank(each.level) > rank(above)]
+
+
+def _extents(texts: Sequence[str], found: list[Stretch]) -> Iterator[_Marked]:
+    """Where each section lies. One that is never closed runs to the end of the texts.
+
+    One that is never opened starts after the section before it, or with its own text if that is later.
+    """
+    if not found:
+        return
+    last = len(texts) - 1, len(texts[-1].rstrip())
+    previous = 0, len(texts[0]) - len(split_header(texts[0])[1])
+    for opening, closing in found:
+        inner_end = (closing.text, closing.start) if closing else last
+        end = (closing.text, closing.end) if closing else last
+        if opening:
+            doubt = opening.doubt or (None if closing else "no `<!-- /level -->` ends it")
+            start, inner_start = (opening.text, opening.start), (opening.text, opening.end)
+            yield _Marked(start, inner_start, inner_end, end, opening.level, doubt)
+        else:
+            start = min(inner_end, max(previous, (end[0], 0)))
+            yield _Marked(
+                start, start, inner_end, end, CLOSED, "no marker begins what `<!-- /level -->` ends"
+            )
+        previous = end
+
+
+def _within(texts: Sequence[str], turn: int, place: _Place) -> int:
+    if place[0] == turn:
+        return place[1]
+    return 0 if place[0] < turn else len(texts[turn])
 
 
 def _tag(found: re.Match[str], place: int) -> Tag | None:

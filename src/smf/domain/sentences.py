@@ -10,12 +10,12 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 Words = tuple[str, ...]
 
 REWORDED = 0.6
-"""Two sentences with at least this likeness are one sentence, edited."""
+"""Two sentences with at least this `likeness` count as one sentence that was edited."""
 STAND_IN = re.compile(r"\[(?:masked|redacted) [^\[\]\n]{1,40}\]")
-"""What smf leaves where it has masked or moved some text."""
+"""The placeholder that smf leaves where it has masked or moved some text."""
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
-# Its wide classes take milliseconds to compile, which a command that only reads need not pay.
+# This is compiled on first use: its wide classes take milliseconds, and few commands need it.
 _WORD = rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+"
 _RUN = re.compile(r"[^\W_]+")
 _BULLET = re.compile(r"[ \t>]*+(?:(?:[-*+•◦]|o(?=\t)|\d{1,3}[.)])[ \t]++(?:\[[ xX]\][ \t]++)?)?")
@@ -67,7 +67,7 @@ def is_heading(sentence: str) -> bool:
 
 
 def words(text: str) -> Words:
-    """In lower case. In a script without spaces, each character counts as a word."""
+    """The words of a text, in lower case. In a script without spaces, each character counts as a word."""
     return tuple(re.findall(_WORD, text.casefold()))
 
 
@@ -79,7 +79,7 @@ def likeness(one: Sequence[str], other: Sequence[str]) -> float:
 
 
 class Pool:
-    """Texts, given as their words, among which those near another are found without comparing all."""
+    """A set of texts, each given as its words, that finds those like another without comparing them all."""
 
     def __init__(self, texts: Iterable[Words]) -> None:
         self._holding: defaultdict[str, list[Words]] = defaultdict(list)
@@ -89,7 +89,7 @@ class Pool:
                 self._holding[word].append(text)
 
     def near(self, text: Words) -> list[Words]:
-        """The text itself if it is there, and those that have its rarest words."""
+        """The texts worth comparing with one: itself, if there, and those that have its rarest words."""
         rarest = sorted(filter(None, map(self._holding.get, dict.fromkeys(text))), key=len)[:_RAREST]
         itself = [text] if text in self._texts else []
         return [*itself, *(other for others in rarest for other in others[:_MOST_COMPARED])]
@@ -99,7 +99,10 @@ class Pool:
 
 
 def shape(sentence: str) -> str:
-    """A letter for each word's length, in upper case if the word has a digit. It says nothing else of it."""
+    """Describe a sentence without its words, by one letter for the length of each word.
+
+    The letter is in upper case if the word has a digit.
+    """
     letters = ((_LETTERS[min(len(run), len(_LETTERS)) - 1], run) for run in _RUN.findall(sentence))
     return "".join(letter if run.isalpha() else letter.upper() for letter, run in letters)
 
@@ -110,7 +113,7 @@ def length_of(shape: str) -> int:
 
 
 def changes(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[range, range]]:
-    """The places of each stretch of old sentences that is gone, and of the new ones that stand there."""
+    """For each stretch that differs, the positions of the old sentences and of the new ones."""
     from rapidfuzz.distance import Indel
 
     start = new_start = 0
@@ -120,7 +123,7 @@ def changes(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[range, ran
 
 
 def stating(text: str, statement: str) -> list[str]:
-    """The sentences that a statement was drawn from; none if the text does not seem to say it."""
+    """The sentences of a text that a statement was drawn from; none if the text does not seem to say it."""
     found = [(sentence, words(sentence)) for sentence in of(text)]
     wanted = words(statement)
     if not (wanted and found):
@@ -144,7 +147,7 @@ def stating(text: str, statement: str) -> list[str]:
         if len(missing) <= needed:
             return chosen
         missing, chosen = {word[:_STEM] for word in wanted}, []
-    # It may end in the name of an agenda item, which stands in another passage.
+    # The statement may end with an agenda item's name in brackets, which comes from another passage.
     bare, bracket, _ = statement.rpartition(" (")
     return stating(text, bare) if bracket and statement.rstrip().endswith((")", "…")) else []
 
@@ -163,6 +166,7 @@ def _quoting(found: Sequence[tuple[str, Words]], wanted: str) -> list[str]:
 
 
 def _spans(text: str) -> list[tuple[int, int]]:
+    """Where each sentence starts and ends."""
     spans = []
     for start, end in _stretches(text):
         stretch, done = text[start:end], 0
@@ -178,7 +182,7 @@ def _spans(text: str) -> list[tuple[int, int]]:
 
 
 def _stretches(text: str) -> Iterator[tuple[int, int]]:
-    """Each line without its bullet, together with the lines that it was wrapped into."""
+    """Where each line starts and ends, without its bullet and with the lines that it was wrapped into."""
     start = end = position = 0
     previous = ""
     for line in text.split("\n"):

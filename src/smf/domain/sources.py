@@ -1,4 +1,4 @@
-"""What a reader finds in a file, before anything is stored."""
+"""What the reader of a format finds in a file, before anything is stored."""
 
 import re
 from dataclasses import dataclass
@@ -8,9 +8,9 @@ from functools import lru_cache
 MAX_SOURCE_TURNS = 20_000
 MAX_SOURCE_CHARACTERS = 16_000_000
 DELETED = "[deleted]"
-"""Stands in for a message that was deleted."""
-_SHORTEST_TELLING = 24
-"""Fewer letters than this are found in another text by chance."""
+"""The text of a message that was deleted."""
+_FEWEST_LETTERS = 24
+"""A quotation with fewer letters than this may be found in another text by chance."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +51,7 @@ class Conversation:
     key: str | None = None
     """The source's own name for the conversation, which finds it again in a later export."""
     key_is_unique: bool = False
-    """True when an app minted the key and the turn ids, so a known id with new text is an edit."""
+    """True when an app made the key and the turn ids, so that a known id with new text is an edit."""
     subtype: str = "chat"
     time: str | None = None
     """When it took place, for turns that have no time of their own."""
@@ -62,7 +62,7 @@ class Conversation:
     deleted: frozenset[str] = frozenset()
     """The ids of turns that the source says were deleted. With any, it may have no turns at all."""
     marked: str | None = None
-    """The highest level of the words that have been set apart from its turns."""
+    """The highest level of any sections that have been taken out of its turns."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +83,8 @@ class Document:
     key: str | None = None
     """Tells apart the documents of a file that holds several."""
     kind: str = "document"
-    """The source's word for what this is. One that the schema knows as a person or topic makes it so."""
+    """The source's word for what this is. If the schema knows it as a person or topic, that is what is made.
+    """
     time: str | None = None
     level: str | None = None
     aliases: tuple[str, ...] = ()
@@ -114,16 +115,20 @@ Source = Conversation | Document
 
 
 def words_key(text: str) -> str:
-    """Equal for two copies of a text however each was wrapped, indented or marked up."""
+    """A key that is equal for two copies of a text, however each was wrapped, indented or marked up."""
     return re.sub(r"[\W_]+", "", text).casefold()
 
 
 def is_short(quotation: str) -> bool:
-    return len(words_key(quotation)) < _SHORTEST_TELLING
+    """Whether a quotation is so short that finding it in a text does not prove that it came from there."""
+    return len(words_key(quotation)) < _FEWEST_LETTERS
 
 
 def says_too(speaker: str | None, text: str, quoted: str | None, quotation: str) -> bool:
-    """Whether a text is where a short quotation came from: it has the whole words, from the same person."""
+    """Whether a short quotation came from a text: the text has its whole words, and the speakers agree.
+
+    `speaker` wrote the text, and `quoted` is the person to whom the quotation is attributed.
+    """
     if speaker and quoted and set(_words(speaker).split()).isdisjoint(_words(quoted).split()):
         return False
     said = f" {_words(text)} "
@@ -133,5 +138,5 @@ def says_too(speaker: str | None, text: str, quoted: str | None, quotation: str)
 
 @lru_cache(maxsize=1024)
 def _words(text: str) -> str:
-    """Every short quotation of a thread is compared with the same mails."""
+    """Cached, because every short quotation of a thread is compared with the same mails."""
     return " ".join(re.findall(r"[^\W_]+", text.casefold()))

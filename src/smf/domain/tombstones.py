@@ -1,7 +1,8 @@
 """Recognising what was forgotten, without keeping its words or any hash of them.
 
-A short secret falls to guessing from its hash. So a tombstone names the source, and describes each
-sentence only by where it stood and by the lengths of its words.
+A short secret can be guessed from its hash. So a tombstone names the source, and describes each sentence
+only by where it stood and by the lengths of its words, which are its "shape". A "mark" is a digest or an id
+by which a source or an entity is recognised.
 """
 
 import posixpath
@@ -23,6 +24,8 @@ _OUTLINE, _OUTLINED_FROM = 12, 400
 
 
 class Shape(NamedTuple):
+    """What is kept of a whole passage: its turn id, its time and its size."""
+
     turn: str | None
     time: str | None
     characters: int
@@ -30,12 +33,14 @@ class Shape(NamedTuple):
 
     @classmethod
     def of(cls, passage: Passage, *, dated: bool) -> "Shape":
-        """A document's piece is given a time once it is superseded, so its time tells nothing."""
+        """Pass `dated=False` for a document, whose pieces get a time only once they are superseded."""
         text = passage.text.strip()
         return cls(passage.turn, passage.time if dated else None, len(text), len(text.split()))
 
 
 class Trace(NamedTuple):
+    """A passage that was forgotten whole."""
+
     id: str
     shape: Shape
     nth: int = 0
@@ -57,25 +62,27 @@ class Gap(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Tombstone:
+    """What was forgotten in one entity."""
+
     id: str
     at: str
     by: str
     entity: tuple[str, ...]
-    """What tells the stored entity from all others, in any clone."""
+    """The marks that tell the stored entity from all others, in any clone."""
     source: tuple[str, ...] = ()
-    """What tells its file or conversation when that is imported again."""
+    """The marks by which its file or conversation is recognised when that is imported again."""
     passages: tuple[Trace, ...] = ()
-    """Those that went whole."""
+    """The passages that were forgotten whole."""
     header: tuple[Trace, ...] = ()
-    """Lines of a document's header."""
+    """The lines of a document's header that were forgotten."""
     unnamed: tuple[str, ...] = ()
     """Which of the source's `title`, `key` and `file` gave away what was forgotten."""
     gaps: tuple[Gap, ...] = ()
     outline: tuple[str, ...] = ()
-    """The shapes of the source's longest sentences, which tell it under another name."""
+    """The shapes of the source's longest sentences, by which it is recognised under another name."""
     day: str | None = None
     slug: str | None = None
-    """By `slug_shape`, for an entity that is gone."""
+    """The `slug_shape` of its slug, if the whole entity is gone."""
 
 
 def entity_marks(node: Node) -> list[str]:
@@ -84,19 +91,23 @@ def entity_marks(node: Node) -> list[str]:
 
 
 def slug_shape(slug: str) -> str:
-    """What is left of a slug without its words and its suffix: the date and the lengths."""
+    """A slug's date and the lengths of its words, without the words themselves or the suffix."""
     stem = slug.rpartition("-")[0]
     day = stem[:10] if re.match(r"\d{4}-\d\d-\d\d", stem) else ""
     return f"{day} {sentences.shape(stem.removeprefix(day))}"
 
 
 def outline_of(passages: Iterable[Passage]) -> tuple[str, ...]:
+    """The shapes of the longest sentences near the start of a source."""
     shapes = (sentences.shape(one) for p in passages if not p.superseded for one in sentences.of(p.text))
     return tuple(sorted(dict.fromkeys(islice(shapes, _OUTLINED_FROM)), key=len, reverse=True)[:_OUTLINE])
 
 
 def gaps_in(node: Node, whole: Collection[str], cuts: Mapping[str, Collection[str]]) -> tuple[Gap, ...]:
-    """`whole` holds the ids of the passages that go, and `cuts` the sentences that go from others."""
+    """Describe the sentences that are about to be forgotten.
+
+    `whole` holds the ids of the passages that go, and `cuts` the sentences that go from other passages.
+    """
     gaps, passages = [], node.passages
     for place, passage in enumerate(passages):
         if passage.id not in whole and passage.id not in cuts:
@@ -118,7 +129,11 @@ def gaps_in(node: Node, whole: Collection[str], cuts: Mapping[str, Collection[st
 def source_marks(
     key: str | None, files: Iterable[tuple[str, str | None]], passages: Sequence[Passage]
 ) -> list[str]:
-    """`files` are names with the digests of their places. The last two marks outlast a renaming."""
+    """The marks by which a source is recognised when it is imported again.
+
+    `files` holds each file's name and the digest of its path. A source without a key also gets marks from
+    the shapes of its passages, which still hold after the file is renamed.
+    """
     marks = [digest("key", key)] if key else []
     for name, place in files:
         marks += [file_mark(key, name, None), file_mark(key, name, place)]
@@ -131,11 +146,12 @@ def source_marks(
 
 
 def file_mark(key: str | None, name: str, place: str | None) -> str:
-    """An upload has no place, and goes by its name."""
+    """The mark of a file, by the digest of its path or, for an upload, which has none, by its name."""
     return digest("place", place, key or "") if place else digest("name", posixpath.basename(name), key or "")
 
 
 def traces(passages: Sequence[Passage], gone: Collection[str], *, dated: bool) -> tuple[Trace, ...]:
+    """Describe the passages whose ids are `gone`, among all of a source's passages."""
     alike: defaultdict[tuple[Shape, bool], list[str]] = defaultdict(list)
     for passage in passages:
         alike[Shape.of(passage, dated=dated), passage.superseded].append(passage.id)
@@ -161,7 +177,7 @@ def returning(
 
 
 def restored(tombstones: Sequence[Tombstone], node: Node) -> dict[str, set[str] | None]:
-    """What a merge, or a copy from a backup, has put back: by passage, its sentences or None for all."""
+    """What a merge or a backup has put back: by passage id, the sentences, or None for the whole passage."""
     known = {(trace.id, trace.shape) for tombstone in tombstones for trace in tombstone.passages}
     cut_from: defaultdict[str, set[str]] = defaultdict(set)
     for gap in (gap for tombstone in tombstones for gap in tombstone.gaps if gap.passage):
@@ -197,4 +213,5 @@ def outdated_checksums(tombstones: Sequence[Tombstone], node: Node) -> set[tuple
 
 
 def unnamed_key(key: str) -> str:
+    """What stands in for a source's key when that key gave away something forgotten."""
     return f"{UNNAMED}-{digest(key)}"

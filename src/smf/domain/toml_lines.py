@@ -1,7 +1,12 @@
-"""Checking the shape of TOML that people write, and finding the line that holds a key."""
+"""Checking the shape of TOML that people write, and finding the line that holds a key.
+
+This is not left to msgspec, whose errors leave out the name of the table (`$.types[...]`) that the line is
+found by, and whose import every command would pay for, since each one reads the schema.
+"""
 
 import re
 from collections.abc import Collection, Mapping
+from difflib import get_close_matches
 from typing import Any
 
 Keys = tuple[str, ...]
@@ -26,14 +31,16 @@ class Mistake(Exception):
 
     @classmethod
     def unknown(cls, keys: Keys, word: str, what: str, known: Collection[str]) -> "Mistake":
-        from difflib import get_close_matches
-
+        """The mistake of using a word that is not among the `known` ones, with the nearest of those."""
         near = "".join(f" Did you mean {match}?" for match in get_close_matches(word, list(known), 1))
         return cls(keys, f"{word!r} is not {what}.{near} The choices are {', '.join(known)}.")
 
 
 def expect(table: Mapping[str, Any], keys: Keys, kind: type, default: Any) -> Any:
-    """The value of the last of the keys, which `table` holds."""
+    """The value that `table` has for the last of the `keys`, which must be of this kind.
+
+    The keys before it say where the table is, for the error.
+    """
     if keys[-1] not in table:
         return default
     value = table[keys[-1]]
@@ -43,6 +50,7 @@ def expect(table: Mapping[str, Any], keys: Keys, kind: type, default: Any) -> An
 
 
 def only_keys(table: Mapping[str, Any], known: Collection[str], keys: Keys = ()) -> None:
+    """Refuse any key that is not `known`. `keys` says where the table is."""
     for key in table:
         if key not in known:
             raise Mistake.unknown(
@@ -51,7 +59,7 @@ def only_keys(table: Mapping[str, Any], known: Collection[str], keys: Keys = ())
 
 
 def line_of(text: str, keys: Keys) -> int:
-    """The first line that spells out the most of the keys."""
+    """The line where a path of keys is written, or else the first that has the longest start of that path."""
     best, best_line = 0, 1
     table: Keys = ()
     for number, line in enumerate(text.split("\n"), 1):

@@ -17,7 +17,7 @@ from smf.domain.markdown import CONFLICT_MARKER
 from smf.domain.passages import Passage, digest
 from smf.domain.times import normalise
 
-ABSENT = "-"
+_ABSENT = "-"
 MADE_UP = "_"
 """Starts every passage id that smf made up, so that it is never reported as the source's own."""
 
@@ -46,7 +46,7 @@ def opens_with_turn(text: str) -> bool:
 def render(passage: Passage) -> str:
     """One turn, ending in a blank line."""
     mark = digest(passage.id, passage.checksum, passage.text)[:4]
-    fields = [_field(passage.speaker), passage.time or ABSENT, f"#{passage.id}"]
+    fields = [_field(passage.speaker), passage.time or _ABSENT, f"#{passage.id}"]
     if passage.turn != _implied_turn(passage.id):
         fields.append(f"turn={_field(passage.turn)}")
     optional = {
@@ -65,7 +65,7 @@ def render(passage: Passage) -> str:
 
 
 def parse(texts: Iterable[str]) -> list[Passage]:
-    """Read the parts of one transcript. What was typed between its turns is kept, as nobody's."""
+    """Read the files of one transcript. What was typed between its turns is kept, without a speaker."""
     passages: dict[str, Passage] = {}
     wordings: dict[str, dict[str, str]] = {}
     previous = ""
@@ -81,7 +81,7 @@ def parse(texts: Iterable[str]) -> list[Passage]:
 
 
 def _part(text: str) -> list[Passage]:
-    """What was typed between the turns has no id yet."""
+    """The passages of one file. What was typed between its turns gets an id later, in `parse`."""
     found = []
     for header, lines in _blocks(text):
         body = "\n".join(lines)
@@ -117,7 +117,11 @@ def torn(text: str) -> set[str]:
 
 
 def _add(passages: dict[str, Passage], wordings: dict[str, dict[str, str]], passage: Passage) -> str:
-    """A merge of two clones can repeat an id: the same turn counts once, and another gets a suffix."""
+    """Add a passage, and return the id that it got.
+
+    A merge of two clones can repeat an id. The same turn then counts once, and a different one gets a
+    suffix.
+    """
     wanted = passage.id
     if held := passages.get(wanted):
         ids = wordings.setdefault(wanted, {held.checksum: wanted})
@@ -183,18 +187,18 @@ def _implied_turn(passage_id: str) -> str | None:
 
 def _field(value: str | None) -> str:
     if not value:
-        return ABSENT
-    return _UNSAFE_IN_FIELD.sub(lambda match: "%2D" if match[0] == ABSENT else quote(match[0]), value)
+        return _ABSENT
+    return _UNSAFE_IN_FIELD.sub(lambda match: "%2D" if match[0] == _ABSENT else quote(match[0]), value)
 
 
 def _value(field: str) -> str | None:
-    return None if field in (ABSENT, "") else unquote(field)
+    return None if field in (_ABSENT, "") else unquote(field)
 
 
 @lru_cache(maxsize=1_024)
 def _time(field: str) -> str | None:
     try:
-        return None if field == ABSENT else normalise(field)
+        return None if field == _ABSENT else normalise(field)
     except BadInput:
         return None
 

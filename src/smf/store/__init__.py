@@ -1,1 +1,1 @@
-"""The only code that touches the memory folder."""
+"""Reading and writing the memory's folder. `tree.Store` is the way in, and `journal` makes writes atomic."""

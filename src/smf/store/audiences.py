@@ -22,14 +22,14 @@ def folders(root: str) -> list[str]:
 
 
 def create(root: str, folder: str) -> None:
-    """The folder is closed to others from its first instant."""
+    """Create an audience's folder, so that it is closed to others from its first instant."""
     if folder == STATE:
         files.make_folder(f"{root}/{STATE}")
         return
     group = unix_group(load_settings(root), os.path.basename(folder))
     files.make_folder(f"{root}/{PROTECTED}")
     if not os.path.lexists(f"{root}/{PROTECTED}/.gitignore"):
-        # It holds even where the memory's own .gitignore has been edited or lost.
+        # This works even where the memory's own .gitignore has been edited or lost.
         files.replace_file(f"{root}/{PROTECTED}/.gitignore", b"*\n")
     os.mkdir(f"{root}/{folder}", _OWNER_ONLY)
     try:
@@ -85,7 +85,10 @@ def adopt(home: str, path: str) -> None:
 
 
 def problems(root: str, settings: Settings) -> Iterator[Problem]:
-    """A group that someone set by hand is respected; a folder that anyone may enter is not."""
+    """Report the folders that anyone may enter, or that lack their configured group.
+
+    A group that someone set by hand, on a folder for which none is configured, is left alone.
+    """
     for folder in folders(root):
         status, group = os.lstat(f"{root}/{folder}"), unix_group(settings, os.path.basename(folder))
         if status.st_mode & stat.S_IRWXO:
@@ -102,16 +105,17 @@ def repair(root: str, settings: Settings) -> None:
 
 
 def _below(path: str) -> Iterator[str]:
-    """The path and all under it, but for links and the folders that have a mode of their own."""
+    """The path and all under it, except links and the folders that have a mode of their own."""
     if os.path.islink(path):
         return
     yield path
     for entry in files.entries(path):
-        if not _is_guarded_apart(entry):
+        if not _has_own_mode(entry):
             yield from _below(entry.path)
 
 
-def _is_guarded_apart(entry: os.DirEntry[str]) -> bool:
+def _has_own_mode(entry: os.DirEntry[str]) -> bool:
+    """True for `.git`, an audience's folder, and a Unix user's private folder under `.smf`."""
     parent = os.path.dirname(entry.path)
     is_own = os.path.basename(parent) == STATE and entry.name.isdecimal()
     is_nested = (is_own or os.path.basename(parent) == PROTECTED) and entry.is_dir(follow_symlinks=False)

@@ -1,4 +1,4 @@
-"""The log of who wrote and deleted what on this machine. It holds ids and never content, so it can stay."""
+"""The log of who wrote and deleted what on this machine. It holds ids and never content."""
 
 import os
 from collections import Counter
@@ -12,13 +12,13 @@ from smf.store.edits import Edits
 from smf.store.journal import Batch
 from smf.store.layout import STATE
 
-AUDIT = f"{STATE}/audit"
-# These come along with many a write, and name one only when it does nothing else.
+_FOLDER = f"{STATE}/audit"
+# Many writes do these too, so they name a write only when it does nothing else.
 _INCIDENTAL = ("mention", "link", "unlink")
 
 
 def note(edits: Edits, at: str, by: str, actions: Iterable[str]) -> None:
-    """Add the write's own line to it, so that neither lands without the other."""
+    """Add a write's line in the log to that same write, so that neither lands without the other."""
     if not edits.batch:
         return
     counts = Counter(actions)
@@ -51,13 +51,16 @@ def strike(edits: Edits, ids: Collection[str], is_theirs: Callable[[str], bool])
 
 
 def record(batch: Batch, at: str, by: str, action: str, **details: Any) -> None:
+    """Add a line of the log to a batch."""
     line = {"at": at, "by": by, "uid": str(os.geteuid()), "action": action, **details}
     batch.append(_path(at), codec.dump_line(line))
 
 
 def paths(root: str) -> list[str]:
-    """Oldest first."""
-    return sorted(f"{AUDIT}/{e.name}" for e in files.entries(f"{root}/{AUDIT}") if e.name.endswith(".jsonl"))
+    """The files of the log, oldest first."""
+    return sorted(
+        f"{_FOLDER}/{e.name}" for e in files.entries(f"{root}/{_FOLDER}") if e.name.endswith(".jsonl")
+    )
 
 
 def newest_first(root: str) -> Iterator[dict[str, Any]]:
@@ -72,4 +75,4 @@ def _lines(root: str, path: str) -> Iterator[dict[str, Any]]:
 
 
 def _path(at: str) -> str:
-    return f"{AUDIT}/{at[:7]}.jsonl"
+    return f"{_FOLDER}/{at[:7]}.jsonl"

@@ -19,7 +19,7 @@ _KEPT_STATE = "audit"
 
 
 def write_archive(store: Store, file: str | os.PathLike[str]) -> BackedUp:
-    """Only its owner may read the archive, because it holds what is protected."""
+    """Write a backup that only its owner may read, because it holds what is protected."""
     target = os.path.realpath(os.path.expanduser(file))
     _check_target(store.root, target)
     folder = os.path.dirname(target)

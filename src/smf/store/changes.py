@@ -14,16 +14,20 @@ _ERASED = "erased"
 
 
 class Change(NamedTuple):
+    """An entity that was written: the folder of its type, and its id."""
+
     folder: str
     id: str
 
 
 class News(NamedTuple):
+    """What has been written since some position in the log."""
+
     position: str
     changes: frozenset[Change] | None
     """None when the log does not reach back far enough, and the tree must be scanned."""
     erased: bool
-    """Something may have been destroyed, and no trace of it may stay in an index."""
+    """True if something may have been destroyed, so that no trace of it may stay in an index."""
 
 
 class ChangeLog:
@@ -32,7 +36,7 @@ class ChangeLog:
         self._tombstones = tombstones
 
     def position(self) -> str:
-        """Tombstones count too, because git brings them from other clones without a word in this log."""
+        """Text that changes with every write, and with the tombstones, which git can bring in unlogged."""
         self._tombstones.refresh()
         return f"{self._end()} {self._tombstones.stamp}".rstrip()
 
@@ -44,7 +48,7 @@ class ChangeLog:
             return ":0"
 
     def append(self, changes: Iterable[Change], *, erased: bool) -> None:
-        """Called before the write itself: an entry for a write that then fails does no harm."""
+        """Call this before the write itself: an entry for a write that then fails does no harm."""
         size = int(self._end().partition(":")[2])
         # An id may be a digest of what is erased, so the log starts anew and its readers scan the tree.
         if erased or not _EPOCH_BYTES <= size <= _MAX_BYTES:

@@ -1,4 +1,4 @@
-"""Changes to entities, spelt out as changes to their files."""
+"""Planning a write: changes to entities, collected as changes to their files."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -25,14 +25,14 @@ from smf.store.layout import (
 
 
 class Edits:
-    """Nothing happens until `Store.commit` takes them."""
+    """The planned changes of one write. Nothing happens on disk until `Store.commit` takes them."""
 
     def __init__(self, root: str) -> None:
         self.root = root
         self.batch = Batch()
         self.touched: dict[Address, str] = {}
         self.only_mirrored: set[Address] = set()
-        """Those of the touched that gain nothing but the far end of an edge."""
+        """The touched entities that gain nothing but the far end of an edge."""
         self.erases = False
         self._last_part: dict[Address, tuple[str, int, int]] = {}
         self._link_names: dict[str, set[str]] = {}
@@ -67,7 +67,7 @@ class Edits:
         self._last_part[entity.address] = (name, number, size)
 
     def set_turns(self, entity: Entity, node: Node, passages: Sequence[Passage]) -> None:
-        """`passages` are some of the node's, in their order. Only the parts that differ are written."""
+        """Leave a transcript with only these of its passages. Only the files that differ are written."""
         home, kept = self._touch(entity), {passage.id: passage for passage in passages}
         texts = ((files.read_bytes(f"{self.root}/{home}/{part}") or b"") for part in node.parts)
         before = [transcript.parse([text.decode(errors="replace")]) for text in texts]
@@ -94,14 +94,14 @@ class Edits:
         self.batch.append(f"{self._touch(entity)}/{PROVENANCE}", codec.dump_record(record))
 
     def set_records(self, entity: Entity, records: Iterable[Record]) -> None:
-        """Provenance is append-only, except when something must leave no trace."""
+        """Rewrite the provenance. It is append-only, except when something must leave no trace."""
         self.batch.write(f"{self._touch(entity)}/{PROVENANCE}", "".join(map(codec.dump_record, records)))
 
     def add_line(self, entity: Entity, line: Line) -> None:
         self.batch.append(f"{self._touch(entity)}/{FACTS}", codec.dump_ledger_line(line))
 
     def set_lines(self, entity: Entity, lines: Sequence[Line]) -> None:
-        """`facts.jsonl` is append-only too, with the same exception."""
+        """Rewrite `facts.jsonl`. It is append-only, except when something must leave no trace."""
         path = f"{self._touch(entity)}/{FACTS}"
         if lines:
             self.batch.write(path, "".join(map(codec.dump_ledger_line, lines)))
@@ -109,13 +109,13 @@ class Edits:
             self.batch.remove(path)
 
     def add_link(self, entity: Entity, relation: str, target: Entity, *, cap: int | None = None) -> bool:
-        """False if the folder of that relation has reached the cap."""
+        """Add a symlink under `related/`. Return False if its folder already holds `cap` links."""
         folder = f"{entity.address.path}/{RELATED}/{relation}"
         names = self._names_in(folder)
         if cap is not None and len(names) >= cap:
             return False
         pointed_at = target.address.path + (".md" if target.single_file else "")
-        text = _way(folder, pointed_at)
+        text = _relative_path(folder, pointed_at)
         name = target.address.slug
         if name in names and self._is_copy(f"{folder}/{name}", pointed_at):
             self.remove_link(entity, f"{RELATED}/{relation}/{name}")
@@ -128,6 +128,7 @@ class Edits:
         return True
 
     def add_mirror(self, entity: Entity, relation: str, target: Entity, cap: int) -> None:
+        """Add the symlink for the far end of an edge, which does not count as an edit of this entity."""
         was_unedited = entity.address not in self.touched or entity.address in self.only_mirrored
         self.add_link(entity, relation, target, cap=cap)
         if was_unedited and entity.address in self.touched:
@@ -173,7 +174,7 @@ class Edits:
         return self._link_names[folder]
 
     def _is_copy(self, path: str, original: str) -> bool:
-        """Some archivers put a copy of a link's target in its place."""
+        """Whether a link has become a copy of its target, as some archivers make it."""
         here, there = f"{self.root}/{path}", f"{self.root}/{original}"
         if path in self.batch.links or os.path.islink(here):
             return False
@@ -194,16 +195,8 @@ class Edits:
         return os.fsdecode(files.read_bytes(full) or b"") if os.path.isfile(full) else None
 
 
-def _way(folder: str, path: str) -> str:
-    """As `os.path.relpath`, for paths that are already normal."""
-    start, end = folder.split("/"), path.split("/")
-    while start and end and start[0] == end[0]:
-        del start[0], end[0]
-    return "/".join([".."] * len(start) + end)
-
-
 def copy_entity(edits: Edits, old: Entity, new: Entity) -> None:
-    """With whatever people keep in its folder, but without its edges and its abstract."""
+    """Plan a copy of an entity with whatever people keep in its folder, but without its edges or abstract."""
     edits.touched[new.address] = new.id
     source, target = f"{edits.root}/{old.address.path}", new.address.path
     if old.single_file:
@@ -223,11 +216,20 @@ def planned_lines(edits: Edits, entity: Entity) -> list[Line]:
 
 
 def planned(edits: Edits, path: str) -> bytes:
+    """A file's bytes as the write would leave them."""
     batch = edits.batch
     if path in batch.writes:
         return batch.writes[path]
     held = None if path in batch.removals else files.read_bytes(f"{edits.root}/{path}")
     return (held or b"") + batch.appends.get(path, b"")
+
+
+def _relative_path(folder: str, path: str) -> str:
+    """As `os.path.relpath`, for paths that are already normal."""
+    start, end = folder.split("/"), path.split("/")
+    while start and end and start[0] == end[0]:
+        del start[0], end[0]
+    return "/".join([".."] * len(start) + end)
 
 
 def _copy(edits: Edits, entry: os.DirEntry[str], target: str) -> None:

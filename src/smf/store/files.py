@@ -11,7 +11,7 @@ from functools import partial
 
 from smf.domain.errors import StorageError
 
-MAX_FILE_BYTES = 256_000_000
+_MAX_FILE_BYTES = 256_000_000
 # Past this many files, flushing the whole file system once is quicker than flushing each.
 _MANY_FILES = 48
 _ADVICE: dict[int | None, str] = {
@@ -23,7 +23,7 @@ _ADVICE: dict[int | None, str] = {
 
 
 def read_bytes(path: str) -> bytes | None:
-    """None if there is no such file."""
+    """A regular file's bytes, or None if there is no such file."""
     try:
         descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
     except (FileNotFoundError, NotADirectoryError):
@@ -32,15 +32,15 @@ def read_bytes(path: str) -> bytes | None:
         status = os.fstat(descriptor)
         if not stat.S_ISREG(status.st_mode):
             raise OSError(errno.EINVAL, "Not a regular file", path)
-        if status.st_size > MAX_FILE_BYTES:
-            raise OSError(errno.EFBIG, f"Larger than {MAX_FILE_BYTES // 1_000_000} MB", path)
+        if status.st_size > _MAX_FILE_BYTES:
+            raise OSError(errno.EFBIG, f"Larger than {_MAX_FILE_BYTES // 1_000_000} MB", path)
         return b"".join(iter(partial(os.read, descriptor, status.st_size + 4_096), b""))
     finally:
         os.close(descriptor)
 
 
 def entries(folder: str) -> list[os.DirEntry[str]]:
-    """Nothing, for a folder that is missing or closed to this user."""
+    """What a folder holds; nothing if it is missing or closed to this user."""
     try:
         with os.scandir(folder) as listing:
             return list(listing)
@@ -56,7 +56,7 @@ def is_real_folder(path: str) -> bool:
 
 
 def is_shared(folder: str) -> bool:
-    """Whether its group may write there. All made below it is then the group's too, whatever the umask."""
+    """Whether a folder's group may write in it. smf then opens all that it makes there to the group."""
     return bool(os.stat(folder).st_mode & stat.S_IWGRP)
 
 
@@ -82,7 +82,7 @@ def write_bytes(path: str, data: bytes, *, append: bool = False) -> None:
 
 
 def overwrite(path: str, data: bytes) -> None:
-    """For a disposable file. Emptying it first would make ext4 flush it on closing."""
+    """Write a disposable file in place, without emptying it first, which would make ext4 flush it."""
     with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK, 0o666), "wb") as file:
         file.truncate(file.write(data))
 
@@ -95,7 +95,11 @@ def replace_file(path: str, data: bytes, mode: int | None = None) -> None:
 
 @contextmanager
 def replacing(contents: Mapping[str, bytes], mode: int | None = None) -> Iterator[None]:
-    """Replace files once the block has ended well. Their bytes are written first, so no space is lacking."""
+    """Replace files if the block ends without an error.
+
+    Their bytes are written before the block starts, so that a full disk is noticed before anything has
+    changed.
+    """
     token = os.urandom(4).hex()
     staged = {path: f"{os.path.dirname(path)}/.{os.path.basename(path)}.{token}.tmp" for path in contents}
     try:

@@ -1,11 +1,13 @@
-"""Noticing that git has changed the files, without running git."""
+"""Asking git about a memory: whether it changed the files, what its history holds, and what it merged.
+
+Every command calls `head`, which runs no git. So `subprocess` and `tempfile` are imported only where they
+are used, to keep them out of a cold start.
+"""
 
 import os
 import re
-import subprocess
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from smf.domain.errors import StorageError
@@ -13,6 +15,13 @@ from smf.store import files
 
 _MOST_PATHS = 500
 _REDIRECTIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+
+_PATIENCE_SECONDS = 120
+# Git gives these to a hook relative to where the hook starts.
+_PATH_VARIABLES = ("GIT_INDEX_FILE", "GIT_DIR", "GIT_WORK_TREE")
+
+_LATEST_COMMITS = 200
+_REBASE = re.compile(r"(?:pull|rebase)\b.*? \((start|finish)\): (?:checkout|returning)")
 
 
 def find_git_folder(start: str) -> str | None:
@@ -28,7 +37,7 @@ def find_git_folder(start: str) -> str | None:
 
 
 def head(start: str) -> str:
-    """Text that differs after a pull, merge, checkout or reset."""
+    """Text that differs after a pull, merge, checkout or reset. It is read from git's files."""
     git = find_git_folder(start)
     if git is None:
         return ""
@@ -47,16 +56,8 @@ def head(start: str) -> str:
     )
 
 
-def _first_line(path: str) -> str:
-    try:
-        with open(path, encoding="utf-8", errors="replace") as file:
-            return file.readline().strip()
-    except OSError:
-        return ""
-
-
 def history_holds(root: str, paths: Sequence[str], texts: Sequence[str] = ()) -> bool | None:
-    """Whether git holds any of these entities, or with `texts`, one of those in any version of them.
+    """Whether git's history holds any of these entities or, given `texts`, any of those in them.
 
     None if git could not be asked, as when it refuses a repository that another user owns.
     """
@@ -96,27 +97,8 @@ def run(folder: str, *arguments: str) -> str:
     return _ask(folder, *arguments) or ""
 
 
-def _ask(folder: str, *arguments: str, given: str = "") -> str | None:
-    """None if git fails. Exit code 1 only means that it found nothing."""
-    import subprocess
-
-    # Inside a git hook, these would point at another repository.
-    environment = {name: value for name, value in os.environ.items() if name not in _REDIRECTIONS}
-    command = ["git", "-C", folder, *arguments]
-    try:
-        done = subprocess.run(command, input=given.encode(), capture_output=True, env=environment, timeout=60)
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    return done.stdout.decode(errors="replace").strip() if done.returncode in (0, 1) else None
-
-
-_PATIENCE_SECONDS = 120
-# Git gives these to a hook relative to where the hook starts.
-_PATH_VARIABLES = ("GIT_INDEX_FILE", "GIT_DIR", "GIT_WORK_TREE")
-
-
 class Repository:
-    """Paths are relative to the folder that it was asked about."""
+    """The repository around a folder, as a git hook sees it. Paths are relative to that folder."""
 
     def __init__(self, folder: str) -> None:
         self.folder = folder
@@ -131,7 +113,9 @@ class Repository:
         return cls(folder) if find_git_folder(folder) else None
 
     def ask(self, *arguments: str, given: bytes = b"") -> bytes | None:
-        """None if git says no, or is not installed."""
+        """What git prints; None if it fails or is not installed."""
+        import subprocess
+
         try:
             done = subprocess.run(
                 ["git", *arguments],
@@ -165,7 +149,7 @@ class Repository:
         return {path: details.split()[2] for details, _, path in entries if " blob " in details}
 
     def contents(self, objects: Iterable[str]) -> dict[str, bytes]:
-        """By the names given, which are ids or `COMMIT:./PATH`. What git does not have is left out."""
+        """The bytes of these objects, named by id or as `COMMIT:./PATH`. What git lacks is left out."""
         wanted = sorted({name for name in objects if "\n" not in name})
         answer = self.ask("cat-file", "--batch", given=os.fsencode("\n".join([*wanted, ""]))) or b""
         found, at = {}, 0
@@ -178,12 +162,8 @@ class Repository:
         return found
 
 
-_LATEST_COMMITS = 200
-_REBASE = re.compile(r"(?:pull|rebase)\b.*? \((start|finish)\): (?:checkout|returning)")
-
-
 class Merge(NamedTuple):
-    """One file, as each of the commits has it."""
+    """One file that a merge or a rebase put together, with its text in each of the commits."""
 
     commit: str
     path: str
@@ -194,7 +174,7 @@ class Merge(NamedTuple):
 
 
 def merges_of(repository: Repository, wanted: Callable[[str], bool]) -> Iterator[Merge]:
-    """Of the wanted paths, newest first."""
+    """The recent merges and rebases in which both sides had changed a wanted path, newest first."""
     for commit, ours, theirs, paths in (*_rebases(repository), *_merges(repository)):
         if paths := list(filter(wanted, paths)):
             commits = (commit, ours, repository.line("merge-base", ours, theirs) or "none", theirs)
@@ -206,6 +186,8 @@ def merges_of(repository: Repository, wanted: Callable[[str], bool]) -> Iterator
 
 def merged(repository: Repository, ours: str, base: str, theirs: str, *options: str) -> str | None:
     """What git makes of three texts; None if they conflict."""
+    from tempfile import TemporaryDirectory
+
     with TemporaryDirectory(prefix="smf-merge-") as folder:
         paths = [f"{folder}/{name}" for name in ("ours", "base", "theirs")]
         for path, text in zip(paths, (ours, base, theirs), strict=True):
@@ -214,8 +196,31 @@ def merged(repository: Repository, ours: str, base: str, theirs: str, *options: 
     return None if result is None else result.decode(errors="surrogateescape")
 
 
+def _first_line(path: str) -> str:
+    try:
+        with open(path, encoding="utf-8", errors="replace") as file:
+            return file.readline().strip()
+    except OSError:
+        return ""
+
+
+def _ask(folder: str, *arguments: str, given: str = "") -> str | None:
+    """None if git fails. Exit code 1 only means that it found nothing."""
+    import subprocess
+
+    # Inside a git hook, these would point at another repository.
+    environment = {name: value for name, value in os.environ.items() if name not in _REDIRECTIONS}
+    command = ["git", "-C", folder, *arguments]
+    try:
+        done = subprocess.run(command, input=given.encode(), capture_output=True, env=environment, timeout=60)
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    return done.stdout.decode(errors="replace").strip() if done.returncode in (0, 1) else None
+
+
 def _merges(repository: Repository) -> Iterator[tuple[str, str, str, list[str]]]:
-    """With `-c`, git lists only the files that differ from both parents, and from the repository's top."""
+    """Each merge commit, its two parents, and the files that differ from both of those."""
+    # With `-c`, git gives paths from the repository's top.
     options = ("--merges", "--max-parents=2", f"-{_LATEST_COMMITS}", "-c", "--name-only", "-z")
     entries = repository.line("log", *options, "--no-show-signature", "--format=%x01%H %P").split("\1")[1:]
     prefix = repository.line("rev-parse", "--show-prefix") if entries else ""
@@ -226,7 +231,7 @@ def _merges(repository: Repository) -> Iterator[tuple[str, str, str, list[str]]]
 
 
 def _rebases(repository: Repository) -> Iterator[tuple[str, str, str, list[str]]]:
-    """A rebase leaves no merge commit, but this clone's reflog has where it began and ended."""
+    """As `_merges`. A rebase leaves no merge commit, but the reflog has its start and end."""
     log = repository.line(
         "log", "-g", f"-{_LATEST_COMMITS}", "--no-show-signature", "--format=%H %gs", "HEAD"
     )

@@ -7,6 +7,7 @@ free space, so a full disk and a killed process are cleaned up the same way.
 
 import json
 import os
+import shutil
 import stat
 import zlib
 from contextlib import suppress
@@ -18,12 +19,15 @@ from smf.domain.errors import StorageError
 from smf.store import audiences, files
 from smf.store.layout import STAGING, STATE
 
-JOURNAL = f"{STATE}/journal"
+_JOURNAL = f"{STATE}/journal"
 
 
 @dataclass
 class Batch:
-    """Paths are relative to the root. Removals come first, then writes, links and appends, then moves."""
+    """The changes that one write will make, collected before any is made.
+
+    Paths are relative to the root. Removals come first, then writes, links and appends, and then moves.
+    """
 
     removals: set[str] = field(default_factory=set)
     writes: dict[str, bytes] = field(default_factory=dict)
@@ -61,6 +65,8 @@ class Batch:
 
 
 class Step(NamedTuple):
+    """One change to the tree, which can be made, and taken back without any free space."""
+
     kind: Literal["move", "replace", "append"]
     source: str
     target: str
@@ -83,7 +89,7 @@ class Step(NamedTuple):
         os.rename(source, target)
 
     def take_back(self, root: str) -> None:
-        """Safe to repeat, and to call for a step never made. What a person has edited since is kept."""
+        """Undo the step, keeping what a person has edited since. Safe to repeat, or if never applied."""
         source, target = f"{root}/{self.source}", f"{root}/{self.target}"
         if self.kind == "append":
             self._cut_off(target)
@@ -112,25 +118,30 @@ class Step(NamedTuple):
 
     def _is_unedited(self, target: str) -> bool:
         held = os.readlink(target) if os.path.islink(target) else files.read_bytes(target)
-        return held is None or fingerprint(held) == self.mark
+        return held is None or _fingerprint(held) == self.mark
 
 
 def is_unfinished(root: str) -> bool:
-    """Staging counts too: after a kill just past the commit, it holds what the write was meant to destroy."""
-    return os.path.lexists(f"{root}/{JOURNAL}") or os.path.lexists(f"{root}/{STATE}/{STAGING}")
+    """Whether a write was interrupted.
+
+    A staging folder counts too: after a kill just past the commit, it holds what the write was meant to
+    destroy.
+    """
+    return os.path.lexists(f"{root}/{_JOURNAL}") or os.path.lexists(f"{root}/{STATE}/{STAGING}")
 
 
 def can_recover(root: str) -> bool:
     """False on a read-only copy, and when the interrupted write was another user's protected one."""
-    is_readable = os.access(f"{root}/{JOURNAL}", os.R_OK) or not os.path.lexists(f"{root}/{JOURNAL}")
+    is_readable = os.access(f"{root}/{_JOURNAL}", os.R_OK) or not os.path.lexists(f"{root}/{_JOURNAL}")
     return is_readable and os.access(f"{root}/{STATE}", os.W_OK)
 
 
 def commit(root: str, batch: Batch) -> None:
-    """The caller holds the write lock."""
+    """Make the batch durable, or raise and leave the tree as it was. The caller holds the write lock."""
     steps: list[Step] = []
     try:
-        steps = _stage(root, batch)
+        _clear_staging(root)
+        steps = _Stage(root, batch).prepare()
         _write_journal(root, steps)
         edits = [step for step in steps if step.source not in batch.moves]
         # What lies inside a folder is flushed while it still has its old path.
@@ -150,6 +161,14 @@ def recover(root: str) -> None:
     _take_back(root, _read_journal(root))
 
 
+def ancestors(path: str) -> list[str]:
+    """The folders above a path, outermost first."""
+    parts = path.split("/")
+    if not {"", ".", ".."}.isdisjoint(parts) or "\0" in path:
+        raise StorageError(f"{path!r} is not a path inside the memory.")
+    return ["/".join(parts[:depth]) for depth in range(1, len(parts))]
+
+
 def _take_back(root: str, steps: list[Step]) -> None:
     for step in reversed(steps):
         step.take_back(root)
@@ -159,23 +178,23 @@ def _take_back(root: str, steps: list[Step]) -> None:
 
 
 def _write_journal(root: str, steps: list[Step]) -> None:
-    """Steps can name protected things, so the journal of such a write is for its writer alone."""
+    """The journal of a write that names protected things is readable by its writer alone."""
     private = any(PROTECTED in (step.source.split("/")[0], step.target.split("/")[0]) for step in steps)
     flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
-    with open(os.open(f"{root}/{JOURNAL}", flags, 0o600 if private else 0o666), "w") as file:
+    with open(os.open(f"{root}/{_JOURNAL}", flags, 0o600 if private else 0o666), "w") as file:
         file.write(json.dumps(steps))
-    files.flush([f"{root}/{JOURNAL}", f"{root}/{STATE}"])
+    files.flush([f"{root}/{_JOURNAL}", f"{root}/{STATE}"])
 
 
 def _read_journal(root: str) -> list[Step]:
-    if not os.path.lexists(f"{root}/{JOURNAL}"):
+    if not os.path.lexists(f"{root}/{_JOURNAL}"):
         return []
     try:
-        with open(os.open(f"{root}/{JOURNAL}", os.O_RDONLY | os.O_NOFOLLOW), "rb") as file:
+        with open(os.open(f"{root}/{_JOURNAL}", os.O_RDONLY | os.O_NOFOLLOW), "rb") as file:
             steps = [Step(*entry) for entry in json.load(file)]
     except PermissionError:
         raise StorageError(
-            f"A protected write by user {os.lstat(f'{root}/{JOURNAL}').st_uid} was interrupted.",
+            f"A protected write by user {os.lstat(f'{root}/{_JOURNAL}').st_uid} was interrupted.",
             "Any smf command run by that user, or by root, cleans it up.",
         ) from None
     except (ValueError, TypeError):
@@ -184,7 +203,7 @@ def _read_journal(root: str) -> list[Step]:
     for step in steps:
         for path in filter(None, (step.source, step.target)):
             if any(os.path.islink(f"{root}/{folder}") for folder in ancestors(path)):
-                raise StorageError(f"{JOURNAL} names {path}, which lies behind a link.", "Remove that link.")
+                raise StorageError(f"{_JOURNAL} names {path}, which lies behind a link.", "Remove that link.")
     return steps
 
 
@@ -195,38 +214,24 @@ def _flush(root: str, steps: list[Step]) -> None:
 
 def _finish(root: str) -> None:
     with suppress(FileNotFoundError):
-        os.unlink(f"{root}/{JOURNAL}")
+        os.unlink(f"{root}/{_JOURNAL}")
         files.flush([f"{root}/{STATE}"])
 
 
-def fingerprint(content: bytes | str) -> str:
+def _fingerprint(content: bytes | str) -> str:
     data = os.fsencode(content)
     return f"{len(data)}:{zlib.crc32(data)}"
-
-
-def ancestors(path: str) -> list[str]:
-    """The folders above a path, outermost first."""
-    parts = path.split("/")
-    if not {"", ".", ".."}.isdisjoint(parts) or "\0" in path:
-        raise StorageError(f"{path!r} is not a path inside the memory.")
-    return ["/".join(parts[:depth]) for depth in range(1, len(parts))]
-
-
-def _stage(root: str, batch: Batch) -> list[Step]:
-    """Return once everything that the steps need is durable. The tree itself is not touched."""
-    _clear_staging(root)
-    return _Stage(root, batch).prepare()
 
 
 def _clear_staging(root: str) -> None:
     for home in (*audiences.folders(root), STATE):
         if os.path.lexists(f"{root}/{home}/{STAGING}"):
-            import shutil
-
             shutil.rmtree(f"{root}/{home}/{STAGING}", ignore_errors=True)
 
 
 class _Stage:
+    """Turns a batch into steps, and writes its new bytes where only their own audience can read them."""
+
     def __init__(self, root: str, batch: Batch) -> None:
         self.root = root
         self.batch = batch
@@ -240,8 +245,9 @@ class _Stage:
         self._is_shared: dict[str, bool] = {}
 
     def prepare(self) -> list[Step]:
+        """Return once everything that the steps need is durable. The tree itself is not touched."""
         batch = self.batch
-        # It is made first and cleared last, so that it tells of whatever is staged in any audience.
+        # This one is made first and cleared last, so `is_unfinished` need look in no audience's.
         self._prepare_home(STATE)
         for path in sorted(batch.removals):
             self._remove(path)
@@ -257,10 +263,10 @@ class _Stage:
         return self.steps
 
     def _remove(self, path: str) -> None:
-        """A file that is written anew is swapped in one step instead, so it is never missing."""
+        """Plan a removal. A file that is also written is swapped instead, so that it is never missing."""
         batch = self.batch
         rewritten = path in batch.writes or path in batch.appends or path in batch.links
-        if self._goes_with_a_folder(path) or not self._exists(path):
+        if self._is_in_removed_folder(path) or not self._exists(path):
             return
         if not rewritten or files.is_real_folder(f"{self.root}/{path}"):
             self._removed.add(path)
@@ -268,14 +274,14 @@ class _Stage:
 
     def _put(self, path: str, content: bytes | str) -> None:
         """Stage a file's bytes or a symlink's target."""
-        if self._goes_with_a_folder(path):
+        if self._is_in_removed_folder(path):
             return
         held = f"{self.root}/{path}"
         replacing = path not in self._removed and self._exists(path)
         if replacing and files.is_real_folder(held):
             raise StorageError(f"{held} is a folder, where smf keeps a file.", "Move it aside.")
         if replacing:
-            self.steps.append(Step("replace", self._slot(path), path, mark=fingerprint(content)))
+            self.steps.append(Step("replace", self._slot(path), path, mark=_fingerprint(content)))
         staged = f"{self.root}/{self.steps[-1].source}" if replacing else self._place(path)
         if isinstance(content, str):
             os.symlink(content, staged)
@@ -288,7 +294,7 @@ class _Stage:
         self._unflushed.add(staged)
 
     def _place(self, path: str) -> str:
-        """Where a new path is staged: inside the topmost of its folders that is new too."""
+        """Where a new path is staged. New folders are staged whole, and moved into the tree in one step."""
         self._prepare_home(path)
         unit = next((folder for folder in ancestors(path) if not self._is_folder(folder)), path)
         if unit not in self._staged:
@@ -299,7 +305,7 @@ class _Stage:
         return staged
 
     def _append(self, path: str, data: bytes) -> None:
-        if self._goes_with_a_folder(path):
+        if self._is_in_removed_folder(path):
             return
         if path in self.batch.removals or not self._exists(path):
             self._put(path, data)
@@ -312,14 +318,14 @@ class _Stage:
         self.steps.append(Step("append", "", path, size, tail.decode("latin-1")))
 
     def _move(self, source: str, target: str) -> None:
-        """A source that is not there is passed over, as the folder of a single-file entity may be."""
+        """Plan a move. A missing source is passed over, because a single-file entity may have no folder."""
         is_new = self._is_staged(source)
-        is_gone = source in self._removed or self._goes_with_a_folder(source) or not self._exists(source)
+        is_gone = source in self._removed or self._is_in_removed_folder(source) or not self._exists(source)
         if is_gone and not is_new:
             return
         self._prepare_home(target)
         taken = self._exists(target) and (is_new or target not in self._removed)
-        if taken or self._is_staged(target) or self._goes_with_a_folder(target):
+        if taken or self._is_staged(target) or self._is_in_removed_folder(target):
             raise StorageError(f"{target} is in the way of {source}.", "Move it aside and try again.")
         if not all(map(self._is_folder, ancestors(target))):
             self._place(target)
@@ -356,7 +362,7 @@ class _Stage:
     def _exists(self, path: str) -> bool:
         return all(map(self._is_folder, ancestors(path))) and os.path.lexists(f"{self.root}/{path}")
 
-    def _goes_with_a_folder(self, path: str) -> bool:
+    def _is_in_removed_folder(self, path: str) -> bool:
         return bool(self.batch.removals) and not self.batch.removals.isdisjoint(ancestors(path))
 
     def _is_folder(self, path: str) -> bool:
@@ -372,5 +378,6 @@ class _Stage:
 
 
 def _home(path: str) -> str:
+    """The folder whose staging folder serves a path: its audience's, or else `.smf`."""
     parts = path.split("/")
     return "/".join(parts[:2]) if parts[0] == PROTECTED and len(parts) > 2 else STATE

@@ -1,4 +1,4 @@
-"""The fixed names of a memory's files."""
+"""The names of a memory's files, listing its entities, and telling from file metadata whether one changed."""
 
 import os
 import re
@@ -35,13 +35,13 @@ def part_name(number: int) -> str:
     return CONTENT if number == 1 else f"{PARTS}/{number:04}.md"
 
 
-_TRUTH = frozenset({CONTENT, META, PROVENANCE, FACTS, SUPERSEDED})
+_SOURCE_FILES = frozenset({CONTENT, META, PROVENANCE, FACTS, SUPERSEDED})
 # Editors' swap and backup files, and names that are not text.
 _IGNORED = re.compile(r"^[.#~]|~$|[\ud800-\udfff]")
 
 
 def type_folders(root: str, schema: Schema) -> dict[tuple[str, str], int]:
-    """Each audience and type that has a folder which this user may enter, and when that was modified."""
+    """The time of modification of each type's folder that this user may enter, by audience and type."""
     audiences = [MAIN_TREE]
     if files.is_real_folder(f"{root}/{PROTECTED}"):
         found = files.entries(f"{root}/{PROTECTED}")
@@ -81,7 +81,7 @@ def stamp(root: str, address: Address) -> int | None:
     has_content = False
     try:
         for entry in files.entries(path) if files.is_real_folder(path) else ():
-            if entry.name in _TRUTH:
+            if entry.name in _SOURCE_FILES:
                 has_content = has_content or entry.name == CONTENT
                 marks.append(_mark(entry.stat(follow_symlinks=False)))
             elif entry.name in (RELATED, PARTS) and entry.is_dir(follow_symlinks=False):

@@ -20,10 +20,10 @@ class _Hold(threading.local):
 
 
 class Lock:
-    """Threads wait for each other as processes do. Re-entrant, but a shared hold cannot become exclusive."""
+    """A re-entrant lock for threads and processes alike. A shared hold cannot become exclusive."""
 
     def __init__(self, path: str | None) -> None:
-        """Without a path it guards nothing, for what no other process can reach."""
+        """Without a path it locks nothing, which suits what no other process can reach."""
         self.path = path
         self.patience = PATIENCE_SECONDS
         self._hold = _Hold()
@@ -41,7 +41,7 @@ class Lock:
             yield
             return
         with ExitStack() as stack:
-            # Whoever waits holds the turnstile, so a long import queues behind them for its next batch.
+            # Whoever waits holds the queue file, so a long import gets its next turn only after them.
             with self._locked(f"{self.path}.queue", fcntl.LOCK_EX, optional=shared):
                 self._hold.descriptor = stack.enter_context(self._locked(self.path, mode, optional=shared))
             self._hold.mode = mode
@@ -51,7 +51,7 @@ class Lock:
                 self._hold.mode = None
 
     def confirm(self) -> None:
-        """For its holder. Once the file is deleted, as by `git clean`, others lock a new one and go ahead."""
+        """Raise if the lock's file was deleted, as by `git clean`, since others then lock a new one."""
         if self.path is None or self._hold.descriptor is None:
             return
         with suppress(FileNotFoundError):
@@ -77,7 +77,7 @@ class Lock:
             try:
                 self._wait(descriptor, mode)
             except OSError as error:
-                # NFS gives no exclusive lock to one who may only read the file, so they skip the turnstile.
+                # NFS gives no exclusive lock to one who may only read the file, so they skip the queue.
                 if not (optional and mode == fcntl.LOCK_EX and error.errno == errno.EBADF):
                     raise
             yield descriptor

@@ -32,12 +32,13 @@ _UNTYPED_RELATION = "related_to"
 
 
 def read_node(root: str, address: Address, schema: Schema, *, links: bool = True) -> Node | None:
+    """Read an entity, or return None if there is none. With `links=False` its symlinks are left out."""
     # Stamped first, so that an edit made during the reading is noticed the next time.
     stamp = layout.stamp(root, address)
-    return None if stamp is None else _Reading(root, address, schema).node(stamp, links)
+    return None if stamp is None else _NodeReader(root, address, schema).node(stamp, links)
 
 
-class _Reading:
+class _NodeReader:
     def __init__(self, root: str, address: Address, schema: Schema) -> None:
         self.schema = schema
         self.root = root
@@ -65,7 +66,7 @@ class _Reading:
             passages, found = self._document(body, records), stated_links(self.schema, header, body)
             passages += header_passages(header, body) if self.single_file else []
         opening = content.removesuffix(body) or content[:_OPENING_CHARACTERS]
-        asked = list(asked_for(header, opening, passages if meta.transcript else ()))
+        asked = list(_levels_asked_for(header, opening, passages if meta.transcript else ()))
         stated_level = max((each.level for each in asked if not each.doubt), key=rank, default=None)
         if stated_level:
             meta = replace(meta, level=stricter(meta.level, stated_level))
@@ -100,12 +101,12 @@ class _Reading:
                 meta = codec.load_meta(text, implied)
             except ValueError as error:
                 self._doubt(path, f"cannot be read ({error})", "Correct the file.")
-        elif had_meta(records) and not os.path.lexists(f"{self.root}/{path}"):
+        elif _had_meta(records) and not os.path.lexists(f"{self.root}/{path}"):
             grammar = ', "transcript": true' if implied.transcript else ""
             fix = f'Restore it from git or a backup, or write it anew as {{"level": "LEVEL"{grammar}}}.'
             self._doubt(path, "is missing", fix)
         if any(doubt.path == path for doubt in self.doubts):
-            return closed(implied, text or "", path)
+            return _closed_meta(implied, text or "", path)
         if self.single_file and text is not None:
             meta = under_header(meta, implied, header)
         return replace(meta, level=stricter(meta.level, lowest_level_in(self.address.audience)))
@@ -135,7 +136,7 @@ class _Reading:
                     yield Link(relation, link.path[len(self.home) + 1 :], self._target(link))
 
     def _target(self, link: os.DirEntry[str]) -> Address | None:
-        """Worked out from the link's text, so nothing outside the root is ever touched."""
+        """The entity that a link points at, by its text alone, so nothing outside the root is touched."""
         try:
             if link.is_symlink():
                 text = os.readlink(link.path)
@@ -203,61 +204,64 @@ class _Reading:
         )
 
 
-def _remembered(parse: Callable[..., T]) -> Callable[..., T]:
-    """Each stage of an import reads the same sources again. Callers share the result, so none changes it."""
+def _cached(parse: Callable[..., T]) -> Callable[..., T]:
+    """Cache a parser, since each stage of an import reads the same sources. Results are shared."""
     cached = lru_cache(maxsize=_TEXTS_REMEMBERED)(parse)
     last = lru_cache(maxsize=1)(parse)
     return lambda *texts: (cached if sum(map(len, texts)) <= _LONGEST_REMEMBERED else last)(*texts)
 
 
-_split_header = _remembered(split_header)
-_cut = _remembered(documents.cut)
-_turns = _remembered(lambda *parts: transcript.parse(parts))
+_split_header = _cached(split_header)
+_cut = _cached(documents.cut)
+_turns = _cached(lambda *parts: transcript.parse(parts))
 
 
 def _stated(found: list[StatedLink], records: tuple[Record, ...]) -> tuple[StatedLink, ...]:
-    """A link that the source gave a relation is not also a plain one."""
+    """The links that an entity states. One that its source gave a relation is not also a plain link."""
     typed = next((record.links for record in reversed(records) if record.passages), ())
     named = {name_key(link.target) for link in typed}
     plain = (link for link in found if name_key(link.target) not in named)
     return tuple(dict.fromkeys((*typed, *plain)))
 
 
-UNKNOWN_SCOPE = f"{PERSON_SCOPE}?"
-"""No name has this slug, so nobody who reads under a name sees it."""
+_UNKNOWN_SCOPE = f"{PERSON_SCOPE}?"
+"""The scope of an entity whose own cannot be read. No name has this slug, so no named reader sees it."""
 
 _SCOPE = re.compile(r'"scope"\s*:\s*(?:"([^"\\\n]+)"\s*(?=[,}"])|(null)\b)?')
 # These are only ever recorded for an entity that has a `meta.json`.
 _DESCRIBING_ACTIONS = ("mention", "access", "rename")
 
 
-def closed(implied: Meta, text: str, path: str) -> Meta:
-    """Stands in for a `meta.json` that cannot be read. The scope is kept only if it is still plain to see."""
-    scopes = {named or (None if null else UNKNOWN_SCOPE) for named, null in _SCOPE.findall(text)}
+def _closed_meta(implied: Meta, text: str, path: str) -> Meta:
+    """Stand in for a `meta.json` that cannot be read: restricted, and in its scope if that is legible."""
+    scopes = {named or (None if null else _UNKNOWN_SCOPE) for named, null in _SCOPE.findall(text)}
     if None in scopes and f'"{PERSON_SCOPE}' in text:
-        scopes.add(UNKNOWN_SCOPE)
-    scope = scopes.pop() if len(scopes) == 1 else UNKNOWN_SCOPE
+        scopes.add(_UNKNOWN_SCOPE)
+    scope = scopes.pop() if len(scopes) == 1 else _UNKNOWN_SCOPE
     return replace(implied, level=CLOSED, scope=scope, unreadable=path)
 
 
-def had_meta(records: Iterable[Record]) -> bool:
-    """A page that was written by hand gets provenance too, when it is linked."""
+def _had_meta(records: Iterable[Record]) -> bool:
+    """Whether provenance shows that there was a `meta.json`. A linked hand-written page has none."""
     return any(record.file or record.passages or record.action in _DESCRIBING_ACTIONS for record in records)
 
 
-class Asked(NamedTuple):
+class _AskedLevel(NamedTuple):
     """A level that an entity's own text asks for."""
 
     level: str
     doubt: str | None = None
-    """Why the level can only be presumed, as a clause."""
+    """Why the level can only be guessed, as a clause."""
 
 
-def asked_for(header: Header, opening: str, turns: Sequence[Passage]) -> Iterator[Asked]:
-    """What protects the entity as a whole. A stored transcript cannot keep a marked section apart."""
+def _levels_asked_for(header: Header, opening: str, turns: Sequence[Passage]) -> Iterator[_AskedLevel]:
+    """The levels that an entity's header and marked turns ask for.
+
+    Each protects the whole entity, because a stored transcript cannot keep a marked section apart.
+    """
     if header.level and rank(header.level) > rank(DEFAULT_LEVEL):
-        # A slip elsewhere in the header does not unsay a level that is spelt out, but an open conflict may.
+        # A level that is spelt out is certain even in a broken header, unless that holds a merge conflict.
         is_plain = header.level in opening and "<<<<<<<" not in opening
-        yield Asked(header.level, None if is_plain else header.doubt)
+        yield _AskedLevel(header.level, None if is_plain else header.doubt)
     for section in sections.split_turns([turn.text for turn in turns], DEFAULT_LEVEL)[1]:
-        yield Asked(section.level, section.doubt if section.level == CLOSED else None)
+        yield _AskedLevel(section.level, section.doubt if section.level == CLOSED else None)

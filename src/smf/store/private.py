@@ -1,4 +1,4 @@
-"""Small private records, a JSON file each, that are not worth a flush to disk."""
+"""Small files that only this Unix user may read: working records, and the digests of the server's tokens."""
 
 import json
 import os
@@ -17,9 +17,14 @@ if TYPE_CHECKING:
 
 _KEPT_SECONDS = 30 * 86_400
 
+_TOKENS = "tokens.json"
+
 
 class Notebook:
-    """They outlive `forget`, so they hold ids and never stored text or slugs."""
+    """A folder of small JSON records that are not worth a flush to disk.
+
+    They outlive `forget`, so they hold ids and never stored text or slugs.
+    """
 
     def __init__(self, folder: str) -> None:
         self.folder = folder
@@ -28,7 +33,7 @@ class Notebook:
         return sorted(entry.name for entry in files.entries(self.folder) if not entry.name.startswith("."))
 
     def read(self, name: str) -> dict[str, Any]:
-        """Empty if it is missing or damaged."""
+        """The record of this name; an empty one if it is missing or damaged."""
         try:
             record = json.loads(files.read_bytes(f"{self.folder}/{name}") or b"{}")
         except ValueError:
@@ -52,11 +57,8 @@ class Notebook:
                     os.unlink(entry.path)
 
 
-_TOKENS = "tokens.json"
-
-
 def read_tokens(store: "Store") -> dict[str, Token]:
-    """By digest, oldest first."""
+    """The server's tokens by the digest of their secret, oldest first."""
     path = f"{store.private_folder}/{_TOKENS}"
     with files.storage_errors("read the tokens"):
         held = files.read_bytes(path)

@@ -1,4 +1,4 @@
-"""Finding a memory's folder, and laying out a new one."""
+"""Finding a memory's folder, creating a memory, and changing its schema and settings."""
 
 import os
 from collections.abc import Mapping
@@ -46,7 +46,7 @@ def locate(given: str | os.PathLike[str] | None = None) -> str:
 
 
 def exists(root: str) -> bool:
-    """Whether a memory is there. A path that could never hold one is an error, not a no."""
+    """Whether a memory is there. Raises for a path that could never hold one."""
     try:
         os.lstat(f"{root}/{SETTINGS}")
     except FileNotFoundError:
@@ -68,7 +68,7 @@ def create(root: str, schema_name: str) -> None:
             return
         for name in schema.types:
             files.make_folder(f"{root}/{name}")
-        tell_git(root, schema)
+        _write_git_files(root, schema)
         if schema_name not in shipped_schemas():
             files.replace_file(f"{root}/{OWN_SCHEMA}", text.encode())
             schema_name = OWN_SCHEMA
@@ -76,8 +76,49 @@ def create(root: str, schema_name: str) -> None:
         files.flush([os.path.dirname(root)])
 
 
-def tell_git(root: str, schema: Schema) -> None:
-    """A file that is there already is left alone, and the folders below get their own instead."""
+def adopt_schema(root: str, former: Schema, text: str) -> None:
+    """Give a memory that is still empty another schema. The caller holds the write lock.
+
+    A schema that ships with smf is named rather than copied.
+    """
+    import tomlkit
+
+    schema = read_schema(text, OWN_SCHEMA)
+    is_shipped = schema.name in shipped_schemas() and read_schema(schema_text(schema.name), "") == schema
+    if not is_shipped:
+        files.replace_file(f"{root}/{OWN_SCHEMA}", text.encode())
+    for name in schema.types:
+        files.make_folder(f"{root}/{name}")
+    for name in former.types.keys() - schema.types.keys():
+        with suppress(OSError):
+            os.rmdir(f"{root}/{name}")
+    _write_git_files(root, schema)
+    settings = tomlkit.parse((files.read_bytes(f"{root}/{SETTINGS}") or b"").decode("utf-8-sig"))
+    settings["schema"] = schema.name if is_shipped else OWN_SCHEMA
+    files.replace_file(f"{root}/{SETTINGS}", tomlkit.dumps(settings).encode())
+
+
+def configure(store: Store, changes: Mapping[tuple[str, ...], Any], at: str, by: str, action: str) -> None:
+    """Change `smf.toml`, keeping its comments. Each path of keys gets its value, and None removes the key."""
+    import tomlkit
+
+    with store.writing():
+        before = (files.read_bytes(f"{store.root}/{SETTINGS}") or b"").decode("utf-8-sig")
+        document = tomlkit.parse(before)
+        for keys, value in changes.items():
+            _set(document, keys, value)
+        if (after := tomlkit.dumps(document)) != before:
+            batch = Batch()
+            batch.write(SETTINGS, after)
+            audit.record(batch, at, by, action)
+            journal.commit(store.root, batch)
+
+
+def _write_git_files(root: str, schema: Schema) -> None:
+    """Write `.gitignore` and `.gitattributes`.
+
+    Where the root has someone else's already, that is left alone and each type's folder gets its own.
+    """
     ignored = {name: [f"/*/{ABSTRACT}"] for name in schema.types}
     appended = {name: ["/*/*.jsonl merge=union"] for name in schema.types}
     transcripts = [f"/*/{name} merge=union" for name in (CONTENT, SUPERSEDED, f"{PARTS}/*.md")]
@@ -116,41 +157,6 @@ def _enclosing() -> str | None:
         folder, below = os.path.dirname(folder), folder
         if folder == below:
             return None
-
-
-def adopt_schema(root: str, former: Schema, text: str) -> None:
-    """The caller holds the write lock. A schema that ships with smf is named rather than copied."""
-    import tomlkit
-
-    schema = read_schema(text, OWN_SCHEMA)
-    is_shipped = schema.name in shipped_schemas() and read_schema(schema_text(schema.name), "") == schema
-    if not is_shipped:
-        files.replace_file(f"{root}/{OWN_SCHEMA}", text.encode())
-    for name in schema.types:
-        files.make_folder(f"{root}/{name}")
-    for name in former.types.keys() - schema.types.keys():
-        with suppress(OSError):
-            os.rmdir(f"{root}/{name}")
-    tell_git(root, schema)
-    settings = tomlkit.parse((files.read_bytes(f"{root}/{SETTINGS}") or b"").decode("utf-8-sig"))
-    settings["schema"] = schema.name if is_shipped else OWN_SCHEMA
-    files.replace_file(f"{root}/{SETTINGS}", tomlkit.dumps(settings).encode())
-
-
-def configure(store: Store, changes: Mapping[tuple[str, ...], Any], at: str, by: str, action: str) -> None:
-    """Set the value at each path of keys; None takes the key away."""
-    import tomlkit
-
-    with store.writing():
-        before = (files.read_bytes(f"{store.root}/{SETTINGS}") or b"").decode("utf-8-sig")
-        document = tomlkit.parse(before)
-        for keys, value in changes.items():
-            _set(document, keys, value)
-        if (after := tomlkit.dumps(document)) != before:
-            batch = Batch()
-            batch.write(SETTINGS, after)
-            audit.record(batch, at, by, action)
-            journal.commit(store.root, batch)
 
 
 def _set(table: Any, keys: tuple[str, ...], value: Any) -> None:

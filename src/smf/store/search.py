@@ -1,4 +1,4 @@
-"""Searching the bytes and names of files for text that should, or should not, be there."""
+"""Searching a memory's files without the index: for text that must be gone, and for references."""
 
 import mmap
 import os
@@ -12,8 +12,11 @@ from smf.store import files
 from smf.store.layout import FACTS, META
 from smf.store.tree import Store
 
+_REFERENCE = re.compile(rb'"([a-z][a-z0-9_-]*/[^"#/\n]+)["#]')
+
 
 def entities_holding(store: Store, pattern: re.Pattern[str]) -> Iterator[Address]:
+    """The entities that have the pattern in their slug or in any of their files."""
     for address in store.addresses():
         home = f"{store.root}/{address.path}"
         paths = [f"{home}.md", *(entry.path for entry in below(home) if entry.is_file(follow_symlinks=False))]
@@ -31,7 +34,7 @@ def below(folder: str, skipping: Collection[str] = ()) -> Iterator[os.DirEntry[s
 
 
 def holds(entry: os.DirEntry[str], needles: Collection[bytes]) -> bool:
-    """In its name, its target or its bytes."""
+    """Whether any of the needles is in a file's name, its link target or its bytes."""
     with suppress(OSError):
         named = os.fsencode(f"{entry.name} {os.readlink(entry.path)}" if entry.is_symlink() else entry.name)
         if any(needle in named for needle in needles):
@@ -42,18 +45,8 @@ def holds(entry: os.DirEntry[str], needles: Collection[bytes]) -> bool:
     return False
 
 
-def _text(path: str) -> str:
-    try:
-        return (files.read_bytes(path) or b"").decode(errors="replace")
-    except OSError:
-        return ""
-
-
-_REFERENCE = re.compile(rb'"([a-z][a-z0-9_-]*/[^"#/\n]+)["#]')
-
-
 def citations(store: Store, names: tuple[str, ...] = (META, FACTS)) -> dict[str, set[Address]]:
-    """For each reference, the entities that hold it in these files: as evidence, or in a fact or verdict."""
+    """For each reference, the entities that name it in these files: as evidence, or in a fact or verdict."""
     found: defaultdict[str, set[Address]] = defaultdict(set)
     for address in store.addresses():
         for name in names:
@@ -63,3 +56,10 @@ def citations(store: Store, names: tuple[str, ...] = (META, FACTS)) -> dict[str,
                 ):
                     found[ref.decode(errors="replace")].add(address)
     return dict(found)
+
+
+def _text(path: str) -> str:
+    try:
+        return (files.read_bytes(path) or b"").decode(errors="replace")
+    except OSError:
+        return ""

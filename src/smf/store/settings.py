@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from smf.domain import schema as schemas
+from smf import domain
 from smf.domain.errors import BadInput, StorageError
 from smf.domain.passages import digest
 from smf.domain.schema import Schema, read_schema
@@ -14,7 +14,7 @@ from smf.store import files
 from smf.store.layout import FORMAT, OWN_SCHEMA, SETTINGS
 
 DEFAULT_SCHEMA = "org"
-_SHIPPED = os.path.join(os.path.dirname(schemas.__file__), "schemas")
+_SHIPPED = os.path.join(os.path.dirname(domain.__file__), "schemas")
 
 
 @dataclass(frozen=True, slots=True)

@@ -28,16 +28,17 @@ def dump(tombstone: Tombstone) -> str:
 
 
 class Tombstones:
-    """All that this user may read, oldest first. The files are parsed only when an answer needs them."""
+    """The tombstones that this user may read, oldest first. The files are parsed only when that is needed."""
 
     def __init__(self, root: str) -> None:
         self._root = root
         self.paths: list[str] = []
         self._parsed: _Parsed | None = None
         self.stamp = ""
-        """Changes whenever they do; empty while there are none."""
+        """Text that changes whenever the tombstones do; empty while there are none."""
 
     def refresh(self) -> None:
+        """Notice whether the files have changed."""
         found = {}
         for path in (FORGOTTEN, *(f"{folder}/{FORGOTTEN}" for folder in audiences.folders(self._root))):
             with suppress(OSError):
@@ -56,7 +57,7 @@ class Tombstones:
         return self._load().problems
 
     def of_source(self, marks: Iterable[str]) -> set[int]:
-        """The positions of those that bear any of the marks, or have any of these shapes in their outline."""
+        """The positions in `all` of the tombstones that have any of these marks or sentence shapes."""
         by_mark = self._load().by_mark
         return {at for mark in marks for at in by_mark.get(mark, ())}
 
@@ -71,18 +72,18 @@ class Tombstones:
         return set(tombstones.restored(found, node)) if found else set()
 
     def is_overdue(self, node: Node) -> bool:
-        """Whether its text, its facts or its provenance hold again anything of what was forgotten."""
+        """Whether something forgotten has come back into an entity's text, facts or provenance."""
         found = self.of_node(node) if self.stamp else []
         return bool(
             found and (tombstones.restored(found, node) or tombstones.outdated_checksums(found, node))
         )
 
     def touching(self, slug: str) -> int:
-        """How many may concern an entity, judged by its suffix, which is the start of its id."""
+        """How many tombstones may concern an entity, going by its slug's suffix, the start of its id."""
         return self._load().by_suffix.get(slug.rpartition("-")[2][:_SHORTEST_SUFFIX], 0) if self.stamp else 0
 
     def concern(self, name: str) -> bool:
-        """Whether a slug or a reference may be that of an entity that lost something."""
+        """Whether a slug or a reference may be that of an entity in which something was forgotten."""
         slug, suffix = name.rpartition("/")[2], name.rpartition("-")[2]
         if self.stamp and tombstones.slug_shape(slug) in self._load().slugs:
             return True

@@ -24,7 +24,7 @@ _RECOVERIES = 4
 
 class Store:
     def __init__(self, root: str, screen: Callable[[Node], Node] = lambda node: node) -> None:
-        """`screen` sees every entity that is read, before anything else does."""
+        """`screen` may change every entity that is read, as by masking secrets, before a caller gets it."""
         self.root = root
         self._screen = screen
         self._is_unfiltered = False
@@ -44,7 +44,7 @@ class Store:
         return self.settings.schema
 
     def reload_settings(self) -> bool:
-        """True if they changed. A process that stays open must not outlive a revoked clearance."""
+        """Read the settings again if they changed, and say so, so that a revoked clearance takes effect."""
         stamp = self._stamp_settings()
         if stamp == self._settings_stamp:
             return False
@@ -54,7 +54,7 @@ class Store:
 
     @property
     def private_folder(self) -> str:
-        """For what only this Unix user may read."""
+        """The folder for what only this Unix user may read."""
         return f"{self.root}/{STATE}/{os.geteuid()}"
 
     def make_private_folder(self) -> str:
@@ -71,7 +71,7 @@ class Store:
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """No write is half done while this is held."""
+        """Hold the lock for reading, after taking back any interrupted write."""
         for attempts_left in reversed(range(_RECOVERIES)):
             nested = self.lock.held
             with self.lock.hold(shared=True):
@@ -85,6 +85,7 @@ class Store:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
+        """Hold the lock for writing, after taking back any interrupted write."""
         with files.storage_errors(f"write to {self.root}"), self.lock.hold():
             if journal.is_unfinished(self.root):
                 journal.recover(self.root)
@@ -107,7 +108,7 @@ class Store:
                     audiences.adopt(home, f"{self.root}/{target}")
 
     def write_abstract(self, address: Address, text: str) -> bool:
-        """False if nothing changed. An abstract is disposable, so it needs no journal and may fail."""
+        """Write an abstract, and say whether it changed. It is disposable, so a failure is ignored."""
         path = f"{self.root}/{address.path}/{ABSTRACT}"
         with suppress(OSError):
             if files.read_bytes(path) != text.encode():
@@ -118,10 +119,11 @@ class Store:
         return False
 
     def read(self, address: Address, *, links: bool = True) -> Node | None:
-        """Until `sync` acts, forgotten passages are left out and a marked section raises the level.
-        One whose level is in doubt has the highest.
+        """Read an entity as it may be shown, even if `sync` has not yet acted on a hand edit or a merge.
 
-        Its symlinks are most of the cost of reading a hub, so a caller with no use for them may go without.
+        Forgotten passages that came back are left out, a marked section raises the level, and an entity
+        whose level is in doubt gets the highest. With `links=False` the symlinks are left out, which are
+        most of the cost of reading an entity with many edges.
         """
         node = self.read_as_written(address, links=links)
         if node is None or self._is_unfiltered:
@@ -140,7 +142,7 @@ class Store:
 
     @contextmanager
     def as_written(self) -> Iterator[None]:
-        """Meanwhile `read` leaves nothing out and masks nothing, for work that writes back what it reads."""
+        """Make `read` leave nothing out and mask nothing, for work that writes back what it reads."""
         before, self._is_unfiltered = self._is_unfiltered, True
         try:
             yield
@@ -152,6 +154,7 @@ class Store:
             return nodes.read_node(self.root, address, self.schema, links=links)
 
     def stamp(self, address: Address) -> int | None:
+        """A number that changes with an entity's files or tombstones; None if there is no such entity."""
         stamp = layout.stamp(self.root, address)
         return stamp and stamp ^ self.tombstones.touching(address.slug)
 
@@ -162,7 +165,7 @@ class Store:
                 yield from layout.addresses_in(self.root, audience, type_name)
 
     def folder_stamps(self) -> dict[str, int]:
-        """Changes for a type folder when an entity is added to it or taken from it."""
+        """For each type's folder, a number that changes when an entity is added or removed."""
         return {
             type_folder(*place): stamp for place, stamp in layout.type_folders(self.root, self.schema).items()
         }
