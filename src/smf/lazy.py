@@ -46,15 +46,17 @@ class Lazy:
         self._module, self._name = module, name
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self._load()(*args, **kwargs)
+        return load(self)(*args, **kwargs)
 
     def __getattr__(self, attribute: str) -> Any:
         if attribute.startswith("__"):  # Tools that inspect a module ask for these, and must load nothing.
             raise AttributeError(attribute)
-        return getattr(self._load(), attribute)
+        return getattr(load(self), attribute)
 
-    def _load(self) -> Any:
-        module = importlib.import_module(self._module)
-        if hasattr(module, self._name):
-            return getattr(module, self._name)
-        return importlib.import_module(f"{self._module}.{self._name}")
+
+def load(stand_in: Any) -> Any:
+    """Import now what a stand-in stands for, and return it."""
+    module = importlib.import_module(stand_in._module)
+    if hasattr(module, stand_in._name):
+        return getattr(module, stand_in._name)
+    return importlib.import_module(f"{stand_in._module}.{stand_in._name}")

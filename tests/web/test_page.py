@@ -10,7 +10,7 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from smf.cli.browser import opened
+from smf.web.browser import opened
 
 VIEWS = ("/", "/decisions", "/commitments", "/browse", "/graph", "/review", "/import", "/health")
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"

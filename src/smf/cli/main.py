@@ -6,6 +6,7 @@ import importlib
 import io
 import os
 import sys
+from collections.abc import Iterable, Iterator
 from typing import NoReturn
 
 import click
@@ -20,22 +21,21 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class _Commands(click.Group):
-    """Each module of `commands/` holds one, and only the one that runs is imported."""
+    """The commands that the modules of `commands/` list in their `COMMANDS`."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(name[:-3] for name in os.listdir(_COMMANDS) if name.endswith(".py") and name[0] != "_")
+        return sorted(str(command.name) for command in _commands_in(_modules()))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        command: click.Command = importlib.import_module(f"smf.cli.commands.{cmd_name}").command
-        return command
+        """A module that is named after the command is tried first, so that the others need not be loaded."""
+        modules = sorted(_modules(), key=lambda module: module != cmd_name)
+        return next((command for command in _commands_in(modules) if command.name == cmd_name), None)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         """Click would cut each summary short at the edge of the terminal; this wraps it."""
-        commands = ((name, self.get_command(ctx, name)) for name in self.list_commands(ctx))
+        summaries = {str(one.name): one.get_short_help_str(sys.maxsize) for one in _commands_in(_modules())}
         with formatter.section("Commands"):
-            formatter.write_dl([(name, one.get_short_help_str(sys.maxsize)) for name, one in commands if one])
+            formatter.write_dl(sorted(summaries.items()))
 
 
 @click.group(
@@ -56,7 +56,7 @@ def cli(context: click.Context, root: str | None, identity: str | None) -> None:
 
 def main() -> NoReturn:
     _speak_utf8()
-    # Its matrices are too small to share out, and idle threads spin.
+    # Our matrices are too small to gain from several threads, and OpenBLAS's idle threads use CPU.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Nearly all that a command allocates is kept or freed at once, so searching it for cycles is waste.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
@@ -64,6 +64,15 @@ def main() -> NoReturn:
     gc.freeze()
     # To an agent, a hook that fails blocks the prompt, even if it failed on a mistyped option.
     sys.exit(0 if _subcommand(sys.argv[1:]) == "hook" else code)
+
+
+def _modules() -> list[str]:
+    return sorted(name[:-3] for name in os.listdir(_COMMANDS) if name.endswith(".py") and name[0] != "_")
+
+
+def _commands_in(modules: Iterable[str]) -> Iterator[click.Command]:
+    for module in modules:
+        yield from importlib.import_module(f"smf.cli.commands.{module}").COMMANDS
 
 
 def _subcommand(words: list[str]) -> str | None:

@@ -1,4 +1,4 @@
-"""Printing: coloured and wrapped on a terminal, plain in a pipe, and never at the mercy of stored text."""
+"""Printing: coloured and wrapped on a terminal, plain in a pipe, with control characters made harmless."""
 
 import json
 import os
@@ -11,6 +11,16 @@ from typing import Any, TypeVar
 import click
 
 from smf.domain.errors import StorageError
+from smf.lazy import lazy_imports
+
+with lazy_imports(__name__):
+    from shutil import get_terminal_size
+    from textwrap import wrap
+
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from smf.domain.results import to_json
 
 T = TypeVar("T")
 
@@ -20,6 +30,7 @@ _WIDEST = 110
 
 
 def safe(text: str) -> str:
+    """Escape the characters with which stored text could drive the terminal."""
     return _UNSAFE.sub(lambda match: "" if match[0] == "\r" else ascii(match[0])[1:-1], text)
 
 
@@ -29,7 +40,7 @@ def styled(text: str, colour: str | None = None, *, bold: bool = False, dim: boo
 
 
 def say(line: str = "") -> None:
-    """Stored text must have been through `safe`, `styled` or `indented`."""
+    """Print to standard output. Stored text must have been through `safe`, `styled` or `indented`."""
     try:
         click.echo(line, color=False if os.environ.get("NO_COLOR") else None)
     except BrokenPipeError:
@@ -44,12 +55,11 @@ def say(line: str = "") -> None:
 
 
 def notice(line: str) -> None:
+    """Print to standard error."""
     click.echo(line, err=True, color=False if os.environ.get("NO_COLOR") else None)
 
 
 def print_json(value: Any) -> None:
-    from smf.domain.results import to_json
-
     text = json.dumps(to_json(value), ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
     click.echo(_UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text))
 
@@ -57,16 +67,13 @@ def print_json(value: Any) -> None:
 def indented(text: str, indent: str = "  ") -> str:
     lines = safe(text).strip("\n").split("\n")
     if sys.stdout.isatty():
-        import shutil
-        import textwrap
-
-        width = max(min(shutil.get_terminal_size().columns, _WIDEST) - len(indent), 20)
-        lines = [part for line in lines for part in textwrap.wrap(line, width) or [""]]
+        width = max(min(get_terminal_size().columns, _WIDEST) - len(indent), 20)
+        lines = [part for line in lines for part in wrap(line, width) or [""]]
     return "\n".join((indent + line).rstrip() for line in lines)
 
 
 def table(rows: Iterable[Sequence[str]], indent: str = "") -> None:
-    """Cells are made safe by the caller."""
+    """Print rows in aligned columns. The caller makes the cells safe."""
     cells = [[(cell, len(click.unstyle(cell))) for cell in row] for row in rows]
     widths = [max(width for _, width in column) for column in zip(*cells, strict=True)]
     for row in cells:
@@ -93,9 +100,6 @@ def progress(label: str) -> Iterator[Callable[[int, int], None] | None]:
     if not sys.stderr.isatty():
         yield None
         return
-    from rich.console import Console
-    from rich.progress import Progress
-
     with Progress(console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(label, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total or None)

@@ -1,7 +1,8 @@
 """Writing the command reference from the commands themselves: `python -m smf.cli.reference > docs/cli.md`."""
 
 import inspect
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 import click
 
@@ -13,8 +14,8 @@ _INTRODUCTION = """\
 `smf [--root DIR] [--as NAME] COMMAND`. This page is generated: `python -m smf.cli.reference > docs/cli.md`.
 
 The memory is `--root DIR`, else `SMF_ROOT`, else the nearest enclosing memory or `.memory/` folder, else
-`~/.memory`. The first write creates it. A command that takes `--json` then prints one JSON object to stdout;
-progress, notices and errors go to stderr.
+`~/.memory`. The first write creates it. With `--json`, which all but `hook` and `mcp` take, a command prints
+one JSON object to stdout. Progress, notices and errors go to stderr.
 
 | exit code | meaning |
 |---|---|
@@ -39,35 +40,57 @@ progress, notices and errors go to stderr.
 | `SMF_DEBUG` | show the traceback of an unexpected error |
 | `NO_COLOR` | no colour on a terminal |
 """
+_LEAST_SHARING = 3
+
+Row = tuple[str, str]
+"""An option as it is typed, and its help."""
 
 
 def reference() -> str:
-    return "\n".join([_INTRODUCTION, *_sections(cli, click.Context(cli, info_name="smf"))])
+    contexts = list(_contexts(cli, click.Context(cli, info_name="smf")))
+    uses = Counter(row for context in contexts for row in _rows(context))
+    # The shared list has each option once, in its commonest sense. A command spells out any other sense.
+    commonest = {row[0]: row for row, count in reversed(uses.most_common()) if count >= _LEAST_SHARING}
+    shared = sorted(commonest.values())
+    sections = (_section(context, shared) for context in contexts)
+    return "\n".join([_INTRODUCTION, f"## Shared options\n\n{_listed(shared)}\n", *sections])
 
 
-def _sections(group: click.Group, parent: click.Context) -> Iterator[str]:
+def _contexts(group: click.Group, parent: click.Context) -> Iterator[click.Context]:
     for name in group.list_commands(parent):
         command = group.get_command(parent, name)
         if command and not command.hidden:
             context = click.Context(command, parent, name)
-            yield _section(command, context)
+            yield context
             if isinstance(command, click.Group):
-                yield from _sections(command, context)
+                yield from _contexts(command, context)
 
 
-def _section(command: click.Command, context: click.Context) -> str:
+def _section(context: click.Context, shared: list[Row]) -> str:
+    command, rows = context.command, _rows(context)
     usage = " ".join([context.command_path, *command.collect_usage_pieces(context)]).replace(" [OPTIONS]", "")
-    about = inspect.cleandoc(command.help or "")
-    paragraphs = [f"```{p[1:]}\n```" if p.startswith("\b") else p for p in about.split("\n\n")]
-    paragraphs += filter(None, [command.epilog])
-    options = (each for each in command.params if isinstance(each, click.Option))
-    records = filter(None, (option.get_help_record(context) for option in options))
-    rows = [
-        f"| `{flags.replace('|', '/')}` | {' '.join(text.replace('|', '/').split())} |"
-        for flags, text in records
+    epilog = click.HelpFormatter(width=110)
+    command.format_epilog(context, epilog)
+    about = inspect.cleandoc(command.help or "").split("\n\n")
+    also = ", ".join(f"`{flags.split()[0]}`" for flags, text in rows if (flags, text) in shared)
+    parts = [
+        f"{'#' * len(context.command_path.split())} `{usage}`",
+        *(f"```{paragraph[1:]}\n```" if paragraph.startswith("\b") else paragraph for paragraph in about),
+        " ".join(epilog.getvalue().split()),
+        _listed(row for row in rows if row not in shared),
+        also and f"Shared options: {also}.",
     ]
-    table = ["\n".join(["| option | |", "|---|---|", *rows])] if rows else []
-    return "\n\n".join([f"{'#' * len(context.command_path.split())} `{usage}`", *paragraphs, *table]) + "\n"
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _rows(context: click.Context) -> list[Row]:
+    options = (each for each in context.command.params if isinstance(each, click.Option))
+    records = (option.get_help_record(context) for option in options if option.name != "as_json")
+    return [(flags, " ".join(text.split())) for flags, text in filter(None, records)]
+
+
+def _listed(rows: Iterable[Row]) -> str:
+    return "\n".join(f"- `{flags}`: {text}" for flags, text in rows)
 
 
 if __name__ == "__main__":

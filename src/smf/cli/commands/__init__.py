@@ -1,1 +1,1 @@
-"""One module for each command, named as the command is. `--help` loads them all, so each imports little."""
+"""The subcommands of `smf`. Each module here lists its own in `COMMANDS`, and is found by being here."""

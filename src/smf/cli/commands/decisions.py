@@ -1,16 +1,155 @@
-"""`smf decisions`."""
+"""What was decided and promised: `smf decisions`, `commitments`, `history` and `review`."""
 
-from typing import Any
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 import click
 
-from smf.cli.app import App
-from smf.cli.knowledge import filter_options, print_decision, print_listing
+from smf.cli.app import App, command, json_option, takes
+from smf.cli.output import indented, notice, print_each, print_json, safe, say, styled
+from smf.domain.errors import BadInput
+from smf.lazy import lazy_imports
+
+with lazy_imports(__name__):
+    from smf.cli.printing import print_commitment, print_decision, print_quote, print_retired, print_version
+    from smf.domain.results import Listing, Reviewed, ReviewItem, left_out
+
+T = TypeVar("T")
 
 
-@click.command("decisions")
-@filter_options
-@click.pass_obj
-def command(app: App, /, as_json: bool, **filters: Any) -> None:
+@command("decisions", takes("decisions"))
+def decisions(app: App, /, as_json: bool, **filters: Any) -> None:
     """List the decisions in force: who made each, when and why."""
-    print_listing("decisions", app.open().decisions(**filters), print_decision, as_json=as_json, **filters)
+    _print_listing("decisions", app.open().decisions(**filters), print_decision, filters, as_json)
+
+
+@command("commitments", takes("commitments"))
+@click.option("--close", metavar="REF", help="Mark this one done.")
+@click.option("--cancel", metavar="REF", help="Mark this one cancelled.")
+def commitments(app: App, /, close: str | None, cancel: str | None, as_json: bool, **filters: Any) -> None:
+    """List the open commitments, the soonest due first, or close one.
+
+    `smf reinstate REF` reopens one.
+    """
+    if close is not None and cancel is not None:
+        raise BadInput("--close and --cancel cannot be given together.")
+    if (ref := cancel if close is None else close) is None:
+        _print_listing("commitments", app.open().commitments(**filters), print_commitment, filters, as_json)
+        return
+    closed = app.open().close_commitment(ref, cancelled=cancel is not None)
+    if closed.unchanged:
+        notice(f"Nothing changed: it was {closed.status} already.")
+    if as_json:
+        print_json({"commitments": [closed]})
+    else:
+        print_commitment(closed)
+
+
+@command("history", takes("history"))
+def history(app: App, ref: str, as_json: bool) -> None:
+    """Show how a decision, fact, person or topic changed, oldest first."""
+    found = app.open().history(ref)
+    if as_json:
+        print_json(found)
+    else:
+        print_each(found.history, print_version, "Nothing is recorded about it.")
+
+
+@click.group("review", invoke_without_command=True)
+@click.option("--list", "only_list", is_flag=True, help="Print the queue and ask nothing, as in a pipe.")
+@json_option
+@click.pass_context
+def review(context: click.Context, only_list: bool, as_json: bool) -> None:
+    """Settle doubtful findings, and names that may be the same."""
+    if context.invoked_subcommand:
+        return
+    memory = context.obj.open()
+    items = memory.review()
+    if as_json:
+        print_json({"items": items})
+    elif only_list or not items or not (sys.stdin.isatty() and sys.stdout.isatty()):
+        print_each(items, _print_item, "Nothing waits for review.")
+    else:
+        _go_through(context.obj, items)
+
+
+@command("accept", takes("accept", item="ID"), group=review)
+def accept(app: App, item: str, as_json: bool) -> None:
+    """Say that an item is right."""
+    _print_outcome(app.open().accept(item), as_json)
+
+
+@command("reject", takes("reject", item="ID|REF"), group=review)
+def reject(app: App, item: str, as_json: bool) -> None:
+    """Say that an item, or an extracted decision or fact, is wrong."""
+    _print_outcome(app.open().reject(item), as_json)
+
+
+@command("merge", takes("merge", ref="A", into="B"), group=review)
+def merge(app: App, ref: str, into: str, as_json: bool) -> None:
+    """Make the person or topic A another name for B."""
+    _print_outcome(app.open().merge(ref, into), as_json)
+
+
+@command("split", takes("split"), group=review)
+def split(app: App, name: str, as_json: bool) -> None:
+    """Give a merged name its own entity again."""
+    _print_outcome(app.open().split(name), as_json)
+
+
+def _print_listing(
+    name: str, listing: Listing[T], print_one: Callable[[T], None], filters: Mapping[str, Any], as_json: bool
+) -> None:
+    notices = left_out(listing.undated, name.removesuffix("s"))
+    for line in notices:
+        notice(line)
+    if as_json:
+        print_json({name: listing} | ({"undated": listing.undated, "notices": notices} if notices else {}))
+    else:
+        print_each(listing, print_one, _none_found(name, filters))
+
+
+def _none_found(what: str, filters: Mapping[str, Any]) -> str:
+    """A filter that leaves nothing must not read as an empty memory."""
+    if any(value for name, value in filters.items() if name != "all"):
+        return f"No {what} match."
+    return f"No {what}." if filters["all"] else f"No current {what}. --all adds the past ones."
+
+
+def _go_through(app: App, items: list[ReviewItem]) -> None:
+    """Ask about each item in turn. Settling one may settle others, which are then skipped."""
+    memory = app.open()
+    while items:
+        item = items.pop(0)
+        _print_item(item)
+        answer = click.prompt(
+            "[a]ccept, [r]eject, [s]kip or [q]uit", "s", type=click.Choice("arsq"), show_choices=False
+        )
+        if answer == "q":
+            return
+        if answer != "s":
+            _print_outcome(memory.accept(item.id) if answer == "a" else memory.reject(item.id), as_json=False)
+            waiting = {each.id for each in memory.review()}
+            items = [each for each in items if each.id in waiting]
+        say()
+
+
+def _print_item(item: ReviewItem) -> None:
+    say(f"{styled(item.id, 'cyan')}  {styled(item.kind, bold=True)}  {item.confidence:.2f}")
+    say(indented(item.text))
+    for quote in item.evidence[:2]:
+        print_quote(quote, "    ")
+
+
+def _print_outcome(reviewed: Reviewed, as_json: bool) -> None:
+    if as_json:
+        print_json(reviewed)
+    else:
+        say(f"{reviewed.outcome.capitalize()}: {safe(reviewed.ref)}")
+        print_retired(reviewed.retired)
+
+
+COMMANDS = (decisions, commitments, history, review)

@@ -1,32 +1,30 @@
-"""`smf forget`."""
+"""Erasing: `smf forget` and `undo`. They print all that would go, since none of it can be brought back."""
 
 from __future__ import annotations
 
 import select
 import sys
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import click
 
-from smf.cli.app import App, json_option
-from smf.cli.erasures import Printer, print_named, print_quotes
+from smf.cli.app import App, command, takes
 from smf.cli.output import counted, notice, print_json, safe, say, styled
 from smf.domain.errors import BadInput
+from smf.lazy import lazy_imports
 
-if TYPE_CHECKING:
-    from smf.domain.results import Forgotten
+with lazy_imports(__name__):
+    from smf.domain.results import Forgotten, Listed, Quote
+
+Printer = Callable[[str], None]
 
 _PIPE_SECONDS = 1.0
 
 
-@click.command("forget")
-@click.argument("ref")
+@command("forget", takes("forget", without={"plan": "The command passes on the plan that it showed."}))
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
-@click.option("--everywhere", is_flag=True, help="Also take the sentences elsewhere that say the same.")
-@click.option("--dry-run", is_flag=True, help="Say what would go, and remove nothing.")
-@json_option
-@click.pass_obj
-def command(app: App, ref: str, yes: bool, everywhere: bool, dry_run: bool, as_json: bool) -> int:
+def forget(app: App, /, yes: bool, dry_run: bool, as_json: bool, **given: Any) -> int:
     """Destroy a passage, fact, entity or person for good.
 
     What was drawn from it goes too, and importing its source again does not bring it back.
@@ -35,12 +33,12 @@ def command(app: App, ref: str, yes: bool, everywhere: bool, dry_run: bool, as_j
     memory = app.open()
     asking, plan = not (yes or dry_run), None
     if asking:
-        shown = memory.forget(ref, everywhere=everywhere, dry_run=True)
+        shown = memory.forget(**given, dry_run=True)
         _print_plan(shown, notice)
         if not _is_confirmed():
             raise BadInput("Nothing was forgotten.", "Answer y, or add --yes.")
         plan = shown.plan
-    report = memory.forget(ref, everywhere=everywhere, dry_run=dry_run, plan=plan)
+    report = memory.forget(**given, dry_run=dry_run, plan=plan)
     if as_json:
         print_json(report)
     else:
@@ -48,6 +46,27 @@ def command(app: App, ref: str, yes: bool, everywhere: bool, dry_run: bool, as_j
             _print_plan(report, say)
         _print_outcome(report)
     return 0 if report.complete or report.dry_run else 1
+
+
+@command("undo", takes("undo", import_id="IMPORT"))
+def undo(app: App, import_id: str, dry_run: bool, as_json: bool) -> None:
+    """Take back an import, keeping hand edits and what others brought.
+
+    `smf ingest` prints the IMPORT, and `smf status` lists the latest.
+    """
+    report = app.open().undo(import_id, dry_run=dry_run)
+    if as_json:
+        print_json(report)
+        return
+    _print_quotes(report.trimmed, say)
+    _print_named("remove", report.named, say)
+    for kept in report.kept:
+        say(f"keep  {safe(kept.ref)}: {kept.reason}")
+    _print_named("back in force", report.revived, say)
+    entities = counted(len(report.removed), "entity", "entities")
+    say(f"{'Would remove' if dry_run else 'Removed'} {counted(report.passages, 'passage')} and {entities}.")
+    for note in report.notes:
+        say(note)
 
 
 def _is_confirmed() -> bool:
@@ -62,14 +81,14 @@ def _is_confirmed() -> bool:
 
 
 def _print_plan(report: Forgotten, write: Printer) -> None:
-    print_quotes(report.passages, write)
-    print_named("remove", report.named, write)
+    _print_quotes(report.passages, write)
+    _print_named("remove", report.named, write)
     for ref in report.renamed:
         write(f"rename  to {safe(ref)}, as its old name gives the text away")
-    print_named("back in force", report.revived, write)
+    _print_named("back in force", report.revived, write)
     if report.elsewhere:
         write(f"\nThis stays, unless you {'add --everywhere' if report.dry_run else 'forget it too'}:")
-        print_quotes(report.elsewhere, write)
+        _print_quotes(report.elsewhere, write)
         write("")
 
 
@@ -89,3 +108,17 @@ def _print_outcome(report: Forgotten) -> None:
         say("Git history still holds it, here and in every clone. `git filter-repo` can rewrite that.")
     for note in report.notes:
         say(safe(note))
+
+
+def _print_quotes(quotes: Iterable[Quote], write: Printer) -> None:
+    for quote in quotes:
+        receipt = filter(None, ((quote.time or "undated")[:10], quote.speaker, quote.ref))
+        write(f"{styled('  '.join(receipt), dim=True)}\n  {safe(' '.join(quote.text.split()))}")
+
+
+def _print_named(verb: str, items: Iterable[Listed], write: Printer) -> None:
+    for item in items:
+        write(f"{verb}  {safe(' '.join(item.title.split()))}  {styled(item.ref, dim=True)}")
+
+
+COMMANDS = (forget, undo)

@@ -1,55 +1,50 @@
-"""`smf ingest`."""
+"""Importing: `smf ingest`, and `smf enrich`, which has language models read what was imported."""
+
+from __future__ import annotations
 
 import sys
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from smf.cli.app import App, json_option, level_option, write_scope_option
-from smf.cli.knowledge import print_retired
-from smf.cli.output import counted, notice, print_json, progress, safe, say
-from smf.sources.formats import FORMATS
+from smf.cli.app import App, Command, Spelling, command, takes
+from smf.cli.output import counted, notice, print_json, progress, safe, say, table
+from smf.domain.errors import StorageError
+from smf.lazy import lazy_imports
 
-if TYPE_CHECKING:
+with lazy_imports(__name__):
+    from smf.cli.printing import print_retired, print_usage
+    from smf.ingest.enrich.results import Enriched, Estimate, described
     from smf.ingest.report import Ingested
     from smf.memory import Memory
+    from smf.sources import formats
 
 _MOST_LINES = 20
 _MOST_HARMLESS_LINES = 5
 
 
-@click.command("ingest", epilog=f"Formats: {', '.join(FORMATS)}.")
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
-@level_option
-@write_scope_option
-@click.option("--me", metavar="NAME", help="Who `user` is in an agent's transcript. [default: you]")
-@click.option("--at", metavar="DATE", help="The date of sources that have none.")
-@click.option("--format", metavar="NAME", help="Read every file as this format. [default: told by content]")
-@click.option(
-    "--date-order",
-    type=click.Choice(["dmy", "mdy", "ymd"], case_sensitive=False),
-    help="How to read 01/02/2026 where the file does not settle it.",
+class _NamingFormats(Command):
+    """Its help ends with the formats, whose readers are loaded only if that help is asked for."""
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        self.epilog = f"Formats: {', '.join(formats.FORMATS)}."
+        super().format_epilog(ctx, formatter)
+
+
+@command(
+    "ingest",
+    takes(
+        "ingest",
+        without={"more_paths": "PATH takes them all.", "uploaded": "Only a server holds temporary copies."},
+        paths="PATH...",
+        cluster="--cluster ADDRESS",
+        embed=Spelling(help="Leave embedding and language models for `smf sync`."),
+    ),
+    cls=_NamingFormats,
 )
-@click.option("--dry-run", is_flag=True, help="Say what would be stored, and store nothing.")
 @click.option("--watch", is_flag=True, help="Keep importing what is added or changed, until Ctrl-C.")
-@click.option("--no-embed", is_flag=True, help="Leave embedding and language models for `smf sync`.")
-@click.option("--jobs", metavar="N", default=1, help="Parse, extract and embed in so many processes.")
-@click.option(
-    "--cluster", metavar="ADDRESS", help="Do that on this Dask cluster, which sees the files unmasked."
-)
-@json_option
-@click.pass_obj
-def command(
-    app: App,
-    /,
-    paths: tuple[str, ...],
-    dry_run: bool,
-    watch: bool,
-    no_embed: bool,
-    as_json: bool,
-    **options: Any,
-) -> None:
+def ingest(app: App, /, dry_run: bool, watch: bool, as_json: bool, **given: Any) -> None:
     """Import chats, meetings, mail, notes and agent transcripts, adding only what is new.
 
     A PATH is a file, a folder, a zip, or - for standard input.
@@ -58,25 +53,42 @@ def command(
         raise click.UsageError("--watch stores what it finds, so it cannot be combined with --dry-run.")
     memory = app.open_for_preview() if dry_run else app.open(create=True)
     if watch:
-        _watch(memory, paths, as_json, embed=not no_embed, **options)
+        _watch(memory, given, as_json)
         return
-    if "-" in paths and sys.stdin.isatty():
+    if "-" in given["paths"] and sys.stdin.isatty():
         notice("Reading standard input; Ctrl-D ends it.")
     with progress("Importing") as on_progress:
-        report = memory.ingest(paths, dry_run=dry_run, embed=not no_embed, on_progress=on_progress, **options)
-    _print(report, as_json)
+        report = memory.ingest(**given, dry_run=dry_run, on_progress=on_progress)
+    _print_import(report, as_json)
 
 
-def _watch(memory: "Memory", paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
+@command("enrich", takes("enrich", sources="[REF]..."))
+def enrich(app: App, /, as_json: bool, **given: Any) -> int:
+    """Have language models extract, link, judge and summarise what is pending."""
+    with progress("Calling models") as on_progress:
+        report = app.open().enrich(**given, on_estimate=_announce, on_progress=on_progress)
+    if as_json:
+        print_json(report)
+    elif report.dry_run:
+        say(safe(described(report.estimate)))
+        table(([stage, f"{calls:,}"] for stage, calls in report.estimate.stages.items() if calls), "  ")
+    else:
+        _print_enriched(report)
+    for line in report.notices:
+        notice(safe(line))
+    return StorageError.exit_code if report.failed else 0
+
+
+def _watch(memory: Memory, given: dict[str, Any], as_json: bool) -> None:
     with suppress(KeyboardInterrupt):
-        for number, report in enumerate(memory.watch(paths, **options)):
+        for number, report in enumerate(memory.watch(**given)):
             if not number or report.sources or report.skipped:
-                _print(report, as_json)
+                _print_import(report, as_json)
             if not number:
                 notice("Watching for changes; Ctrl-C stops.")
 
 
-def _print(report: "Ingested", as_json: bool) -> None:
+def _print_import(report: Ingested, as_json: bool) -> None:
     _notices([f"skipped {s.path}: {s.reason}" for s in report.skipped if s.harmless], _MOST_HARMLESS_LINES)
     _notices([f"note on {note.path}: {note.text}" for note in report.notes], _MOST_LINES)
     _notices([f"skipped {s.path}: {s.reason}" for s in report.skipped if not s.harmless], _MOST_LINES)
@@ -107,3 +119,27 @@ def _notices(lines: list[str], most: int) -> None:
         notice(safe(line).replace("\n", " "))
     if more := len(lines[most:]):
         notice(f"and {more:,} more, which --json lists")
+
+
+def _announce(estimate: Estimate) -> None:
+    if estimate.calls:
+        notice(safe(described(estimate)))
+
+
+def _print_enriched(report: Enriched) -> None:
+    added = (
+        (report.findings, "finding", "findings"),
+        (report.verdicts, "verdict", "verdicts"),
+        (report.names, "name match", "name matches"),
+        (report.summaries, "summary", "summaries"),
+    )
+    parts = [counted(number, noun, plural) for number, noun, plural in added if number]
+    line = f"Models added {', '.join(parts) or 'nothing'}."
+    if report.dropped:
+        line += f" Dropped {counted(report.dropped, 'finding')} that the text did not bear out."
+    say(line)
+    print_retired(report.retired)
+    print_usage(report.usage)
+
+
+COMMANDS = (ingest, enrich)

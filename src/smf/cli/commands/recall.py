@@ -1,40 +1,35 @@
-"""`smf recall`."""
+"""Searching: `smf recall`, `context` and `ask`."""
 
-from typing import TYPE_CHECKING, Any
+from __future__ import annotations
+
+from typing import Any, cast
 
 import click
 
-from smf.cli.app import App, json_option, read_scope_option
-from smf.cli.output import notice, print_json, safe, say, styled, table
+from smf.cli.app import App, Spelling, command, takes
+from smf.cli.output import counted, indented, notice, print_json, safe, say, styled, table
+from smf.domain.errors import StorageError
+from smf.lazy import lazy_imports
 
-if TYPE_CHECKING:
+with lazy_imports(__name__):
+    from smf.answer import question
+    from smf.answer.question import Answer
+    from smf.cli.printing import print_hit, print_usage, receipt
+    from smf.domain.results import Hit
+    from smf.index.terms import terms_of
+    from smf.recall.packing import excerpt
     from smf.recall.request import Explanation, Recalled
 
-_MODES = "factual, temporal, counting, multi-session, preference, summarisation or contradiction"
+_QUOTE_TOKENS = 120
 
 
-@click.command("recall")
-@click.argument("words", metavar="QUERY", nargs=-1, required=True)
-@click.option("-n", "--limit", type=int, default=10, metavar="N", show_default=True, help="The most hits.")
-@click.option("--as-of", metavar="DATE", help="Answer as things stood at the end of that day.")
-@click.option("--person", metavar="P", help="Only what this person said.")
-@click.option("--since", metavar="DATE", help="Only from this day on.")
-@click.option("--until", metavar="DATE", help="Only up to and including this day.")
-@click.option("--source", metavar="REF", help="Only from this conversation or document.")
-@click.option("--mode", metavar="M", help=f"{_MODES.capitalize()}. [default: told from the query]")
-@read_scope_option
-@click.option(
-    "--enable", metavar="CHANNEL", multiple=True, help="Use a channel that is off, such as cross-encoder."
-)
-@click.option("--disable", metavar="CHANNEL", multiple=True, help="Leave a channel out.")
+@command("recall", takes("recall", query=Spelling("QUERY", is_words=True), limit="-n --limit"))
 @click.option(
     "--explain", is_flag=True, help="Show how the query was read, and why each hit ranks where it does."
 )
-@json_option
-@click.pass_obj
-def command(app: App, /, words: tuple[str, ...], explain: bool, as_json: bool, **options: Any) -> None:
+def recall(app: App, /, explain: bool, as_json: bool, **given: Any) -> None:
     """Find the passages that answer a question."""
-    recalled = app.open().explain(" ".join(words), **options)
+    recalled = app.open().explain(**given)
     for line in recalled.notices:
         notice(safe(line))
     if as_json:
@@ -42,14 +37,47 @@ def command(app: App, /, words: tuple[str, ...], explain: bool, as_json: bool, *
         undated = {"undated": recalled.undated} if recalled.undated else {}
         print_json({"hits": recalled.hits, "notices": recalled.notices, **undated, **explanation})
     else:
-        _print(recalled, explain=explain)
+        _print_hits(recalled, explain=explain)
 
 
-def _print(recalled: "Recalled", *, explain: bool) -> None:
-    from smf.cli.quotes import print_hit
+@command("context", takes("context", query=Spelling("[QUERY]", is_words=True)))
+def context(app: App, /, as_json: bool, **given: Any) -> None:
+    """Print a block of quotations for a prompt: on a query, or else on what is in force now."""
+    block = app.open().context(**given)
+    for line in block.notices:
+        notice(safe(line))
+    if block.omitted and not block.text:
+        notice(f"Nothing fits in {given['tokens']} tokens.")
+    if as_json:
+        print_json(block)
+    elif block.text:
+        say(safe(block.text))
 
+
+@command("ask", takes("ask", question=Spelling("QUESTION", is_words=True)))
+@click.option("--explain", is_flag=True, help="Show each search that was made, and the tokens used.")
+def ask(app: App, /, explain: bool, as_json: bool, **given: Any) -> int:
+    """Answer a question, citing the passages that prove it.
+
+    With no language model configured, print the best evidence.
+    """
+    answer = app.open().ask(**given)
+    if as_json:
+        print_json(answer)
+    elif answer.claims:
+        _print_claims(answer)
+    else:
+        _print_evidence(answer)
+    if explain and not as_json:
+        _print_work(answer)
+    for line in answer.notices:
+        notice(safe(line))
+    return StorageError.exit_code if answer.status == question.UNAVAILABLE else 0
+
+
+def _print_hits(recalled: Recalled, *, explain: bool) -> None:
     if explain:
-        _print_reading(recalled.explanation)
+        _print_explanation(recalled.explanation)
     for number, hit in enumerate(recalled.hits):
         if number:
             say()
@@ -62,7 +90,7 @@ def _print(recalled: "Recalled", *, explain: bool) -> None:
         say("Nothing matched.")
 
 
-def _print_reading(explanation: "Explanation") -> None:
+def _print_explanation(explanation: Explanation) -> None:
     channels = (f"{one.name} ({'failed' if one.failure else one.proposed})" for one in explanation.channels)
     rows = {
         "mode": explanation.mode,
@@ -75,3 +103,35 @@ def _print_reading(explanation: "Explanation") -> None:
     }
     table((styled(name, dim=True), styled(value)) for name, value in rows.items() if value)
     say()
+
+
+def _print_claims(answer: Answer) -> None:
+    numbers = {quote.ref: number for number, quote in enumerate(answer.evidence, 1)}
+    for claim in answer.claims:
+        marks = styled("".join(f"[{numbers[ref]}]" for ref in claim.citations), "cyan")
+        doubt = "" if claim.verified else " " + styled("(unverified)", "yellow")
+        say(f"{indented(claim.text, '')} {marks}{doubt}")
+    for quote in answer.evidence:
+        say(f"\n{styled(f'[{numbers[quote.ref]}]', 'cyan')} {receipt(quote)}")
+        say(indented(excerpt(quote.text, _QUOTE_TOKENS, terms_of(answer.answer or "")), "    "))
+    if answer.removed:
+        notice(f"Left out {counted(answer.removed, 'claim')} that the cited passages did not support.")
+
+
+def _print_evidence(answer: Answer) -> None:
+    if answer.answer:
+        say(f"That is {answer.answer}.")
+    for hit in answer.evidence:
+        print_hit(cast("Hit", hit))
+        say()
+
+
+def _print_work(answer: Answer) -> None:
+    say()
+    for step in answer.steps:
+        line = f"round {step.round}  {step.tool}  {step.query}  ({counted(step.found, 'new passage')})"
+        say(styled(line, dim=True))
+    print_usage(answer.usage)
+
+
+COMMANDS = (recall, context, ask)

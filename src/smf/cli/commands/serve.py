@@ -1,22 +1,34 @@
-"""`smf serve`."""
+"""Serving: `smf serve` for people and remote agents, its `token`s, and `smf mcp` for a local agent."""
 
 from __future__ import annotations
 
+import gc
 import os
 import re
+import shlex
 import stat
 import sys
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
 
 import click
 
-from smf.cli.app import App, json_option
-from smf.cli.output import notice, print_json, safe, say
+from smf.cli.app import App, command, json_option, takes
+from smf.cli.output import notice, print_json, safe, say, table
 from smf.domain.errors import BadInput
+from smf.lazy import lazy_imports, load
 
-if TYPE_CHECKING:
+with lazy_imports(__name__):
+    from smf.mcp.grant import Grant
+    from smf.mcp.stdio import serve as serve_stdio
+    from smf.memory import Memory
+    from smf.web import browser
     from smf.web.options import Options
     from smf.web.server import Listening
+    from smf.web.server import serve as serve_http
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 def _host_names(context: click.Context, option: click.Parameter, names: tuple[str, ...]) -> tuple[str, ...]:
@@ -26,12 +38,21 @@ def _host_names(context: click.Context, option: click.Parameter, names: tuple[st
     return tuple(name.lower() for name in names)
 
 
-@click.command("serve")
+@command("serve")
 @click.option(
-    "--host", default="127.0.0.1", show_default=True, help="Any but a loopback address needs personal tokens."
+    "--host",
+    metavar="ADDRESS",
+    default="127.0.0.1",
+    show_default=True,
+    help="Any but a loopback address needs personal tokens.",
 )
 @click.option(
-    "--port", type=click.IntRange(0, 65535), default=8737, show_default=True, help="0 picks a free one."
+    "--port",
+    metavar="N",
+    type=click.IntRange(0, 65535),
+    default=8737,
+    show_default=True,
+    help="0 picks a free one.",
 )
 @click.option(
     "--allow-host",
@@ -65,9 +86,7 @@ def _host_names(context: click.Context, option: click.Parameter, names: tuple[st
     help="The largest file that can be imported.",
 )
 @click.option("--no-open", is_flag=True, help="Do not open the page in a browser.")
-@json_option
-@click.pass_obj
-def command(
+def serve(
     app: App,
     host: str,
     port: int,
@@ -84,10 +103,6 @@ def command(
     The address that it prints carries a token for this run, which acts as you. Scripts read it from --json,
     and send it as `Authorization: Bearer TOKEN`.
     """
-    from smf.cli import browser
-    from smf.memory import Memory
-    from smf.web.options import Options
-
     options = Options(host, names, tokens, app.identity, read_only, rate, max_upload)
     if app.identity is not None and (options.is_shared or tokens):
         raise BadInput("With tokens, each person's token says who they are.", "Leave out --as.")
@@ -112,9 +127,121 @@ def command(
             except OSError as error:
                 notice(f"No browser was opened ({safe(str(error))}). Paste the address into one.")
 
-    from smf.web.server import serve
+    serve_http(owner, options, port, on_listening)
 
-    serve(owner, options, port, on_listening)
+
+@click.group("token", invoke_without_command=True)
+@json_option
+@click.pass_context
+def token_group(context: click.Context, as_json: bool) -> None:
+    """Create, list and revoke the tokens of `smf serve`."""
+    if not context.invoked_subcommand:
+        context.invoke(list_tokens, as_json=as_json)
+
+
+@command("create", takes("create_token", identity="NAME"), group=token_group)
+def create(app: App, /, as_json: bool, **given: Any) -> None:
+    """Print a new token that reads and writes as NAME. It is shown only this once."""
+    issued = app.open(create=True).create_token(**given)
+    if as_json:
+        print_json(issued)
+    else:
+        say(issued.token)
+    who = safe(issued.identity)
+    notice(f"Token {issued.id} reads as {who}, up to {issued.clearance}. It cannot be shown again.")
+    if issued.clearance == "public":
+        notice(
+            "What is saved without --level is internal, which this token cannot read. To allow it:\n"
+            f"  smf access --person {shlex.quote(who)} --clearance internal"
+        )
+
+
+@command("list", group=token_group)
+def list_tokens(app: App, as_json: bool) -> None:
+    """List the tokens, without their secrets."""
+    tokens = app.open().tokens()
+    if as_json:
+        print_json({"tokens": tokens})
+    elif not tokens:
+        notice("There are no tokens. `smf token create NAME` makes one.")
+    else:
+        table(
+            (
+                token.id,
+                safe(token.identity),
+                "read-only" if token.read_only else "read, write",
+                f"from {token.created[:10]}" + (f" until {token.expires[:10]}" if token.expires else ""),
+                safe(token.label or ""),
+            )
+            for token in tokens
+        )
+
+
+@command("revoke", takes("revoke_token", which="ID|NAME"), group=token_group)
+def revoke(app: App, which: str, as_json: bool) -> None:
+    """End one token, or all of a person's. A running server refuses them at once."""
+    revoked = app.open().revoke_token(which)
+    if as_json:
+        print_json({"revoked": revoked})
+        return
+    for token in revoked:
+        say(f"Revoked {token.id} ({safe(token.identity)}).")
+
+
+def server_options(function: F) -> F:
+    """Add the options that limit an MCP server. `smf setup CLIENT` takes them too, and passes them on."""
+    function = click.option(
+        "--allow",
+        "folders",
+        metavar="DIR",
+        multiple=True,
+        type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+        help="Let the ingest tool read this folder. Repeatable. [default: none]",
+    )(function)
+    function = click.option(
+        "--scope", metavar="SCOPE", help="Save in this scope, and read only it and the shared one."
+    )(function)
+    return click.option("--read-only", is_flag=True, help="Offer no tool that writes.")(function)
+
+
+@click.command("mcp")
+@server_options
+@click.option("--as", "identity", metavar="NAME", help="Act as this person, within their clearance.")
+@click.option("--workdir", metavar="DIR", help="Find the project from this folder, if it exists.")
+@click.pass_obj
+def mcp(
+    app: App,
+    folders: tuple[Path, ...],
+    scope: str | None,
+    read_only: bool,
+    identity: str | None,
+    workdir: str | None,
+) -> None:
+    """Serve the memory to an agent: MCP over standard input and output."""
+    if None not in (identity, app.identity) and identity != app.identity:
+        raise click.UsageError("--as is given twice, with different names.")
+    # From here on, whatever a library prints goes to standard error, and only the protocol to the client.
+    wire, parent = os.dup(1), os.getppid()
+    os.dup2(2, 1)
+    # The SDK builds hundreds of classes as it loads; collecting garbage meanwhile only delays the start.
+    gc.disable()
+    load(serve_stdio)
+    gc.freeze()
+    gc.enable()
+    root = app.root and os.path.abspath(os.path.expanduser(app.root))
+    has_project = os.path.isdir(project := os.path.expanduser(workdir or ""))
+    if has_project:
+        os.chdir(project)
+    if root is None and os.environ.get("SMF_ROOT"):
+        root = str(Memory.locate())
+    reader = app.identity if identity is None else identity
+
+    def open_grant() -> Grant:
+        return Grant(
+            Memory.open(root, create=not read_only, identity=reader, scope=scope), read_only, folders
+        )
+
+    serve_stdio(open_grant, wire, parent, seeks_project=not has_project)
 
 
 def _who_gets_in(options: Options) -> str:
@@ -137,3 +264,6 @@ def _keep_output_private() -> None:
             "The output goes to a file that others can read, and would give them this run's token.",
             "Send it to a file of your own, or give --tokens to admit personal tokens only.",
         ) from None
+
+
+COMMANDS = (serve, token_group, mcp)

@@ -1,25 +1,24 @@
-"""`smf show`."""
+"""Reading by reference: `smf show`, `list`, `walk` and `path`."""
 
-from typing import TYPE_CHECKING
+from __future__ import annotations
 
-import click
+from typing import Any
 
-from smf.cli.app import App, json_option
-from smf.cli.output import indented, print_json, say, styled, table
+from smf.cli.app import App, Spelling, command, takes
+from smf.cli.output import indented, notice, print_json, safe, say, styled, table
 from smf.domain.names import one_line
+from smf.lazy import lazy_imports
 
-if TYPE_CHECKING:
-    from smf.domain.results import Brief, Shown
+with lazy_imports(__name__):
+    from smf.cli.printing import day, print_quote
+    from smf.domain.results import Brief, Edge, Shown
 
 _MOST_EDGES = 25
 _IN_THE_BRIEF = ("participated_in", "subject_of", "decided", "owns")
 
 
-@click.command("show")
-@click.argument("ref")
-@json_option
-@click.pass_obj
-def command(app: App, ref: str, as_json: bool) -> None:
+@command("show", takes("show"))
+def show(app: App, ref: str, as_json: bool) -> None:
     """Print an entity, or a passage with its neighbours.
 
     REF is type/slug, type/slug#id, or an exact title or alias.
@@ -41,9 +40,49 @@ def command(app: App, ref: str, as_json: bool) -> None:
     _print_edges(shown)
 
 
-def _print_text(shown: "Shown") -> None:
-    from smf.cli.quotes import print_quote
+@command("list", takes("list"))
+def list_type(app: App, /, as_json: bool, **given: Any) -> None:
+    """List the entities of a type, such as actors, meetings or topics."""
+    entities = app.open().list(**given)
+    if as_json:
+        print_json({"entities": entities})
+    elif entities:
+        table([styled(entity.ref, "cyan"), styled(entity.title)] for entity in entities)
+    else:
+        notice(f"Nothing of the type {safe(given['type'])} is here.")
 
+
+@command("walk", takes("walk", depth=Spelling(most=100), limit="-n --limit"))
+def walk(app: App, /, as_json: bool, **given: Any) -> None:
+    """Show what an entity is linked to, as a tree."""
+    found = app.open().walk(**given)
+    if as_json:
+        print_json(found)
+        return
+    reached_by: dict[str, Edge] = {}
+    for edge in found.edges:
+        reached_by.setdefault(edge.target, edge)
+    say(styled(found.ref, bold=True))
+    _print_below(found.ref, found.edges, reached_by, "  ")
+    if found.truncated:
+        notice(f"Stopped at {given['limit']} entities; --limit raises that.")
+
+
+@command("path", takes("path", source="A", target="B"))
+def path(app: App, source: str, target: str, as_json: bool) -> None:
+    """Find a shortest chain of links between two entities."""
+    route = app.open().path(source, target)
+    if as_json:
+        print_json(route)
+    elif route.path:
+        say(styled(route.path[0], bold=True))
+        for edge in route.edges:
+            say(f"  {styled(edge.relation, 'cyan')}  {styled(edge.target)}")
+    else:
+        notice("No chain of links joins them.")
+
+
+def _print_text(shown: Shown) -> None:
     if "#" in shown.ref or any(passage.speaker for passage in shown.passages):
         for passage in shown.passages:
             say()
@@ -56,16 +95,17 @@ def _print_text(shown: "Shown") -> None:
         print_quote(quote, "  ")
 
 
-def _print_brief(brief: "Brief") -> None:
+def _print_brief(brief: Brief) -> None:
     def line(time: str | None, text: str, note: str = "") -> list[str]:
         return [
-            styled(time[:10] if time else "undated", "cyan"),
+            styled(day(time), "cyan"),
             styled(one_line(text, 100)) + styled(note, "yellow"),
         ]
 
     sections = {
         "Current": [
-            line(each.time, each.text, "  [disputed]" * (each.status != "current")) for each in brief.current
+            line(each.time, each.text, "" if each.status == "current" else "  [disputed]")
+            for each in brief.current
         ],
         "Decisions": [line(each.time, each.text) for each in brief.decisions],
         "Open commitments": [
@@ -84,10 +124,22 @@ def _print_brief(brief: "Brief") -> None:
             table(rows, "  ")
 
 
-def _print_edges(shown: "Shown") -> None:
+def _print_edges(shown: Shown) -> None:
     edges = [edge for edge in shown.edges if not (shown.brief and edge.relation in _IN_THE_BRIEF)]
     if edges and "#" not in shown.ref:
         say("\nLinks")
         table(([styled(edge.relation, "cyan"), styled(edge.target)] for edge in edges[:_MOST_EDGES]), "  ")
         if len(edges) > _MOST_EDGES:
             say("  … and more; `smf walk` lists them.")
+
+
+def _print_below(ref: str, edges: tuple[Edge, ...], reached_by: dict[str, Edge], indent: str) -> None:
+    for edge in edges:
+        if edge.source == ref:
+            parts = (styled(edge.relation, "cyan"), styled(edge.target), styled(edge.title, dim=True))
+            say(indent + "  ".join(parts))
+            if reached_by[edge.target] is edge and edge.target != edges[0].source:
+                _print_below(edge.target, edges, reached_by, indent + "  ")
+
+
+COMMANDS = (show, list_type, walk, path)

@@ -1,15 +1,37 @@
-"""`smf status`."""
+"""Looking after a memory: `smf status`, `sync`, `check`, `garden` and `backup`."""
 
-import click
+from __future__ import annotations
 
-from smf.cli.app import App, json_option
-from smf.cli.output import counted, print_json, safe, say, styled, table
+import shlex
+from collections.abc import Iterable
+from itertools import groupby
+from typing import Any
+
+from smf.cli.app import App, Spelling, command, takes
+from smf.cli.output import counted, notice, print_json, safe, say, styled, table
+from smf.lazy import lazy_imports
+
+with lazy_imports(__name__):
+    from smf.cli.printing import print_retired
+    from smf.domain.entities import Problem
+    from smf.upkeep.results import Gardened
+
+_MOST_LISTED = 10
+_HEADINGS = {
+    "repair": "Links repaired",
+    "merge": "Names merged",
+    "duplicate": "Duplicates folded",
+    "prune-fact": "Weak facts pruned",
+    "prune-edge": "Weak links pruned",
+    "learn": "Shortcuts learned",
+    "strengthen": "Shortcuts strengthened",
+    "fade": "Shortcuts fading",
+    "unlearn": "Shortcuts faded away",
+}
 
 
-@click.command("status")
-@json_option
-@click.pass_obj
-def command(app: App, as_json: bool) -> None:
+@command("status")
+def show_status(app: App, as_json: bool) -> None:
     """Say where the memory is, what it holds and what is pending."""
     status = app.open().status()
     if as_json:
@@ -31,3 +53,105 @@ def command(app: App, as_json: bool) -> None:
         table(([stage, f"{count:,}"] for stage, count in pending.items()), "  ")
     for note in status.notes:
         say(f"\n{safe(note)}")
+
+
+@command("sync", takes("sync", embed=Spelling(help="Leave embedding and language models for later.")))
+def sync(app: App, /, as_json: bool, **given: Any) -> None:
+    """Pick up hand edits, protect marked pages, repair links and finish pending work."""
+    report = app.open().sync(**given)
+    if as_json:
+        print_json(report)
+        return
+    say(
+        f"Indexed {counted(report.indexed, 'entity', 'entities')} and dropped {report.removed:,}; "
+        f"updated {counted(report.links, 'link')} and {counted(report.abstracts, 'abstract')}."
+    )
+    _print_findings(report.notes, report.problems)
+    print_retired(report.retired)
+
+
+@command("check", takes("check"))
+def check(app: App, repair: bool, as_json: bool) -> int:
+    """Verify every file and link; exit 1 if anything is wrong."""
+    report = app.open().check(repair=repair)
+    if as_json:
+        print_json(report)
+    else:
+        _print_findings(report.notes, report.problems)
+        found = counted(len(report.problems), "problem") if report.problems else "no problems"
+        repaired = f" Repaired {report.repaired:,}." if report.repaired else ""
+        say(f"Checked {counted(report.entities, 'entity', 'entities')}: {found}.{repaired}")
+    return 0 if report.ok else 1
+
+
+@command("garden", takes("garden"))
+def garden(app: App, dry_run: bool, as_json: bool) -> None:
+    """Tend the memory: repair, merge, prune and summarise.
+
+    It never deletes a source, a decision or a stated link, and is safe beside other writers.
+    """
+    report = app.open().garden(dry_run=dry_run)
+    for line in report.notices:
+        notice(safe(line))
+    if as_json:
+        print_json(report)
+        return
+    _print_changes(report)
+    _print_state(report)
+    if dry_run:
+        say("This was a dry run: nothing was changed.")
+
+
+@command("backup", takes("backup"))
+def backup(app: App, file: str, as_json: bool) -> None:
+    """Write a consistent .tar.gz of the memory, with what is protected."""
+    report = app.open().backup(file)
+    for path in report.skipped:
+        notice(f"Not included, because you may not read it: {safe(path)}")
+    if as_json:
+        print_json(report)
+        return
+    say(f"Wrote {counted(report.files, 'file')} to {safe(report.file)} ({report.bytes / 1000:,.0f} kB).")
+    say(f"To restore it: mkdir FOLDER && tar -xpf {safe(shlex.quote(report.file))} -C FOLDER")
+
+
+def _print_findings(notes: Iterable[str], problems: Iterable[Problem]) -> None:
+    for note in notes:
+        say(safe(note))
+    for problem in problems:
+        say(f"{styled(problem.path, bold=True)}: {safe(problem.problem)}\n  {safe(problem.fix)}")
+
+
+def _print_changes(report: Gardened) -> None:
+    ordered = sorted(report.changes, key=lambda task: list(_HEADINGS).index(task.action))
+    for action, group in groupby(ordered, lambda task: task.action):
+        tasks = list(group)
+        say(styled(f"{_HEADINGS[action]}: {len(tasks):,}", bold=True))
+        for task in tasks[:_MOST_LISTED]:
+            say("  " + styled(" -> ".join(filter(None, (task.ref, task.other)))))
+        if len(tasks) > _MOST_LISTED:
+            say("  … and more; --json lists them.")
+    counts = {
+        "Entities indexed again": report.reindexed,
+        "Entities summarised": report.summarised,
+        "Communities summed up by the model": report.written,
+        "Entities rescored": report.rescored,
+        "Records of use dropped": report.collected,
+    }
+    for heading, count in counts.items():
+        if count:
+            say(styled(f"{heading}: {count:,}", bold=True))
+    if not (report.changes or any(counts.values())):
+        say("Nothing needed tending.")
+
+
+def _print_state(report: Gardened) -> None:
+    zones = ", ".join(f"{count:,} {zone}" for zone, count in report.zones.items())
+    communities = counted(report.communities, "community", "communities")
+    entities, islands = counted(report.entities, "entity", "entities"), counted(report.islands, "island")
+    say(f"{entities}: {zones}. {communities}, {islands}.")
+    if report.dangling:
+        say(f"Stated links that lead nowhere: {report.dangling:,}. `smf inspect dangling` lists them.")
+
+
+COMMANDS = (show_status, sync, check, garden, backup)

@@ -1,0 +1,127 @@
+"""Printing the results that several commands show: passages, statements, and what a write retired."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from smf.cli.output import counted, indented, say, styled
+from smf.domain.names import one_line
+from smf.domain.results import CURRENT, Commitment, Decision, Hit, Quote, Remembered, Retired, Version
+from smf.lazy import lazy_imports
+
+with lazy_imports(__name__):
+    from smf.models.llm.limits import Usage
+    from smf.recall.packing import excerpt
+
+_HIT_TOKENS = 250
+_LONGEST_ASIDE = 110
+_UNREMARKABLE = (CURRENT, "open")
+
+
+def day(time: str | None) -> str:
+    return time[:10] if time else "undated"
+
+
+def receipt(quote: Quote) -> str:
+    parts = [styled(day(quote.time), "cyan")]
+    if quote.speaker:
+        parts.append(styled(quote.speaker, bold=True))
+    parts.append(styled(quote.ref, dim=True))
+    if quote.status != CURRENT:
+        parts.append(styled(f"[{quote.status}]", "yellow"))
+    return "  ".join(parts)
+
+
+def print_quote(quote: Quote, indent: str = "") -> None:
+    say(indent + receipt(quote))
+    say(indented(quote.text, indent + "  "))
+
+
+def print_hit(hit: Hit, words: Sequence[str] = ()) -> None:
+    """Print a hit, and what it replaced or was replaced by. A long one is cut down to where `words` occur."""
+    say(receipt(hit))
+    say(indented(excerpt(hit.text, _HIT_TOKENS, words)))
+    others = {"replaces": hit.replaces, "replaced by": hit.replaced_by, "disputed by": hit.disputed_by}
+    for relation, quotes in others.items():
+        for quote in quotes:
+            words = styled(f'"{one_line(quote.text, _LONGEST_ASIDE)}"', dim=True)
+            say(f"  {styled(relation, 'yellow')}  {styled(day(quote.time), 'cyan')}  {words}")
+
+
+def print_decision(decision: Decision, indent: str = "") -> None:
+    _print_heading(indent, decision.time, ", ".join(decision.by), decision.ref, decision.status)
+    say(indented(decision.text, indent + "  "))
+    _print_detail(indent, "why", decision.why)
+    for ref in decision.replaces:
+        _print_detail(indent, "replaces", ref)
+    _print_detail(indent, "replaced by", decision.superseded_by)
+    _print_detail(indent, "corrected by", decision.corrected_by)
+    _print_source(indent, decision.evidence, decision.ref)
+
+
+def print_commitment(commitment: Commitment, indent: str = "") -> None:
+    who = " → ".join(filter(None, (commitment.owner or "nobody", commitment.to)))
+    _print_heading(
+        indent, commitment.time, who, commitment.ref, "overdue" if commitment.overdue else commitment.status
+    )
+    say(indented(commitment.text, indent + "  "))
+    _print_detail(indent, "due", commitment.due and commitment.due[:10])
+    _print_detail(indent, "corrected by", commitment.corrected_by)
+    _print_source(indent, commitment.evidence, commitment.ref)
+
+
+def print_version(version: Version, indent: str = "") -> None:
+    _print_heading(indent, version.time, ", ".join(version.by), version.ref, version.status)
+    say(indented(version.text, indent + "  "))
+    _print_detail(indent, "why", version.why)
+    _print_detail(indent, version.verdict or "", version.old)
+    _print_detail(indent, "until", version.until and version.until[:10])
+    _print_detail(indent, "corrected by", version.corrected_by)
+    _print_source(indent, version.evidence, version.ref)
+
+
+def print_saved(saved: Remembered, done: str, unchanged: str) -> None:
+    say(f"{unchanged if saved.unchanged else done} {styled(saved.ref)}")
+    if saved.masked:
+        say("A secret or a <private> part was left out of it.")
+    if saved.status not in (None, "disputed", *_UNREMARKABLE):
+        say(f"It is {styled(str(saved.status))}. If it holds, `smf reinstate REF` puts it back.")
+    print_retired(saved.retired)
+
+
+def print_retired(retired: Sequence[Retired]) -> None:
+    """Print the statements that a write replaced or closed, and how to put one back."""
+    for each in retired:
+        say(f"{styled(each.status.capitalize() + ':', 'yellow')} {styled(one_line(each.text, 200))}")
+        _print_detail("", "by", one_line(each.cause_text or "an edit of its source", 200))
+        say(f"  {styled(each.ref, dim=True)}")
+    if retired:
+        say("If one of these still holds, `smf reinstate REF` puts it back.")
+
+
+def print_usage(usage: Iterable[Usage]) -> None:
+    for each in usage:
+        cached = f" and {each.cached:,} from the cache" if each.cached else ""
+        tokens = f"{each.input_tokens:,} tokens in, {each.output_tokens:,} out"
+        say(styled(f"{each.model}: {counted(each.calls, 'call')}{cached}; {tokens}", dim=True))
+
+
+def _print_heading(indent: str, time: str | None, who: str, ref: str, status: str) -> None:
+    parts = [
+        styled(day(time), "cyan"),
+        who and styled(who, bold=True),
+        styled(ref, dim=True),
+    ]
+    if status not in _UNREMARKABLE:
+        parts.append(styled(f"[{status}]", "red" if status == "overdue" else "yellow"))
+    say(indent + "  ".join(filter(None, parts)))
+
+
+def _print_detail(indent: str, label: str, value: str | None) -> None:
+    if value:
+        say(f"{indent}  {styled(label, 'yellow')}  {styled(value)}")
+
+
+def _print_source(indent: str, evidence: tuple[Hit, ...], ref: str) -> None:
+    if evidence and evidence[0].entity != ref.partition("#")[0]:
+        say(f"{indent}  {styled('from  ' + evidence[0].ref, dim=True)}")
