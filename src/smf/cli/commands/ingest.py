@@ -15,7 +15,7 @@ from smf.lazy import lazy_imports
 
 with lazy_imports(__name__):
     from smf.cli.printing import print_retired, print_usage
-    from smf.ingest.enrich.results import Enriched, Estimate, described
+    from smf.ingest.enrich import Enriched, Estimate, described
     from smf.ingest.report import Ingested
     from smf.memory import Memory
     from smf.sources import formats
