@@ -91,7 +91,7 @@ def test_only_parsing_sees_a_secret_and_nothing_sees_other_levels_or_scopes(
 
     monkeypatch.setattr(Cluster, "start", record)
     memory.ingest(chat("talk.jsonl", ("Bo", "Login password: hunter2-Xq91!zz")), cluster=shared_dask.address)
-    seen = [(b"Login" in lot, b"hunter2" in lot, b"Initech" in lot) for lot in sent]
+    seen = [(b"Login" in batch, b"hunter2" in batch, b"Initech" in batch) for batch in sent]
     assert seen == [(True, True, False), (True, False, False), (True, False, False)]
     assert not memory.status().pending["embeddings"]
 
@@ -128,3 +128,16 @@ def test_an_address_where_nothing_listens_is_an_error(memory, chat, monkeypatch)
         with pytest.raises(StorageError, match="No Dask scheduler answers"):
             memory.ingest(chat("talk.jsonl", ("Ada", "Hello")), cluster=f"127.0.0.1:{held.getsockname()[1]}")
     assert memory.status().passages == 0
+
+
+@pytest.mark.parametrize("name", ["ingest/embed.py", "index/grammar.txt"])
+def test_the_build_changes_with_any_file_that_a_job_may_use(name, tmp_path, monkeypatch):
+    monkeypatch.setattr(dask_cluster, "_PACKAGE", tmp_path)
+    (tmp_path / name).parent.mkdir()
+    (tmp_path / name).write_text("one")
+    before = dask_cluster.build.__wrapped__()
+    (tmp_path / "__pycache__").mkdir()
+    (tmp_path / "__pycache__/embed.pyc").write_text("compiled")
+    assert dask_cluster.build.__wrapped__() == before
+    (tmp_path / name).write_text("two")
+    assert dask_cluster.build.__wrapped__() != before

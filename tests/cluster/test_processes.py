@@ -10,7 +10,7 @@ import pytest
 
 from smf.cluster.parsing import read_on
 from smf.cluster.processes import Processes
-from smf.cluster.workers import Job, Spread, run_lot
+from smf.cluster.workers import Job, RemoteWorkers, run_batch
 from smf.domain.errors import BadInput
 from smf.sources.reader import ReadOptions
 from smf.sources.walk import read_paths
@@ -107,11 +107,11 @@ def test_unusable_options_are_refused_before_anything_is_stored(memory, chat, op
 
 
 def test_every_sample_reads_the_same_from_a_parcel(shared):
-    class Pickling(Spread):
+    class Pickling(RemoteWorkers):
         size = 1
 
         def start(self, function, items):
-            made = pickle.loads(pickle.dumps(run_lot(*pickle.loads(pickle.dumps((function, items))))))
+            made = pickle.loads(pickle.dumps(run_batch(*pickle.loads(pickle.dumps((function, items))))))
             formats.update(parcel.format for parcel in items)
             return lambda: made
 

@@ -1,4 +1,4 @@
-"""The clients that smf can set up, from `clients.toml`."""
+"""The clients that smf can set up, from `clients.toml`, and the command lines with which they start smf."""
 
 import os
 import re
@@ -10,9 +10,16 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
+# Clients pass on few variables, so those that choose folders and models go into the settings.
+_PATHS = ("SMF_CONFIG_DIR", "SMF_INDEX_DIR", "SMF_MODELS_DIR", "SMF_RECALL_WEIGHTS")
+_XDG = ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME")
+VARIABLES = (*_PATHS, *_XDG, "SMF_EMBEDDER", "SMF_LLM", "SMF_RERANKER", "SMF_SCOPE", "SMF_USER")
+
 
 @dataclass(frozen=True, slots=True)
 class Client:
+    """One table of `clients.toml`, whose header explains the fields."""
+
     name: str
     title: str
     user: str
@@ -44,22 +51,10 @@ def known_clients() -> list[Client]:
     return [Client(name, **table) for name, table in tables.items()]
 
 
-def _located(for_user: str, for_project: str | None, project: Path | None) -> Path:
-    if project and for_project:
-        return project / for_project
-    apps = "~/Library/Application Support" if sys.platform == "darwin" else "{XDG_CONFIG_HOME:~/.config}"
-    pattern = for_user.replace("{apps}", apps)
-    return Path(re.sub(r"\{(\w+):(.*?)\}", lambda m: os.environ.get(m[1]) or m[2], pattern)).expanduser()
-
-
-# Clients pass on few variables, so those that choose folders and models go into the settings.
-_PATHS = ("SMF_CONFIG_DIR", "SMF_INDEX_DIR", "SMF_MODELS_DIR", "SMF_RECALL_WEIGHTS")
-_XDG = ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME")
-VARIABLES = (*_PATHS, *_XDG, "SMF_EMBEDDER", "SMF_LLM", "SMF_RERANKER", "SMF_SCOPE", "SMF_USER")
-
-
 @dataclass(frozen=True, slots=True)
 class Launch:
+    """The options with which a client is to start the MCP server and the hooks."""
+
     root: Path | None = None
     """None lets each start find the nearest memory, as the command line does."""
     identity: str | None = None
@@ -67,9 +62,10 @@ class Launch:
     read_only: bool = False
     folders: tuple[Path, ...] = ()
     portable: bool = False
-    """For settings that a team shares, which should hold as little of this machine as can be."""
+    """True for settings that a team shares, which leave out this machine's paths and variables."""
 
     def server(self, workdir: str | None) -> list[str]:
+        """The command that starts the MCP server, as a list of words."""
         words = [
             *self._start(),
             "mcp",
@@ -82,7 +78,7 @@ class Launch:
         return [*words, "--workdir", workdir] if workdir else words
 
     def hook(self, event: str, *flags: str) -> str:
-        """A line for the shell."""
+        """The command that runs a hook, as one line for the shell."""
         variables = [f"{name}={shlex.quote(value)}" for name, value in self.environment().items()]
         return " ".join([*variables, shlex.join([*self._start(), "hook", event, *self._scoping(), *flags])])
 
@@ -109,3 +105,11 @@ class Launch:
             return [sys.executable, "-P", "-m", "smf"]
         on_path = shutil.which("smf")
         return ["smf" if self.portable and on_path and script.samefile(on_path) else str(script)]
+
+
+def _located(for_user: str, for_project: str | None, project: Path | None) -> Path:
+    if project and for_project:
+        return project / for_project
+    apps = "~/Library/Application Support" if sys.platform == "darwin" else "{XDG_CONFIG_HOME:~/.config}"
+    pattern = for_user.replace("{apps}", apps)
+    return Path(re.sub(r"\{(\w+):(.*?)\}", lambda m: os.environ.get(m[1]) or m[2], pattern)).expanduser()

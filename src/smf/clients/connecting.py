@@ -1,4 +1,4 @@
-"""Working out how a client's settings must change, without touching them yet."""
+"""Connecting a client: working out how its settings must change, and proving that the server then starts."""
 
 import json
 import os
@@ -18,18 +18,23 @@ from smf.clients.settings_file import SettingsFile
 from smf.domain.errors import BadInput, StorageError
 
 SERVER = "smf"
-_GIVING = {"SessionStart": "session-start", "UserPromptSubmit": "user-prompt-submit"}
-_CAPTURING = {"Stop": "stop", "PreCompact": "pre-compact", "SessionEnd": "session-end"}
+_CONTEXT_HOOKS = {"SessionStart": "session-start", "UserPromptSubmit": "user-prompt-submit"}
+_CAPTURE_HOOKS = {"Stop": "stop", "PreCompact": "pre-compact", "SessionEnd": "session-end"}
 _HOOK_SECONDS = 10
 _WORD = r"""(?:'[^']*'|"[^"]*"|[^\s'";|&])+"""
 _PROGRAM = r"""(?:(?:[^\s;|&]*/)?smf|'(?:[^']|'"'"')*/smf')"""
 # The whole command, so that a script of the user's that calls smf among other things stays theirs.
 _OUR_HOOK = re.compile(rf"(?:{_WORD} )*?{_PROGRAM} (?:--(?:root|as) {_WORD} )*hook(?: {_WORD})+")
 
+_PATIENCE_SECONDS = 60
+# About what the stricter clients pass on.
+_INHERITED = ("HOME", "LANG", "LOGNAME", "PATH", "SHELL", "TMPDIR", "USER")
+_HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "smf", "version": "1"}}
+
 
 @dataclass
 class Change:
-    """To one file. The lines show smf's own entries only, since others may hold keys."""
+    """What will change in one file. The lines show smf's own entries only, since others may hold keys."""
 
     file: SettingsFile
     removed: list[str] = field(default_factory=list)
@@ -37,7 +42,8 @@ class Change:
 
 
 def connect(client: Client, project: Path | None, launch: Launch, hooks: bool, capture: bool) -> list[Change]:
-    events = (_GIVING if hooks else {}) | (_CAPTURING if capture else {})
+    """The changes that add smf to a client. No file is written until a change's `file` is saved."""
+    events = (_CONTEXT_HOOKS if hooks else {}) | (_CAPTURE_HOOKS if capture else {})
     wanted = {name: _hook(launch, name, event) for name, event in events.items()}
     changes = _changes(client, project, _server(client, launch), wanted)
     if client.forwards and launch.portable:
@@ -46,7 +52,23 @@ def connect(client: Client, project: Path | None, launch: Launch, hooks: bool, c
 
 
 def disconnect(client: Client, project: Path | None) -> list[Change]:
+    """The changes that take smf out of a client's settings."""
     return _changes(client, project, None, {})
+
+
+def probe(command: Sequence[str], variables: Mapping[str, str]) -> list[str]:
+    """Start the server as a client would, read from its memory, and return the names of its tools."""
+    environment = {name: os.environ[name] for name in _INHERITED if name in os.environ} | dict(variables)
+    with tempfile.TemporaryFile() as log:
+        try:
+            return _list_tools(command, environment, log)
+        except (OSError, ValueError, _NoAnswer) as failure:
+            log.seek(0)
+            said = " ".join(log.read()[-500:].decode(errors="replace").split())
+            raise StorageError(
+                f"The settings are saved, but the server does not work: {said or failure}",
+                "Correct that and run this again, or take the settings out with --remove.",
+            ) from None
 
 
 def _changes(
@@ -56,7 +78,7 @@ def _changes(
     _set_server(changes[0], [client.table, SERVER], server)
     if path := client.hooks_file(project):
         changes.append(Change(SettingsFile(path)))
-        for name in _GIVING | _CAPTURING:
+        for name in _CONTEXT_HOOKS | _CAPTURE_HOOKS:
             _set_hook(changes[1], name, hooks.get(name))
     return changes
 
@@ -71,13 +93,13 @@ def _server(client: Client, launch: Launch) -> dict[str, Any]:
 
 
 def _hook(launch: Launch, name: str, event: str) -> dict[str, Any]:
-    command = launch.hook(event, "--capture") if name in _CAPTURING else launch.hook(event)
+    command = launch.hook(event, "--capture") if name in _CAPTURE_HOOKS else launch.hook(event)
     unawaited = {"async": True} if name == "Stop" else {}
     return {"type": "command", "command": command, "timeout": _HOOK_SECONDS, **unawaited}
 
 
 def _set_server(change: Change, keys: Keys, wanted: dict[str, Any] | None) -> None:
-    """What the user added to the entry, such as a timeout or a variable, stays."""
+    """Set or remove smf's entry. What the user added to it, such as a timeout or a variable, stays."""
     file, label = change.file, ".".join(map(str, keys))
     held = file.get(keys, dict)
     if wanted is None:
@@ -102,7 +124,7 @@ def _set_server(change: Change, keys: Keys, wanted: dict[str, Any] | None) -> No
 
 
 def _forward_variables(change: Change, keys: Keys) -> None:
-    """Settings that a team shares name the variables, so that each person's own values apply."""
+    """List the variables to pass on by name, so that in shared settings each person's own values apply."""
     held = list(change.file.get(keys, list) or ())
     if missing := [name for name in VARIABLES if name not in held]:
         change.file.put(keys, [*held, *missing])
@@ -134,32 +156,11 @@ def _shown(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-_PATIENCE_SECONDS = 60
-# About what the stricter clients pass on.
-_INHERITED = ("HOME", "LANG", "LOGNAME", "PATH", "SHELL", "TMPDIR", "USER")
-_HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "smf", "version": "1"}}
-
-
 class _NoAnswer(Exception):
     pass
 
 
-def probe(command: Sequence[str], variables: Mapping[str, str]) -> list[str]:
-    """The names of the tools, once the server has also read from its memory."""
-    environment = {name: os.environ[name] for name in _INHERITED if name in os.environ} | dict(variables)
-    with tempfile.TemporaryFile() as log:
-        try:
-            return _converse(command, environment, log)
-        except (OSError, ValueError, _NoAnswer) as failure:
-            log.seek(0)
-            said = " ".join(log.read()[-500:].decode(errors="replace").split())
-            raise StorageError(
-                f"The settings are saved, but the server does not work: {said or failure}",
-                "Correct that and run this again, or take the settings out with --remove.",
-            ) from None
-
-
-def _converse(command: Sequence[str], environment: Mapping[str, str], log: IO[bytes]) -> list[str]:
+def _list_tools(command: Sequence[str], environment: Mapping[str, str], log: IO[bytes]) -> list[str]:
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log, env=environment) as server:
         timer = threading.Timer(_PATIENCE_SECONDS, server.kill)

@@ -23,7 +23,11 @@ _UNTOUCHED = "Correct it and run this again; nothing was changed."
 
 
 class SettingsFile:
-    """Removing undoes adding: a table or file that this leaves empty goes, unless it was found empty."""
+    """A JSON or TOML file, in which removing an entry undoes adding it.
+
+    A table or file that a removal leaves empty is removed too, unless it was empty when smf first added to
+    it. Which were is noted in the user's state folder.
+    """
 
     def __init__(self, path: Path, *, relaxed: bool = False) -> None:
         self.path = path
@@ -37,7 +41,7 @@ class SettingsFile:
         self._encoding = _MARKS.get(self._mark, "utf-8")
         try:
             text = (self._held or b"")[len(self._mark) :].decode(self._encoding)
-            self._document = TomlText(text) if path.suffix == ".toml" else JsonText(text, relaxed=relaxed)
+            self._document = _TomlText(text) if path.suffix == ".toml" else JsonText(text, relaxed=relaxed)
         except ValueError as error:
             raise BadInput(f"{path} is not valid {path.suffix[1:].upper()}: {error}.", _UNTOUCHED) from None
         self._original = self._document.text
@@ -49,7 +53,7 @@ class SettingsFile:
         return self._document.text != self._original
 
     def get(self, keys: Keys, kind: type) -> Any:
-        """What is there, which must be of this kind; None if nothing is."""
+        """The value at these keys, or None. Raises `BadInput` if it is not of this kind."""
         value = self._value
         for depth, key in enumerate(keys):
             self._expect(value, keys[:depth], dict if isinstance(key, str) else list)
@@ -118,11 +122,11 @@ class SettingsFile:
             )
 
 
-class TomlText:
-    """Raises ValueError for text that is not TOML.
+class _TomlText:
+    """Edits TOML in place, with the methods of `JsonText`. Raises ValueError for text that is not TOML.
 
-    To tomlkit, the comments after a table are part of it, though they are usually about the next one.
-    So a table is appended or cut as lines of text where that gives the right value.
+    To tomlkit, the comments after a table are part of it, though they are usually about the next one. So a
+    table is appended or cut as lines of text where that gives the right value.
     """
 
     def __init__(self, text: str) -> None:
@@ -142,7 +146,8 @@ class TomlText:
             value = tomlkit.inline_table()
             value.update(_table(nested, keys))
         parent[keys[-1]] = value
-        self._take(self.text + "\n" * bool(self.text) + tomlkit.dumps(nested), tomlkit.dumps(document))
+        gap = "\n" if self.text else ""
+        self._take(self.text + gap + tomlkit.dumps(nested), tomlkit.dumps(document))
 
     def remove(self, keys: Keys) -> None:
         document = tomlkit.parse(self.text)
@@ -153,6 +158,7 @@ class TomlText:
         self._take(re.sub(lines, "", self.text), tomlkit.dumps(document))
 
     def _take(self, tidy: str, certain: str) -> None:
+        """Keep `tidy`, the text edited by lines, if it means the same as tomlkit's `certain`."""
         try:
             text = tidy if tomllib.loads(tidy) == tomllib.loads(certain) else certain
         except ValueError:

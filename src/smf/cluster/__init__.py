@@ -1,4 +1,4 @@
-"""Choosing the workers that an import asked for."""
+"""Spreading the pure parts of an import over processes or hosts. One process does all the writing."""
 
 import re
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from importlib.util import find_spec
 
 from smf.cluster.workers import ALONE, Workers
 from smf.domain.errors import BadInput
+from smf.models.runtime import find_models
 
 MOST_JOBS = 256
 # Given less than a whole address, Dask would start a cluster of its own or use one from its settings.
@@ -15,6 +16,10 @@ _ADDRESS = re.compile(r"(?:(?:tcp|tls)://)?(?:[\w.-]+|\[[\da-fA-F:.]+\]):(\d{1,5
 
 @contextmanager
 def start_workers(jobs: int, cluster: str | None, *, embed: bool) -> Iterator[Workers]:
+    """The workers that an import asked for: this process alone, `jobs` processes, or a Dask cluster.
+
+    With `embed`, a cluster's workers must have the same embedding model as this machine.
+    """
     if not isinstance(jobs, int) or not 1 <= jobs <= MOST_JOBS:
         raise BadInput(f"{jobs!r} is not a number of jobs.", f"Use 1 to {MOST_JOBS}, at most one for a core.")
     if cluster is not None and jobs > 1:
@@ -37,7 +42,6 @@ def _cluster(address: str, embed: bool) -> Workers:
     if not find_spec("distributed"):
         raise BadInput("A cluster needs Dask.", "Install it with `pip install 'smf-memory[cluster]'`.")
     from smf.cluster.dask_cluster import Cluster
-    from smf.models.runtime import find_models
 
     embedder = find_models().embedder if embed else None
     return Cluster(address, embedder.identity if embedder else None)

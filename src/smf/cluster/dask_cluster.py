@@ -11,7 +11,7 @@ from typing import Any
 
 import distributed
 
-from smf.cluster.workers import R, Spread, T, Unfit, run_lot
+from smf.cluster.workers import R, RemoteWorkers, T, Unfit, run_batch
 from smf.domain.errors import StorageError
 from smf.models.runtime import find_models
 
@@ -19,9 +19,10 @@ CONNECT_SECONDS = 10.0
 PATIENCE_SECONDS = 30.0
 """How long a cluster may be without a worker, as when its only one is being restarted."""
 _POLL_SECONDS = 1.0
+_PACKAGE = Path(__file__).parents[1]
 
 
-class Cluster(Spread):
+class Cluster(RemoteWorkers):
     def __init__(self, address: str, model: str | None) -> None:
         """`model` is the embedder that workers must have, if any."""
         super().__init__()
@@ -41,8 +42,8 @@ class Cluster(Spread):
     def start(self, function: Callable[[T], R], items: list[T]) -> Callable[[], list[R]]:
         self._check_connection()
         # As bytes, since Dask would search a list for its own objects, and unpickle it on the scheduler.
-        lot = pickle.dumps((function, items))
-        return partial(self._wait, self._client.submit(run, build(), lot, pure=False))
+        batch = pickle.dumps((function, items))
+        return partial(self._wait, self._client.submit(run, build(), batch, pure=False))
 
     def close(self) -> None:
         self._client.close()
@@ -56,7 +57,10 @@ class Cluster(Spread):
             raise
 
     def _result(self, future: Any) -> Any:
-        """The scheduler gives a dead worker's lots to the others, but waits for ever if there are none."""
+        """Wait for a batch, or until the cluster has had no worker for too long.
+
+        The scheduler gives a dead worker's batches to the others, but waits for ever if there are none.
+        """
         last_worker_seen = time.monotonic()
         while not future.done():
             self._check_connection()
@@ -123,27 +127,27 @@ def _check_worker(worker: str, found: tuple[str, str | None] | Exception, model:
         )
 
 
-_PACKAGE = Path(__file__).parents[1]
-
-
 @cache
 def build() -> str:
-    """Two checkouts may share a version number and still extract differently, so the files are compared."""
+    """A digest of the whole package, since a job may reach any of its code or data files.
+
+    The version number would not do: two checkouts may share one and still extract differently.
+    """
     digest = hashlib.sha256()
-    for part in ("cluster", "domain", "extract", "models", "sources"):
-        for path in sorted((_PACKAGE / part).rglob("[!.]*")):
-            if path.is_file() and path.suffix != ".pyc":
-                digest.update(path.read_bytes())
+    for path in sorted(_PACKAGE.rglob("[!.]*")):
+        if path.is_file() and "__pycache__" not in path.parts[len(_PACKAGE.parts) :]:
+            digest.update(path.read_bytes())
     return digest.hexdigest()
 
 
 def describe() -> tuple[str, str | None]:
+    """Runs on a worker, and returns its build and the identity of its embedder."""
     embedder = find_models().embedder
     return build(), embedder.identity if embedder else None
 
 
-def run(wanted: str, lot: bytes) -> bytes:
-    """A worker may have joined since all were checked."""
+def run(wanted: str, batch: bytes) -> bytes:
+    """Runs a pickled batch on a worker. The build is checked again, since the worker may have joined late."""
     if wanted != build():
         raise Unfit("one runs another build of smf")
-    return pickle.dumps(run_lot(*pickle.loads(lot)))
+    return pickle.dumps(run_batch(*pickle.loads(batch)))

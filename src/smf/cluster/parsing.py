@@ -7,8 +7,8 @@ from smf.cluster.workers import Job, Workers
 from smf.sources.reader import Found, Parcel, ReadOptions, read_parcel
 from smf.sources.walk import Walk, read_paths
 
-_LOT_BYTES = 250_000
-_LOT_FILES = 32
+_BATCH_BYTES = 250_000
+_BATCH_FILES = 32
 
 
 def read_on(
@@ -17,7 +17,7 @@ def read_on(
     options: ReadOptions,
     on_progress: Callable[[int, int], None] | None = None,
 ) -> Iterator[Found]:
-    """As `read_paths`, and in the same order."""
+    """Read files as `read_paths` does, and in the same order, but with the parsing done on workers."""
     if not workers.is_spread:
         return read_paths(paths, options, on_progress)
     jobs = map(_job, Walk(paths, options, on_progress).with_parcels())
@@ -30,5 +30,5 @@ def read_on(
 
 def _job(item: Found | Parcel) -> Job[Found | None, Parcel]:
     if isinstance(item, Parcel):
-        return Job(None, [item], len(item.data) / _LOT_BYTES + 1 / _LOT_FILES)
-    return Job(item, [], 1 / _LOT_FILES)
+        return Job(None, [item], len(item.data) / _BATCH_BYTES + 1 / _BATCH_FILES)
+    return Job(item, [], 1 / _BATCH_FILES)

@@ -12,10 +12,10 @@ from typing import Any
 # Unlike the standard pool, it does not run the caller's script again in each worker.
 from loky import BrokenProcessPool, ProcessPoolExecutor
 
-from smf.cluster.workers import R, Spread, T, run_lot
+from smf.cluster.workers import R, RemoteWorkers, T, run_batch
 
 
-class Processes(Spread):
+class Processes(RemoteWorkers):
     def __init__(self, count: int) -> None:
         super().__init__()
         self._count = count
@@ -28,10 +28,10 @@ class Processes(Spread):
     def start(self, function: Callable[[T], R], items: list[T]) -> Callable[[], list[R]]:
         with _ctrl_c_held():
             try:
-                future = self._pool.submit(run_lot, function, items)
+                future = self._pool.submit(run_batch, function, items)
             except BrokenProcessPool:
                 self._pool = self._new_pool()
-                future = self._pool.submit(run_lot, function, items)
+                future = self._pool.submit(run_batch, function, items)
         return lambda: list(future.result())
 
     def close(self) -> None:
@@ -43,7 +43,7 @@ class Processes(Spread):
 
 @contextmanager
 def _ctrl_c_held() -> Iterator[None]:
-    """A worker that is started meanwhile inherits the mask, which shields it until `_follow` runs."""
+    """Block Ctrl-C, so that a worker started meanwhile is shielded from it until `_follow` has run."""
     # The pool would start it along with its first worker, and starting it lifts the mask.
     resource_tracker.ensure_running()
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])

@@ -11,25 +11,29 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _log = logging.getLogger("smf")
-_LOTS_AHEAD = 2
-"""For each worker, so that it has its next lot at hand while memory stays bounded."""
+_BATCHES_AHEAD = 2
+"""How many batches are out for each worker: its next is always at hand, and memory stays bounded."""
 
 
 class Job(NamedTuple, Generic[K, T]):
     kept: K
     """Stays in this process, and comes back beside the results."""
     sent: Sequence[T]
+    """The items that the function is applied to."""
     share: float
-    """How much of a lot it fills. A lot is enough work to be worth the journey."""
+    """How much of a batch it fills. A batch is enough work to be worth sending to a worker."""
 
 
 class Workers:
-    """This process alone."""
+    """Applies a function to the items of many jobs. This base class does it all in this process."""
 
     is_spread = False
 
     def map(self, function: Callable[[T], R], jobs: Iterable[Job[K, T]]) -> Iterator[tuple[K, list[R]]]:
-        """`function` has no effects, so it may run anywhere and more than once."""
+        """Yield each job's `kept` with its results, in order.
+
+        `function` must have no effects, since it may run anywhere and more than once.
+        """
         for job in jobs:
             yield job.kept, [function(item) for item in job.sent]
 
@@ -40,8 +44,11 @@ class Workers:
 ALONE = Workers()
 
 
-class Spread(Workers, ABC):
-    """What workers fail to do is done here, so a fault of theirs costs time and never changes the result."""
+class RemoteWorkers(Workers, ABC):
+    """Workers in other processes.
+
+    A batch that they fail at is run in this process, so their faults cost time and never change the result.
+    """
 
     is_spread = True
 
@@ -51,30 +58,30 @@ class Spread(Workers, ABC):
     @property
     @abstractmethod
     def size(self) -> int:
-        """How many lots can run at once."""
+        """How many batches can run at once."""
 
     @abstractmethod
     def start(self, function: Callable[[T], R], items: list[T]) -> Callable[[], list[R]]:
-        """Returns what waits for the results."""
+        """Send a batch off, and return a function that waits for its results."""
 
     def map(self, function: Callable[[T], R], jobs: Iterable[Job[K, T]]) -> Iterator[tuple[K, list[R]]]:
         running: deque[tuple[list[Job[K, T]], Callable[[], list[R]] | None]] = deque()
-        for lot in _lots(jobs):
-            items = [item for job in lot for item in job.sent]
-            running.append((lot, self._attempt(self.start, function, items) if items else None))
-            while running and (len(running) > _LOTS_AHEAD * self.size or running[0][1] is None):
+        for batch in _batches(jobs):
+            items = [item for job in batch for item in job.sent]
+            running.append((batch, self._attempt(self.start, function, items) if items else None))
+            while running and (len(running) > _BATCHES_AHEAD * self.size or running[0][1] is None):
                 yield from self._finish(function, *running.popleft())
         while running:
             yield from self._finish(function, *running.popleft())
 
     def _finish(
-        self, function: Callable[[T], R], lot: list[Job[K, T]], wait: Callable[[], list[R]] | None
+        self, function: Callable[[T], R], batch: list[Job[K, T]], wait: Callable[[], list[R]] | None
     ) -> Iterator[tuple[K, list[R]]]:
         if wait is None or (results := self._attempt(wait)) is None:
-            yield from ALONE.map(function, lot)
+            yield from ALONE.map(function, batch)
             return
         remaining = iter(results)
-        for job in lot:
+        for job in batch:
             yield job.kept, [next(remaining) for _ in job.sent]
 
     def _attempt(self, action: Callable[..., R], *arguments: Any) -> R | None:
@@ -89,26 +96,26 @@ class Spread(Workers, ABC):
 
 
 class Unfit(Exception):
-    """Workers cannot do the job, for a reason that quotes none of its text."""
+    """Workers cannot do a job. The message quotes none of the job's text, so it may be logged."""
 
 
-def run_lot(function: Callable[[T], R], items: list[T]) -> list[R]:
+def run_batch(function: Callable[[T], R], items: list[T]) -> list[R]:
     return [function(item) for item in items]
 
 
 def _cause(failure: Exception) -> str:
-    """Any other message may quote a file that the gate has not seen."""
+    """What may be logged of a failure. Most messages could quote a file that the gate has not seen."""
     return str(failure) if isinstance(failure, Unfit) else type(failure).__name__
 
 
-def _lots(jobs: Iterable[Job[K, T]]) -> Iterator[list[Job[K, T]]]:
-    lot: list[Job[K, T]] = []
+def _batches(jobs: Iterable[Job[K, T]]) -> Iterator[list[Job[K, T]]]:
+    batch: list[Job[K, T]] = []
     filled = 0.0
     for job in jobs:
-        lot.append(job)
+        batch.append(job)
         filled += job.share
         if filled >= 1:
-            yield lot
-            lot, filled = [], 0.0
-    if lot:
-        yield lot
+            yield batch
+            batch, filled = [], 0.0
+    if batch:
+        yield batch

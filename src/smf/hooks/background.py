@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import subprocess
 import sys
 from contextlib import suppress
 
@@ -12,9 +13,10 @@ _LOCK_SECONDS = 5.0
 
 
 def start(memory: Memory, identity: str | None, wait: float) -> None:
-    """The lock is taken here and handed down, so that a burst of hooks starts one process, not many."""
-    import subprocess
+    """Start the process unless it is running, and wait up to `wait` seconds for it to finish.
 
+    The lock is taken here and handed down, so that a burst of hooks starts one process, not many.
+    """
     if (path := memory.background_lock) is None:
         return
     lock = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)

@@ -1,4 +1,4 @@
-"""Reading what Claude Code says about an event."""
+"""One hook event: reading what Claude Code sends, then giving context or capturing the transcript."""
 
 import json
 import os
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from smf.domain.errors import BadInput
 from smf.domain.names import well_formed
-from smf.hooks import background as worker
+from smf.hooks import background
 from smf.hooks.guard import WAITING_SECONDS, end_when_idle
 from smf.memory import Memory
 from smf.sessions import Session
@@ -16,9 +16,29 @@ from smf.sessions import Session
 _QUIET_SECONDS = 1.0
 _MOST_BYTES = 64_000_000
 
+_CONTEXT_EVENTS = {"session-start": "SessionStart", "user-prompt-submit": "UserPromptSubmit"}
+_CAPTURE_EVENTS = ("stop", "pre-compact", "session-end")
+_CONTINUING = ("resume", "fork")
+_INDEXING_SECONDS = 0.15
+# Claude Code swaps anything over 10,000 characters for a preview.
+_MOST_TOKENS = 2_000
+
 
 @dataclass(frozen=True, slots=True)
-class Payload:
+class Options:
+    """The flags of `smf hook`."""
+
+    root: str | None
+    identity: str | None
+    scope: str | None
+    tokens: int | None
+    capture: bool
+
+
+@dataclass(frozen=True, slots=True)
+class _Payload:
+    """The fields that smf uses of the JSON which Claude Code sends about an event."""
+
     session_id: str = ""
     transcript_path: str = ""
     cwd: str = ""
@@ -26,8 +46,35 @@ class Payload:
     prompt: str = ""
 
 
-def read_payload() -> Payload:
-    """A whole object is enough, so input that is never closed holds nothing up. No input is an empty one."""
+def handle(event: str, options: Options) -> None:
+    if event not in (*_CONTEXT_EVENTS, *_CAPTURE_EVENTS):
+        raise BadInput(
+            f"{event!r} is not an event.", f"Use one of: {', '.join([*_CONTEXT_EVENTS, *_CAPTURE_EVENTS])}."
+        )
+    payload = _read_payload()
+    root = options.root and os.path.abspath(os.path.expanduser(options.root))
+    _enter_project(payload)
+    capturing = event in _CAPTURE_EVENTS and options.capture and os.path.isfile(payload.transcript_path)
+    if not (capturing or (event in _CONTEXT_EVENTS and Memory.exists(root))):
+        return
+    memory = Memory.open(root, create=capturing, identity=options.identity, scope=options.scope)
+    memory.limit_waiting(indexing=_INDEXING_SECONDS, locks=WAITING_SECONDS)
+    session = memory.session(payload.session_id or payload.transcript_path or None)
+    if capturing:
+        session.capture(payload.transcript_path, wait=False)
+    else:
+        text = _context(event, session, payload, options.tokens)
+        _print_output(_CONTEXT_EVENTS[event], text, session.news() if event == "session-start" else "")
+    if capturing or not memory.is_indexed or (event == "session-start" and memory.captures().waiting):
+        background.start(memory, options.identity, wait=WAITING_SECONDS if capturing else 0)
+    memory.close()
+
+
+def _read_payload() -> _Payload:
+    """Read standard input as far as one whole object, so that input which is never closed holds nothing up.
+
+    No input at all counts as an empty object.
+    """
     received = bytearray()
     while not os.isatty(0) and len(received) < _MOST_BYTES and select.select([0], [], [], _QUIET_SECONDS)[0]:
         if not (chunk := os.read(0, 1 << 20)):
@@ -40,58 +87,19 @@ def read_payload() -> Payload:
     raise BadInput("Standard input is not the JSON object that Claude Code sends to a hook.")
 
 
-def _parsed(received: bytes | bytearray) -> Payload | None:
+def _parsed(received: bytes | bytearray) -> _Payload | None:
     try:
         given = json.loads(received.decode("utf-8-sig", "replace"))
     except (ValueError, RecursionError):
         return None
     if not isinstance(given, dict):
         return None
-    known = {name: given.get(name) for name in Payload.__dataclass_fields__}
-    return Payload(**{name: well_formed(value) for name, value in known.items() if isinstance(value, str)})
+    known = {name: given.get(name) for name in _Payload.__dataclass_fields__}
+    return _Payload(**{name: well_formed(value) for name, value in known.items() if isinstance(value, str)})
 
 
-_GIVING = {"session-start": "SessionStart", "user-prompt-submit": "UserPromptSubmit"}
-_CAPTURING = ("stop", "pre-compact", "session-end")
-_CONTINUING = ("resume", "fork")
-_INDEXING_SECONDS = 0.15
-# Claude Code swaps anything over 10,000 characters for a preview.
-_MOST_TOKENS = 2_000
-
-
-@dataclass(frozen=True, slots=True)
-class Options:
-    root: str | None
-    identity: str | None
-    scope: str | None
-    tokens: int | None
-    capture: bool
-
-
-def handle(event: str, options: Options) -> None:
-    if event not in (*_GIVING, *_CAPTURING):
-        raise BadInput(f"{event!r} is not an event.", f"Use one of: {', '.join([*_GIVING, *_CAPTURING])}.")
-    payload = read_payload()
-    root = options.root and os.path.abspath(os.path.expanduser(options.root))
-    _enter_project(payload)
-    capturing = event in _CAPTURING and options.capture and os.path.isfile(payload.transcript_path)
-    if not (capturing or (event in _GIVING and Memory.exists(root))):
-        return
-    memory = Memory.open(root, create=capturing, identity=options.identity, scope=options.scope)
-    memory.limit_waiting(indexing=_INDEXING_SECONDS, locks=WAITING_SECONDS)
-    session = memory.session(payload.session_id or payload.transcript_path or None)
-    if capturing:
-        session.capture(payload.transcript_path, wait=False)
-    else:
-        text = _context(event, session, payload, options.tokens)
-        _give(_GIVING[event], text, session.news() if event == "session-start" else "")
-    if capturing or not memory.is_indexed or (event == "session-start" and memory.captures().waiting):
-        worker.start(memory, options.identity, wait=WAITING_SECONDS if capturing else 0)
-    memory.close()
-
-
-def _enter_project(payload: Payload) -> None:
-    """The memory and the scope follow the folder where the session began, wherever the agent has gone."""
+def _enter_project(payload: _Payload) -> None:
+    """Change to the folder where the session began, which decides the memory and the scope."""
     for folder in (os.environ.get("CLAUDE_PROJECT_DIR", ""), payload.cwd):
         if os.path.isdir(folder):
             if named := os.environ.get("SMF_ROOT"):
@@ -100,7 +108,7 @@ def _enter_project(payload: Payload) -> None:
             return
 
 
-def _context(event: str, session: Session, payload: Payload, tokens: int | None) -> str:
+def _context(event: str, session: Session, payload: _Payload, tokens: int | None) -> str:
     end_when_idle()
     budget = {} if tokens is None else {"tokens": min(tokens, _MOST_TOKENS)}
     if event == "session-start":
@@ -108,8 +116,8 @@ def _context(event: str, session: Session, payload: Payload, tokens: int | None)
     return session.remind(payload.prompt, **budget)
 
 
-def _give(event_name: str, text: str, news: str) -> None:
-    """The text is for the agent. The news is shown to the user, so no stale wording reaches the agent."""
+def _print_output(event_name: str, text: str, news: str) -> None:
+    """`text` goes to the agent. `news` goes to the user alone, as it may quote what is no longer true."""
     if not (text or news):
         return
     output: dict[str, object] = {

@@ -19,7 +19,10 @@ _SKIPPED = "The memory is busy, so this hook was skipped."
 
 
 def run_guarded(hook: Callable[[], None]) -> NoReturn:
-    """Ending abruptly is safe: every write to a memory or its index lands whole or not at all."""
+    """Run a hook and exit with code 0, whether it succeeds, fails or takes too long.
+
+    Ending abruptly is safe: every write to a memory or its index lands whole or not at all.
+    """
     threading.Timer(_WORKING_SECONDS, _end, [_SKIPPED]).start()
     try:
         hook()

@@ -1,1 +1,1 @@
-"""Local models: where a user's are kept, how they get there, and how they run."""
+"""Models: the local embedder and reranker in this folder, and language models in `llm`."""

@@ -38,6 +38,8 @@ _SAMPLES, _SAMPLE_BYTES = 64, 4096
 
 @dataclass(frozen=True, slots=True)
 class Card:
+    """How to run the model in one folder."""
+
     name: str
     graph: Path
     tokenizer: Path
@@ -51,7 +53,7 @@ class Card:
     related: float
 
     def identity(self) -> str:
-        """Sample the weights rather than read them all, since every command asks."""
+        """Changes whenever the vectors would. Every command asks, so the weights are sampled."""
         recipe: tuple[object, ...] = (self.max_tokens, self.pooling == "cls", self.passage_prefix)
         # An index keeps its vectors only while this stays the same, so the usual settings add nothing.
         if self.pooling not in ("cls", "mean") or self.lower_case or not self.pools_prefix:
@@ -71,7 +73,7 @@ def graph_in(folder: Path) -> Path | None:
 
 
 def read_card(folder: Path) -> Card:
-    """`smf.json` comes first, then the sentence-transformers files, then `families.toml`."""
+    """Read a folder's settings: `smf.json` wins over the sentence-transformers files and `families.toml`."""
     graph = graph_in(folder)
     if graph is None or not (folder / TOKENIZER).is_file():
         raise BadInput(f"{folder} is not a model folder.", f"It needs {GRAPHS[0]} and {TOKENIZER}.")
@@ -132,7 +134,7 @@ def _family(*names: str) -> dict[str, Any]:
 
 
 def _prefixes(config: dict[str, Any]) -> dict[str, str]:
-    """sentence-transformers saves empty prompts for a model that names none, so those say nothing."""
+    """The prefixes that the model names. sentence-transformers saves empty ones where it names none."""
     prompts, usual = dict(config.get("prompts") or {}), config.get("default_prompt_name")
     query, passage = (
         next(filter(None, map(prompts.get, names)), "")
@@ -142,6 +144,6 @@ def _prefixes(config: dict[str, Any]) -> dict[str, str]:
 
 
 def _pooling(config: dict[str, Any]) -> dict[str, str]:
-    """Several ways at once come out as a name that is then refused."""
+    """The pooling that the model names. Several at once are joined into a name that `read_card` refuses."""
     ways = config.get("pooling_mode") or [way for way, flag in _POOLINGS.items() if config.get(flag)]
     return {"pooling": ways if isinstance(ways, str) else " and ".join(ways)} if ways else {}

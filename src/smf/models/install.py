@@ -153,7 +153,7 @@ def _related(folder: Path) -> float:
 
     texts = Path(__file__).with_name("unrelated.txt").read_text(encoding="utf-8").splitlines()
     vectors = np.array(
-        [reading.vector for reading in OnnxEmbedder(card.read_card(folder)).read_passages(texts)]
+        [embedding.vector for embedding in OnnxEmbedder(card.read_card(folder)).read_passages(texts)]
     )
     cosines = (vectors @ vectors.T)[np.triu_indices(len(texts), 1)]
     return round(min(float(cosines.mean() + 3 * cosines.std()), 0.95), 3)

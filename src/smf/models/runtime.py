@@ -1,4 +1,7 @@
-"""Find the models that this user has set up; nothing here loads one or uses the network."""
+"""The local models: finding those that this user has set up, and running them with ONNX Runtime.
+
+Finding a model neither loads it nor uses the network. It is loaded on first use.
+"""
 
 from __future__ import annotations
 
@@ -20,6 +23,46 @@ from smf.models.card import Card, read_card
 
 INSTALL_EXTRA = "Install them with `pip install 'smf-memory[all]'`."
 
+# Far more than any token limit needs; it keeps a pasted log from being tokenised whole.
+_MOST_CHARACTERS = 4000
+_MOST_THREADS = 8
+# From here on scripts put no spaces between words, so each token counts as one.
+_IDEOGRAPHS = "\u3040"
+
+
+class Embedding(NamedTuple):
+    """The vector of one text, and those of its words."""
+
+    vector: NDArray[np.float32]
+    words: dict[str, NDArray[np.float32]]
+    """A vector for each distinct lower-cased word, in its context. These are not of length one."""
+
+
+class Embedder(Protocol):
+    """Turns texts into vectors of length one. A failure is an `SmfError`."""
+
+    @property
+    def identity(self) -> str:
+        """Changes whenever the vectors would; vectors of two identities are never compared."""
+
+    @property
+    def related(self) -> float:
+        """The similarity below which a passage has nothing to do with a query."""
+
+    def warm_up(self) -> None:
+        """Begin loading in the background. A failure shows when the model is first used."""
+
+    def read_passages(self, texts: Sequence[str]) -> list[Embedding]: ...
+
+    def read_query(self, text: str) -> Embedding: ...
+
+
+class Reranker(Protocol):
+    """Reads a query and a passage together. A failure is an `SmfError`."""
+
+    def score(self, query: str, texts: Sequence[str]) -> NDArray[np.float32]:
+        """The log-odds that each text answers the query."""
+
 
 @dataclass(frozen=True, slots=True)
 class Models:
@@ -32,13 +75,19 @@ class Models:
 
 
 def find_models() -> Models:
-    """A model that cannot be used is reported rather than raised, because words work without it.
+    """The models that this user has chosen. One that cannot be used is reported, and not raised.
 
-    A process keeps its models, loaded, until a setting changes or one is set up.
+    Recall by words works without any. A process keeps its models, loaded, until a setting changes or one is
+    set up.
     """
     places = (settings.settings_file(), settings.models_folder())
     stamps = tuple((place, _modified(place)) for place in places)
     return _find(stamps, *(os.environ.get(settings.variable(role)) for role in settings.DEFAULTS))
+
+
+def cores() -> int:
+    """How many cores this process may use."""
+    return (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()) or 1
 
 
 def _modified(path: Path) -> int | None:
@@ -50,6 +99,7 @@ def _modified(path: Path) -> int | None:
 
 @lru_cache(maxsize=2)
 def _find(*circumstances: object) -> Models:
+    """The arguments are only the key of the cache."""
     embedder: Embedder | None = None
     reranker: Reranker | None = None
     problems = []
@@ -88,49 +138,9 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 
-class Embedding(NamedTuple):
-    """What a model made of one text."""
-
-    vector: NDArray[np.float32]
-    words: dict[str, NDArray[np.float32]]
-    """Each distinct lower-cased word, as it was meant there. These are not of length one."""
-
-
-class Embedder(Protocol):
-    """Turns texts into vectors of length one. A failure is an `SmfError`."""
-
-    @property
-    def identity(self) -> str:
-        """Changes whenever the vectors would; vectors of two identities are never compared."""
-
-    @property
-    def related(self) -> float:
-        """The similarity below which a passage has nothing to do with a query."""
-
-    def warm_up(self) -> None:
-        """Begin loading in the background. A failure shows when the model is first used."""
-
-    def read_passages(self, texts: Sequence[str]) -> list[Embedding]: ...
-
-    def read_query(self, text: str) -> Embedding: ...
-
-
-class Reranker(Protocol):
-    """Reads a query and a passage together. A failure is an `SmfError`."""
-
-    def score(self, query: str, texts: Sequence[str]) -> NDArray[np.float32]:
-        """The log-odds that each text answers the query."""
-
-
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
-
-# Far more than any token limit needs; it keeps a pasted log from being tokenised whole.
-_MOST_CHARACTERS = 4000
-_MOST_THREADS = 8
-# From here on scripts put no spaces between words, so each token counts as one.
-_IDEOGRAPHS = "\u3040"
 
 
 class _Output(NamedTuple):
@@ -157,19 +167,19 @@ class OnnxEmbedder:
         return self._network.run(["a text"])[0].whole is not None
 
     def read_passages(self, texts: Sequence[str]) -> list[Embedding]:
-        return self._read(self._card.passage_prefix, texts)
+        return self._embed(self._card.passage_prefix, texts)
 
     def read_query(self, text: str) -> Embedding:
-        return self._read(self._card.query_prefix, [text])[0]
+        return self._embed(self._card.query_prefix, [text])[0]
 
-    def _read(self, prefix: str, texts: Sequence[str]) -> list[Embedding]:
+    def _embed(self, prefix: str, texts: Sequence[str]) -> list[Embedding]:
         if self._card.lower_case:
             prefix, texts = prefix.lower(), [text.lower() for text in texts]
         outputs = self._network.run([_fit(prefix + text) for text in texts])
         prefix_ids = self._network.ids(prefix) if prefix and outputs else []
-        return [self._reading(output, _shared_start(prefix_ids, output.ids)) for output in outputs]
+        return [self._embedding(output, _shared_start(prefix_ids, output.ids)) for output in outputs]
 
-    def _reading(self, output: _Output, start: int) -> Embedding:
+    def _embedding(self, output: _Output, start: int) -> Embedding:
         """`start` is where the tokens of the text begin, after those of the prefix."""
         import numpy as np
 
@@ -230,6 +240,7 @@ class _Network:
             outputs = [self._run_one(one) for one in inputs[:1]]
             if len(inputs) < 2:
                 return outputs
+            # Importing it loads `logging`, which a single query has no other use for.
             from concurrent.futures import ThreadPoolExecutor
 
             with ThreadPoolExecutor(min(cores(), _MOST_THREADS)) as pool:
@@ -303,7 +314,7 @@ class _Network:
 
 
 def _pooled(way: str, tokens: NDArray[np.float32], start: int) -> NDArray[np.float32]:
-    """Up to a factor, since the vector is normalised afterwards."""
+    """Pool the tokens' vectors into one. Its length is of no account, since it is normalised afterwards."""
     import numpy as np
 
     counted = tokens[start:]
@@ -319,15 +330,10 @@ def _pooled(way: str, tokens: NDArray[np.float32], start: int) -> NDArray[np.flo
 
 
 def _shared_start(prefix: Sequence[int], ids: Sequence[int]) -> int:
-    """How many tokens both begin with, short of the text's last."""
+    """How many tokens a text shares with its prefix at the start, never counting the text's last."""
     return sum(1 for _ in takewhile(bool, map(operator.eq, prefix, ids[:-1])))
 
 
 def _fit(text: str) -> str:
     """Cut a long text, and replace lone surrogates, which the tokenizer refuses."""
     return text[:_MOST_CHARACTERS].encode("utf-8", "replace").decode()
-
-
-def cores() -> int:
-    """That this process may use."""
-    return (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()) or 1

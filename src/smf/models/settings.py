@@ -48,7 +48,7 @@ def choose(role: Role, model: str) -> None:
 
 
 def is_folder(model: str) -> bool:
-    """Told by spelling, so that the working directory never changes which model a name means."""
+    """Whether a model is named by a path. Only spelling counts, so the working directory changes nothing."""
     return model.startswith(("/", "~", "."))
 
 

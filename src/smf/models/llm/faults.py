@@ -80,7 +80,7 @@ class CapReached(NoReply):
 
 
 def from_status(status: int, body: Any, retry_after: float | None) -> Fault:
-    """Vendors agree on few codes, so a 400 is told apart by its words."""
+    """Classify an HTTP error. Vendors agree on few codes, so a 400 is told apart by its words."""
     words = str(body).lower()
     said = "".join(filter(str.isprintable, one_line(_message(body), _LONGEST_DETAIL)))
     detail = f"HTTP {status}: {said}".removesuffix(": ")
@@ -110,7 +110,7 @@ def from_status(status: int, body: Any, retry_after: float | None) -> Fault:
 
 
 def _message(body: Any) -> str:
-    """Gemini wraps its error in a list; the others nest it under `error`, or not at all."""
+    """An error's message. Gemini wraps it in a list; the others nest it under `error`, or not at all."""
     if isinstance(body, list):
         return _message(body[0]) if body else ""
     if isinstance(body, dict):

@@ -1,4 +1,7 @@
-"""Counting calls and tokens, and stopping at the cap."""
+"""What stops calls to language models: the cap for one command, and each provider's circuit breaker.
+
+The breakers' state is kept between commands, so that each does not find an outage anew.
+"""
 
 import json
 import threading
@@ -10,6 +13,15 @@ from typing import Literal
 
 from smf.models.llm.faults import ABOUT_THE_REQUEST, PASSING, CapReached, Fault, Kind
 from smf.store import files
+
+State = Literal["closed", "open", "half-open"]
+
+OUTAGES_TO_OPEN = 4
+BAD_REPLIES_TO_OPEN = 12
+FIRST_REST = 30.0
+LONGEST_REST = 600.0
+
+_FILE = "providers.json"
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +36,8 @@ class Usage:
 
 
 class Meter:
+    """Counts one command's calls and tokens."""
+
     def __init__(self, max_calls: int) -> None:
         self.max_calls = max_calls
         self._lock = threading.RLock()
@@ -39,6 +53,7 @@ class Meter:
         return sum(usage.calls for usage in self.usage)
 
     def spend(self, model: str) -> None:
+        """Count a call that is about to be made. Raises `CapReached` if there have been too many."""
         with self._lock:
             if self.calls >= self.max_calls:
                 raise CapReached(f"The cap of {self.max_calls:,} model calls for one command was reached.")
@@ -52,17 +67,9 @@ class Meter:
             )
 
 
-State = Literal["closed", "open", "half-open"]
-
-OUTAGES_TO_OPEN = 4
-BAD_REPLIES_TO_OPEN = 12
-FIRST_REST = 30.0
-LONGEST_REST = 600.0
-
-
 @dataclass(slots=True)
 class Health:
-    """What one command leaves for the next. Times are seconds since the epoch."""
+    """The state of a breaker, which one command leaves for the next. Times are seconds since the epoch."""
 
     outages: int = 0
     rest: float = 0
@@ -79,6 +86,8 @@ class Health:
 
 
 class Breaker:
+    """A circuit breaker: closed while a provider works, open while it rests, half-open for one trial call."""
+
     def __init__(self, health: Health, clock: Callable[[], float] = time.time) -> None:
         self.health = health
         self.on_trial = False
@@ -93,7 +102,10 @@ class Breaker:
         return self.health.state(self._clock())
 
     def admit(self, *, last_resort: bool = False) -> bool:
-        """As a last resort, a rest that an earlier command began is cut short; `Retry-After` never is."""
+        """Whether a call may be made now.
+
+        As a last resort, a rest that an earlier command began is cut short. A `Retry-After` never is.
+        """
         with self._lock:
             state = self.state
             if state == "open" and last_resort and not self._tried and not self.held_for():
@@ -132,7 +144,7 @@ class Breaker:
                 self._open()
 
     def give_up(self) -> None:
-        """One call has used up its retries, so the others need not use up theirs."""
+        """Open the breaker when one call has used up its retries, so that others need not use up theirs."""
         with self._lock:
             self._open()
 
@@ -153,11 +165,8 @@ class Breaker:
             self.health.open_until = self._clock() + self.health.rest
 
 
-_FILE = "providers.json"
-
-
 def load_health(folder: str) -> dict[str, Health]:
-    """The file is only a hint: without it every breaker starts closed."""
+    """The state of each provider's breaker. If the file is missing or damaged, all start closed."""
     try:
         held = json.loads(files.read_bytes(f"{folder}/{_FILE}") or b"{}")
         return {
@@ -175,7 +184,7 @@ def load_health(folder: str) -> dict[str, Health]:
 
 
 def save_health(folder: str, health: Mapping[str, Health]) -> None:
-    """A provider's own words are left out, because they may repeat text that is later forgotten."""
+    """Keep the breakers' state. A provider's own words are left out, as they may repeat forgotten text."""
     ailing = {
         identity: asdict(replace(own, reason=own.reason.partition(": ")[0]))
         for identity, own in health.items()

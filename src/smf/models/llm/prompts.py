@@ -22,7 +22,7 @@ class Prompt:
 
     @property
     def version(self) -> str:
-        """Taken from the text, so that no edit goes unrecorded."""
+        """The name and a digest of the text, so that no edit goes unrecorded."""
         return f"{self.name}@{digest(self.text)[:8]}"
 
 
@@ -34,9 +34,9 @@ class Request(Generic[R]):
     shape: type[R]
     """The `Shape` that the reply must have."""
     level: str
-    """Of the most protected thing that went into `data`."""
+    """The level of the most protected thing that went into `data`."""
     longest_reply: int
-    """In tokens."""
+    """The most tokens that the reply may take."""
     choices: Mapping[str, Sequence[int]] = field(default_factory=dict)
     """The numbers that a field of the reply may hold, for servers that can enforce it cheaply."""
     objection: Callable[[R], str | None] | None = None
@@ -49,12 +49,16 @@ class Request(Generic[R]):
 
 @cache
 def prompt_beside(module_file: str, name: str) -> Prompt:
+    """The prompt in the `prompts/` folder next to a module."""
     with open(os.path.join(os.path.dirname(module_file), "prompts", f"{name}.md"), encoding="utf-8") as file:
         return Prompt(name, file.read().strip())
 
 
 def quoted(data: Any, mask: Callable[[str], str]) -> str:
-    """JSON, which no text can break out of. `<` is escaped where it could open a chat template's marker."""
+    """Mask the data and write it as JSON, which no text can break out of.
+
+    Whatever could open one of a chat template's markers is escaped.
+    """
     text = json.dumps(_masked(data, mask), ensure_ascii=False).encode("utf-8", "replace").decode()
     for opening in ("<|", "<start_of", "<end_of", "<s>", "</s>"):
         text = text.replace(opening, "\\u003c" + opening[1:])
@@ -62,7 +66,7 @@ def quoted(data: Any, mask: Callable[[str], str]) -> str:
 
 
 def tokens_in(text: str) -> int:
-    """An estimate; counting bytes keeps it fair to scripts that take more tokens a character."""
+    """Estimate the tokens of a text. Counting bytes is fair to scripts that take more for a character."""
     return int(len(text.encode("utf-8", "replace")) / _BYTES_IN_A_TOKEN) + 1
 
 

@@ -1,4 +1,8 @@
-"""A provider: one model at one address, with its key and the most that it may be sent."""
+"""The language models that `[models]` in smf.toml names: providers, their two chains, and their approval.
+
+smf.toml may have come through git, so it must not be able to send this user's text or keys to an address
+of its own choice. Such a provider is skipped until the user approves it.
+"""
 
 import ipaddress
 import json
@@ -21,9 +25,27 @@ from smf.store.tree import Store
 
 OWN_PREFIX = "SMF_"
 
+Tier = Literal["fast", "strong"]
+TIERS: tuple[Tier, ...] = ("fast", "strong")
+TABLE = "models"
+SWITCH = "SMF_LLM"
+HOW_TO_ADD = "To add one: smf setup llm PROVIDER:MODEL (see `smf setup llm --help`)."
+
+_LIMITS = {"max_calls": (0, 10**9), "concurrency": (1, 64), "retries": (0, 10), "prompt_tokens": (200, 10**6)}
+_FIELDS: dict[str, Any] = {
+    **dict.fromkeys(("kind", "model", "base_url", "key_env", "max_level"), str),
+    "timeout": int | float,
+    "reasoning_tokens": int,
+    "options": dict,
+}
+_LONGEST_TIMEOUT = 86_400
+_SET_BY_SMF = {"model", "messages", "system", "stream"}
+
 
 @dataclass(frozen=True, slots=True)
 class Vendor:
+    """One table of `vendors.toml`, whose header explains the fields."""
+
     wire: str = "openai"
     base_url: str = ""
     key_env: str = ""
@@ -36,6 +58,8 @@ class Vendor:
 
 @dataclass(frozen=True, slots=True)
 class Provider:
+    """One model at one address, with its key and the highest level that it may be sent."""
+
     name: str
     model: str
     vendor: Vendor
@@ -62,7 +86,10 @@ class Provider:
 
     @property
     def takes_any_variable(self) -> bool:
-        """smf.toml travels with a repository, so it must not be able to send any secret to any address."""
+        """Whether its key may come from a variable that does not start with `SMF_`.
+
+        Only at a vendor's own address or on this machine, or else smf.toml could send any secret anywhere.
+        """
         return self.is_local or self.base_url == self.vendor.base_url
 
     @property
@@ -95,43 +122,14 @@ class Provider:
         return rank(level) <= rank(self.max_level)
 
 
-@cache
-def vendors() -> dict[str, Vendor]:
-    with open(os.path.join(os.path.dirname(__file__), "vendors.toml"), "rb") as file:
-        return {kind: Vendor(**table) for kind, table in tomllib.load(file).items()}
-
-
-def is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
-Tier = Literal["fast", "strong"]
-TIERS: tuple[Tier, ...] = ("fast", "strong")
-TABLE = "models"
-SWITCH = "SMF_LLM"
-HOW_TO_ADD = "To add one: smf setup llm PROVIDER:MODEL (see `smf setup llm --help`)."
-
-_LIMITS = {"max_calls": (0, 10**9), "concurrency": (1, 64), "retries": (0, 10), "prompt_tokens": (200, 10**6)}
-_FIELDS: dict[str, Any] = {
-    **dict.fromkeys(("kind", "model", "base_url", "key_env", "max_level"), str),
-    "timeout": int | float,
-    "reasoning_tokens": int,
-    "options": dict,
-}
-_LONGEST_TIMEOUT = 86_400
-_SET_BY_SMF = {"model", "messages", "system", "stream"}
-
-
 @dataclass(frozen=True, slots=True)
 class Chains:
+    """The providers to try, in order, for cheap and for hard work, and the limits on calling them."""
+
     fast: tuple[Provider, ...]
     strong: tuple[Provider, ...]
     max_calls: int = 200
-    """For one command, retries included."""
+    """The most calls in one command, retries included."""
     concurrency: int = 4
     retries: int = 3
     prompt_tokens: int = 3000
@@ -141,12 +139,27 @@ class Chains:
         return self.fast if tier == "fast" else self.strong
 
     def ceilings(self, tier: Tier) -> list[str]:
-        """The highest level of each provider in a chain, from the top."""
+        """The distinct `max_level`s of a chain's providers, the highest first."""
         return sorted({provider.max_level for provider in self.of(tier)}, key=rank, reverse=True)
 
     @property
     def providers(self) -> list[Provider]:
         return list({provider.identity: provider for provider in (*self.fast, *self.strong)}.values())
+
+
+def chains_in(store: Store) -> Chains | None:
+    """The configured chains, in which a provider that awaits this user's approval is marked."""
+    chains = configured(store.settings.tables)
+    if chains is None or not (unusual := set(map(_terms, filter(_is_unusual, chains.providers)))):
+        return chains
+    waiting = unusual - _approved()
+    if not (waiting and _is_in_git(store.root)):
+        return chains
+    fast, strong = (
+        tuple(replace(provider, awaits_approval=_terms(provider) in waiting) for provider in chain)
+        for chain in (chains.fast, chains.strong)
+    )
+    return replace(chains, fast=fast, strong=strong)
 
 
 def configured(tables: Mapping[str, Any]) -> Chains | None:
@@ -157,7 +170,7 @@ def configured(tables: Mapping[str, Any]) -> Chains | None:
 
 
 def parse(table: Any) -> Chains | None:
-    """A chain that is left out is the same as the other."""
+    """Check the `[models]` table and return its chains. A chain that is left out is the same as the other."""
     if not isinstance(table, dict):
         raise _unusable("it must be a table")
     _only(table, [*TIERS, "providers", *_LIMITS], "")
@@ -171,6 +184,29 @@ def parse(table: Any) -> Chains | None:
     if suited := [provider.vendor.prompt_tokens for provider in (*fast, *strong)]:
         limits.setdefault("prompt_tokens", min(suited))
     return Chains(fast or strong, strong or fast, **limits) if fast or strong else None
+
+
+def approve(providers: Iterable[Provider]) -> None:
+    """Approve providers for every memory of this user, until their address or level changes."""
+    if given := set(map(_terms, filter(_is_unusual, providers))):
+        lines = "".join(f"{terms}\n" for terms in sorted(given | _approved()))
+        with files.storage_errors(f"write {_file()}"):
+            _file().parent.mkdir(parents=True, exist_ok=True)
+            files.replace_file(str(_file()), lines.encode())
+
+
+@cache
+def vendors() -> dict[str, Vendor]:
+    with open(os.path.join(os.path.dirname(__file__), "vendors.toml"), "rb") as file:
+        return {kind: Vendor(**table) for kind, table in tomllib.load(file).items()}
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 def _chain(tier: str, entries: Any, declared: Mapping[str, Any]) -> tuple[Provider, ...]:
@@ -252,42 +288,19 @@ def _unusable(cause: str) -> BadInput:
     return BadInput(f"[{TABLE}] in {SETTINGS} is not usable: {cause}.", "See docs/language-models.md.")
 
 
-def chains_in(store: Store) -> Chains | None:
-    """The configured chains, in which a provider that awaits this user's approval is marked."""
-    chains = configured(store.settings.tables)
-    if chains is None or not (unusual := set(map(_terms, filter(_is_unusual, chains.providers)))):
-        return chains
-    waiting = unusual - _approved()
-    if not (waiting and _is_in_git(store.root)):
-        return chains
-    fast, strong = (
-        tuple(replace(provider, awaits_approval=_terms(provider) in waiting) for provider in chain)
-        for chain in (chains.fast, chains.strong)
-    )
-    return replace(chains, fast=fast, strong=strong)
-
-
-def approve(providers: Iterable[Provider]) -> None:
-    """For every memory of this user, until the address or the level changes."""
-    if given := set(map(_terms, filter(_is_unusual, providers))):
-        lines = "".join(f"{terms}\n" for terms in sorted(given | _approved()))
-        with files.storage_errors(f"write {_file()}"):
-            _file().parent.mkdir(parents=True, exist_ok=True)
-            files.replace_file(str(_file()), lines.encode())
-
-
 def _is_in_git(root: str) -> bool:
-    """It asks whether the file is untracked, so that a git which gives no answer counts as a yes."""
+    """Whether smf.toml is tracked. It asks for untracked files, so that a git which fails counts as a yes."""
     return bool(git.find_git_folder(root)) and not git.run(root, "ls-files", "--others", "--", SETTINGS)
 
 
 def _is_unusual(provider: Provider) -> bool:
-    """A vendor's own address is reached under the user's own account, and a local one is on their machine."""
+    """Whether a provider needs approval: it is remote, and not a vendor's own at the usual level."""
     is_elsewhere = provider.base_url != provider.vendor.base_url
     return not provider.is_local and (is_elsewhere or rank(provider.max_level) > rank(DEFAULT_LEVEL))
 
 
 def _terms(provider: Provider) -> str:
+    """What an approval is given for, as one line of the file of approvals."""
     return f"{provider.base_url} {provider.max_level}"
 
 

@@ -33,11 +33,11 @@ class Reply(Generic[S]):
     value: S
     model: str
     prompt: str
-    """Its name and version."""
+    """The prompt's name and version."""
 
 
 class Router:
-    """It lasts for one command, and may be called from several threads."""
+    """Sends the requests of one command. It may be called from several threads."""
 
     def __init__(
         self,
@@ -64,7 +64,10 @@ class Router:
         }
 
     def send(self, request: Request[S]) -> Reply[S]:
-        """Raises `NoReply`."""
+        """The cached reply, or that of the first provider that may be sent this level and answers.
+
+        Raises `NoReply`.
+        """
         allowed = [
             provider for provider in self.chains.of(request.tier) if provider.may_be_sent(request.level)
         ]
@@ -86,7 +89,7 @@ class Router:
         return None
 
     def _fresh(self, request: Request[S], data: str, endpoints: Sequence[Endpoint]) -> Reply[S]:
-        """Every provider gets a turn before any is tried again."""
+        """Call the providers until one answers. Each gets a turn before any is tried again."""
         faults = {
             endpoint: Fault(Kind.REJECTED, why)
             for endpoint in endpoints
@@ -123,6 +126,7 @@ class Router:
     def _round(
         self, request: Request[S], data: str, endpoints: Sequence[Endpoint], faults: dict[Endpoint, Fault]
     ) -> tuple[bool, Reply[S] | None]:
+        """Try each provider that its breaker admits. Returns whether any was tried, and the reply."""
         tried: set[Endpoint] = set()
         for last_resort in (False, True):
             for endpoint in endpoints:
@@ -151,10 +155,11 @@ class Router:
         return Reply(value, label, request.prompt.version)
 
     def _past_faults(self, request: Request[S], data: str, endpoint: Endpoint) -> list[str]:
+        """The kinds of fault with which this provider has failed this very request before."""
         return (self.cache.get(f"{_key(request, data, endpoint)} failed") or "").split()
 
     def _pause(self, endpoints: Sequence[Endpoint], retries: int) -> float | None:
-        """Until the first provider is worth another try; None when none will be soon."""
+        """The seconds until a provider is worth another try; None when none will be soon."""
         backoff = min(FIRST_BACKOFF * 2 ** max(retries - 1, 0), LONGEST_WAIT) * random.uniform(0.75, 1)
         pauses = [
             _TRIAL_POLL if breaker.on_trial else breaker.held_for() or backoff

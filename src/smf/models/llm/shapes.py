@@ -1,4 +1,8 @@
-"""The shape of a reply: the schema that a model is held to, and the check of what came back."""
+"""The shape of a reply: the schema that a model is held to, and the check of what came back.
+
+The schema is built here because pydantic-ai's strict schemas turn `maxLength` into a description, and a
+local server needs the bound itself to stop a small model from looping.
+"""
 
 import json
 import re
@@ -15,7 +19,7 @@ _BOUNDS = ("maxItems", "maxLength")
 
 
 class Shape(BaseModel):
-    """Strings, numbers, enums, lists and other shapes only: the subset that every strict mode accepts."""
+    """The base of a reply. Use only strings, numbers, enums, lists and shapes: all servers take those."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, str_strip_whitespace=True)
 
@@ -38,13 +42,18 @@ Words = Annotated[str, _up_to(300)]
 
 
 def schema_of(shape: type[Shape], choices: Mapping[str, Sequence[int]], *, bounds: bool) -> dict[str, Any]:
-    """Closed objects with every field required and nothing by reference."""
+    """A shape's JSON schema, with closed objects, every field required and no references.
+
+    With `bounds`, it also limits lengths, and limits the integer fields named in `choices` to those
+    numbers.
+    """
     whole = shape.model_json_schema()
+    keywords = _EVERY_VENDOR_KNOWS + _BOUNDS if bounds else _EVERY_VENDOR_KNOWS
 
     def plain(node: dict[str, Any], name: str = "") -> dict[str, Any]:
         if "$ref" in node:
             return plain(whole["$defs"][node["$ref"].rpartition("/")[2]])
-        kept = {key: node[key] for key in (*_EVERY_VENDOR_KNOWS, *_BOUNDS * bounds) if key in node}
+        kept = {key: node[key] for key in keywords if key in node}
         if "items" in node:
             kept["items"] = plain(node["items"], name)
         if bounds and node.get("type") == "integer" and choices.get(name):
@@ -58,7 +67,10 @@ def schema_of(shape: type[Shape], choices: Mapping[str, Sequence[int]], *, bound
 
 
 def parsed(text: str, shape: type[S]) -> S:
-    """A model that was not held to the schema may think aloud first, or put a fence around its JSON."""
+    """Check a reply against its shape. Raises `Fault`.
+
+    A model that was not held to the schema may think aloud first, or put a fence around its JSON.
+    """
     text = _THINKING.sub("", text)
     try:
         value, _ = json.JSONDecoder(strict=False).raw_decode(text, max(text.find("{"), 0))
