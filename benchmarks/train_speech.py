@@ -25,8 +25,8 @@ from smf.extract.sentences.speech import (
     BIAS,
     WEIGHTS,
     Column,
-    Exchange,
     Model,
+    Surroundings,
     logistic,
     turn_features,
     with_spoken_findings,
@@ -48,7 +48,7 @@ class Example:
     scene: Scene
     by_rule: list[Finding]
     features: list[set[str]]
-    exchange: Exchange
+    exchange: Surroundings
 
     def distances(self, kind: str) -> Column:
         """From each turn to the nearest labelled one."""
@@ -71,7 +71,7 @@ def prepare(meeting: Meeting, fold: int) -> Example:
     passages = [Passage(turn["id"], turn["text"], turn["speaker"], turn["time"]) for turn in meeting.turns]
     scene = read_scene(Material(meeting.name, "meeting", None, passages, is_transcript=True))
     drop_insincere(scene)
-    exchange = Exchange([remark.lower for remark in scene.remarks])
+    exchange = Surroundings([remark.lower for remark in scene.remarks])
     return Example(meeting, fold, scene, read_findings(scene), turn_features(scene.remarks), exchange)
 
 

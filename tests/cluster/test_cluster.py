@@ -29,7 +29,7 @@ def test_the_tree_is_that_of_one_process_although_a_worker_is_killed(dask, impor
     monkeypatch.setattr(Cluster, "start", start_then_kill)
     assert imported("spread", cluster=dask.address) == imported("alone")
     assert victim.poll() == -9
-    assert set(kinds) == {"read_parcel", "extract", "_embed"}
+    assert set(kinds) == {"read_parcel", "_attempt", "_embed"}
     assert "Workers failed" not in caplog.text
 
 

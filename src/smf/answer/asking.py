@@ -48,52 +48,54 @@ def _ask(question: Question) -> Answer:
         return _evidence_only(UNAVAILABLE, hits, str(error))
     with calling(question.workspace, chains) as router:
         try:
-            answer = _from_the_best_cleared(question, router)
+            answer = _at_highest_level(question, router)
         except NoReply as failure:
             answer = _evidence_only(UNAVAILABLE, hits, str(failure))
         return replace(answer, usage=router.meter.usage)
 
 
-def _from_the_best_cleared(question: Question, router: Router) -> Answer:
+def _at_highest_level(question: Question, router: Router) -> Answer:
     """When the providers that may see everything are down, the others answer from what they may see."""
     *higher, lowest = router.chains.ceilings("strong")
     for ceiling in higher:
         try:
-            return _written(question, router, ceiling)
+            return _write_answer(question, router, ceiling)
         except Unavailable:
             continue
-    return _written(question, router, lowest)
+    return _write_answer(question, router, lowest)
 
 
-def _written(question: Question, router: Router, ceiling: str) -> Answer:
+def _write_answer(question: Question, router: Router, ceiling: str) -> Answer:
+    """Have the model answer from what is at or below the level `ceiling`, and check its claims."""
+    # It loads pydantic, which asking without a model does not need.
     from smf.answer.inquiry import CONFIDENT_ENOUGH, Inquiry, check
 
     inquiry = Inquiry(question, router, ceiling)
     draft = inquiry.run()
     claims, removed = check(draft, inquiry.evidence, router)
-    withheld = question.workspace.read(lambda view: _above(view, question, ceiling), question.scope)
+    withheld = question.workspace.read(lambda view: _hits_above(view, question, ceiling), question.scope)
     notice = f"Some matching passages are above {ceiling}, the highest level that the model may be sent."
     if not claims:
         answer = _evidence_only(WITHHELD, withheld, notice) if withheld else _not_in_memory()
         return replace(answer, removed=removed, steps=tuple(inquiry.steps))
     quotes = {exhibit.quote.ref: exhibit.quote for exhibit in inquiry.evidence.exhibits.values()}
     cited = dict.fromkeys(ref for claim in claims for ref in claim.citations)
+    notices = [_UNSURE] if draft.confidence < CONFIDENT_ENOUGH else []
+    if withheld:
+        notices.append(f"{notice} `smf recall` shows them.")
     return Answer(
         status=ANSWERED,
-        answer=" ".join(claim.text + " (unverified)" * (not claim.verified) for claim in claims),
+        answer=" ".join(claim.text if claim.verified else f"{claim.text} (unverified)" for claim in claims),
         claims=tuple(claims),
         evidence=tuple(quotes[ref] for ref in cited),
         confidence=min(max(draft.confidence, 0.0), 1.0),
         removed=removed,
         steps=tuple(inquiry.steps),
-        notices=(
-            *[_UNSURE] * (draft.confidence < CONFIDENT_ENOUGH),
-            *[f"{notice} `smf recall` shows them."] * bool(withheld),
-        ),
+        notices=tuple(notices),
     )
 
 
-def _above(view: View, question: Question, ceiling: str) -> tuple[Hit, ...]:
+def _hits_above(view: View, question: Question, ceiling: str) -> tuple[Hit, ...]:
     located = ((hit, view.cited(hit.ref)) for hit in question.recalled.hits)
     return tuple(hit for hit, found in located if found and rank(level_of(found.entity)) > rank(ceiling))
 

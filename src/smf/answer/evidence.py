@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from smf.answer.tools import Lead
+from smf.answer.tools import ToolResult
 from smf.browse.standing import Standings
 from smf.domain.levels import LEVELS, stricter
 from smf.domain.names import one_line
@@ -23,6 +23,8 @@ _SHARE_FOR_HITS = 0.7
 
 @dataclass(frozen=True, slots=True)
 class Exhibit:
+    """A passage that is shown to the model, and that a claim may cite by its number."""
+
     quote: Quote
     text: str
     """As much of it as the model sees."""
@@ -47,7 +49,7 @@ class Gathered:
     """What one use of a tool adds."""
 
     exhibits: tuple[Exhibit, ...]
-    notes: tuple[Lead, ...]
+    notes: tuple[ToolResult, ...]
     level: str
     left_out: int
 
@@ -67,7 +69,7 @@ class Evidence:
             self.exhibits[len(self.exhibits) + 1] = exhibit
 
     def shown(self, numbers: Iterable[int] | None = None, *, refs: bool = False) -> list[dict[str, Any]]:
-        """In the order in which they were said."""
+        """These passages, or all, as the model is given them, in the order in which they were said."""
         chosen = [
             (number, self.exhibits[number]) for number in (self.exhibits if numbers is None else numbers)
         ]
@@ -75,14 +77,14 @@ class Evidence:
         return [each.shown(number) | ({"ref": each.quote.ref} if refs else {}) for number, each in chosen]
 
     def with_what_they_answer(self, numbers: Sequence[int]) -> list[int]:
-        """A "yes" proves nothing without the turn before it."""
+        """These numbers and those of the turns just before, without which a "yes" proves nothing."""
         before = {self.exhibits[number].key - 1 for number in numbers if self.exhibits[number].quote.speaker}
         return [number for number, each in self.exhibits.items() if number in numbers or each.key in before]
 
 
 @dataclass(slots=True)
 class Gathering:
-    """Fits leads into a budget: the best first, then their neighbouring turns, then the remaining leads."""
+    """Fits a tool's results into a budget: the best first, then their neighbouring turns, then the rest."""
 
     view: View
     known: Iterable[str]
@@ -90,33 +92,35 @@ class Gathering:
     tokens: int
     as_of: str | None
     _taken: dict[str, Exhibit] = field(default_factory=dict)
-    _notes: list[Lead] = field(default_factory=list)
+    _notes: list[ToolResult] = field(default_factory=list)
     _spent: int = 0
     _level: str = LEVELS[0]
 
-    def of(self, leads: Sequence[Lead]) -> Gathered:
-        first = [lead for lead in leads if self._take(lead, self.tokens * _SHARE_FOR_HITS)]
-        for quote in (quote for lead in first for quote in lead.context):
-            self._take(Lead((quote,)), self.tokens)
-        left_out = sum(not self._take(lead, self.tokens) for lead in leads if lead not in first)
+    def of(self, results: Sequence[ToolResult]) -> Gathered:
+        first = [result for result in results if self._take(result, self.tokens * _SHARE_FOR_HITS)]
+        for quote in (quote for result in first for quote in result.context):
+            self._take(ToolResult((quote,)), self.tokens)
+        left_out = sum(not self._take(result, self.tokens) for result in results if result not in first)
         return Gathered(tuple(self._taken.values()), tuple(self._notes), self._level, left_out)
 
-    def _take(self, lead: Lead, budget: float) -> bool:
-        """All of a lead or none, so that nothing stale is shown without what replaced it."""
-        new = [quote for quote in lead.quotes if quote.ref not in self._taken and quote.ref not in self.known]
+    def _take(self, result: ToolResult, budget: float) -> bool:
+        """Take all of a result or none, so that nothing stale is shown without what replaced it."""
+        new = [
+            quote for quote in result.quotes if quote.ref not in self._taken and quote.ref not in self.known
+        ]
         exhibits = list(filter(None, map(self._exhibit, new)))
-        note = one_line(lead.note, _LONGEST_NOTE)
+        note = one_line(result.note, _LONGEST_NOTE)
         texts = [*(exhibit.text for exhibit in exhibits), *filter(None, [note])]
         cost = sum(tokens_in(text) + _RECEIPT_TOKENS for text in texts)
         if self._spent and cost and self._spent + cost > budget:
             return False
         self._spent += cost
         self._taken.update((exhibit.quote.ref, exhibit) for exhibit in exhibits)
-        about = self.view.named(lead.about.partition("#")[0]) if note else []
+        about = self.view.named(result.about.partition("#")[0]) if note else []
         for level in (*(exhibit.level for exhibit in exhibits), *map(level_of, about)):
             self._level = stricter(self._level, level)
         if note:
-            self._notes.append(Lead(lead.quotes, note, lead.about))
+            self._notes.append(ToolResult(result.quotes, note, result.about))
         return True
 
     def _exhibit(self, quote: Quote) -> Exhibit | None:

@@ -1,4 +1,7 @@
-"""The shapes of a model's replies while it answers. Fields come in the order in which it should think."""
+"""The model's part in an answer: it reads the evidence, answers or asks for more, and has its claims checked.
+
+The fields of each reply come in the order in which the model should think.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -8,7 +11,7 @@ from pydantic import Field
 
 from smf.answer.evidence import Evidence, Gathered, Gathering
 from smf.answer.question import Claim, Question, Step
-from smf.answer.tools import Action, Lead, Tools
+from smf.answer.tools import Action, ToolResult, Tools
 from smf.cluster.threads import together
 from smf.domain.errors import BadInput, NotFound
 from smf.domain.names import name_key, one_line
@@ -23,6 +26,16 @@ from smf.models.llm.shapes import S, Shape, Words, at_most
 
 MOST_CLAIMS = 6
 MOST_ACTIONS = 3
+
+MOST_ROUNDS = 5
+CONFIDENT_ENOUGH = 0.75
+_LONGEST_REPLY = 800
+_LONGEST_QUERY = 300
+_LONGEST_THOUGHT = 600
+
+_LONGEST_CLAIM = 500
+_LONGEST_CHECK = 200
+_ENOUGH_SHARED_WORDS = 0.3
 
 
 class Drafted(Shape):
@@ -47,15 +60,10 @@ class Check(Shape):
     verdict: Literal["supported", "partly", "unsupported"]
 
 
-MOST_ROUNDS = 5
-CONFIDENT_ENOUGH = 0.75
-_LONGEST_REPLY = 800
-_LONGEST_QUERY = 300
-_LONGEST_THOUGHT = 600
-
-
 @dataclass(slots=True)
 class Inquiry:
+    """The search for one answer, in rounds. In each, the model answers or uses tools to get more evidence."""
+
     question: Question
     router: Router
     ceiling: str
@@ -66,7 +74,7 @@ class Inquiry:
     _done: set[Action] = field(default_factory=set)
 
     def run(self) -> Draft:
-        """An easy question ends in the first round, unless the model is unsure."""
+        """The model's best draft. An easy question ends in the first round, unless the model is unsure."""
         question = self.question
         self._act(0, Action(tool="search_passages", query=question.text), self.router.chains.prompt_tokens)
         best, first = Draft(claims=[], confidence=0), 1
@@ -113,6 +121,7 @@ class Inquiry:
         return self.router.send(request).value
 
     def _act(self, number: int, action: Action, tokens: int) -> None:
+        """Use a tool in round `number`, and add up to `tokens` of what it finds to the evidence."""
         self._done.add(action)
         query = one_line(action.query, _LONGEST_QUERY)
         entry: dict[str, Any] = {**action.model_dump(exclude_defaults=True), "query": query}
@@ -125,20 +134,22 @@ class Inquiry:
         self.evidence.add(gathered)
         numbers = self.evidence.numbers
         entry["new_passages"] = len(gathered.exhibits)
-        entry["results"] = [_noted(lead, numbers) for lead in gathered.notes] or None
+        entry["results"] = [_noted(result, numbers) for result in gathered.notes] or None
         entry["left_out"] = gathered.left_out or None
         self._log.append(entry)
         self.steps.append(Step(number, action.tool, query, len(gathered.exhibits)))
 
-    def _gather(self, use: Callable[[Tools], list[Lead]], terms: Sequence[str], tokens: int) -> Gathered:
+    def _gather(
+        self, use: Callable[[Tools], list[ToolResult]], terms: Sequence[str], tokens: int
+    ) -> Gathered:
         question = self.question
 
         def read(whole: View) -> Gathered:
             view = capped(whole, self.ceiling)
-            leads = use(
+            results = use(
                 Tools(view, question.models, question.workspace.traces(), question.today, question.as_of)
             )
-            return Gathering(view, self.evidence.numbers, terms, tokens, question.as_of).of(leads)
+            return Gathering(view, self.evidence.numbers, terms, tokens, question.as_of).of(results)
 
         return question.workspace.read(read, question.scope)
 
@@ -147,18 +158,13 @@ def _is_settled(draft: Draft) -> bool:
     return bool(draft.claims) and draft.confidence >= CONFIDENT_ENOUGH
 
 
-def _noted(lead: Lead, numbers: dict[str, int]) -> dict[str, Any]:
-    cited = [numbers[quote.ref] for quote in lead.quotes if quote.ref in numbers]
-    return {"ref": lead.about, "note": lead.note, "passages": cited or None}
-
-
-_LONGEST_CLAIM = 500
-_LONGEST_CHECK = 200
-_ENOUGH_SHARED_WORDS = 0.3
+def _noted(result: ToolResult, numbers: dict[str, int]) -> dict[str, Any]:
+    cited = [numbers[quote.ref] for quote in result.quotes if quote.ref in numbers]
+    return {"ref": result.about, "note": result.note, "passages": cited or None}
 
 
 def check(draft: Draft, evidence: Evidence, router: Router) -> tuple[list[Claim], int]:
-    """The claims that stand, and how many fell."""
+    """Check each claim against the passages that it cites. Returns those that stand, and how many fell."""
     once = {name_key(claim.text): claim for claim in draft.claims if claim.text}
     drafted = list(once.values())[:MOST_CLAIMS]
     checked = together(lambda claim: _checked(claim, evidence, router), drafted, router.chains.concurrency)
@@ -167,6 +173,7 @@ def check(draft: Draft, evidence: Evidence, router: Router) -> tuple[list[Claim]
 
 
 def _checked(drafted: Drafted, evidence: Evidence, router: Router) -> Claim | None:
+    """Check a claim by its words, then by the model. None if it is not supported."""
     numbers = [number for number in dict.fromkeys(drafted.passages) if number in evidence.exhibits]
     if not numbers:
         return None

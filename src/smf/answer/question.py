@@ -1,4 +1,4 @@
-"""A question, with all that decides what may be read to answer it."""
+"""A question, and the answer that `Memory.ask` returns for it. An answer's attributes are its JSON fields."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -11,9 +11,15 @@ from smf.workspace.workspace import Workspace
 
 _HARD_MODES = ("counting", "multi-session", "summarisation", "contradiction")
 
+ANSWERED, NOT_IN_MEMORY, NO_MODEL, UNAVAILABLE = "answered", "not_in_memory", "no_model", "unavailable"
+WITHHELD = "withheld"
+NOTHING_KNOWN = "not in memory"
+
 
 @dataclass(frozen=True, slots=True)
 class Question:
+    """A question, with all that decides what may be read to answer it."""
+
     text: str
     workspace: Workspace
     models: Models
@@ -25,13 +31,8 @@ class Question:
 
     @property
     def is_hard(self) -> bool:
-        """One search is unlikely to find everything that these need."""
+        """Whether one search is unlikely to find all that it needs, as when it counts or compares."""
         return self.recalled.explanation.mode in _HARD_MODES
-
-
-ANSWERED, NOT_IN_MEMORY, NO_MODEL, UNAVAILABLE = "answered", "not_in_memory", "no_model", "unavailable"
-WITHHELD = "withheld"
-NOTHING_KNOWN = "not in memory"
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +46,8 @@ class Claim:
 
 @dataclass(frozen=True, slots=True)
 class Step:
+    """One use of a tool while the model looked for evidence."""
+
     round: int
     tool: str
     query: str

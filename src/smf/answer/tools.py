@@ -43,6 +43,8 @@ ToolName = Literal[
 
 
 class Action(Shape):
+    """One use of a tool, as the model asks for it."""
+
     tool: ToolName
     query: Words = ""
     person: Name = ""
@@ -51,7 +53,7 @@ class Action(Shape):
 
 
 @dataclass(frozen=True, slots=True)
-class Lead:
+class ToolResult:
     """One result: a line that the index knows, passages, or both. Only passages can be cited."""
 
     quotes: tuple[Quote, ...] = ()
@@ -62,9 +64,9 @@ class Lead:
     """Shown if there is room."""
 
 
-def lead_of(hit: Hit) -> Lead:
-    """What replaced or disputes a passage always comes with it."""
-    return Lead((hit, *hit.replaced_by, *hit.disputed_by), context=(*hit.replaces, *hit.context))
+def _result_of(hit: Hit) -> ToolResult:
+    """A hit with whatever replaced or disputes it, which must never be left out."""
+    return ToolResult((hit, *hit.replaced_by, *hit.disputed_by), context=(*hit.replaces, *hit.context))
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,23 +77,23 @@ class Tools:
     today: date
     as_of: str | None
 
-    def use(self, action: Action) -> list[Lead]:
+    def use(self, action: Action) -> list[ToolResult]:
         """Raises `BadInput` or `NotFound`, for the model to read."""
-        tool: Callable[[Action], Iterable[Lead]] = getattr(self, action.tool)
+        tool: Callable[[Action], Iterable[ToolResult]] = getattr(self, action.tool)
         return list(tool(action))
 
-    def search_passages(self, action: Action) -> Iterable[Lead]:
-        return map(lead_of, self._hits(action))
+    def search_passages(self, action: Action) -> Iterable[ToolResult]:
+        return map(_result_of, self._hits(action))
 
-    def search_facts(self, action: Action) -> Iterator[Lead]:
+    def search_facts(self, action: Action) -> Iterator[ToolResult]:
         standings = Standings(self.view, self.as_of)
         for located in self._located(self._hits(action, _LISTED)):
             for statement in statements.citing(self.view, located):
                 status = standings.of(statement).status
                 note = _described(statement.kind, status, statement.text)
-                yield Lead(receipts.evidence(self.view, [statement], status), note, statement.ref)
+                yield ToolResult(receipts.evidence(self.view, [statement], status), note, statement.ref)
 
-    def search_entities(self, action: Action) -> Iterable[Lead]:
+    def search_entities(self, action: Action) -> Iterable[ToolResult]:
         words = [word for word in words_of(action.query) if word.lower() not in grammar_words()]
         found = [entity for name in (action.query, *words[:_HITS]) for entity in self.view.named(name)]
         for located in self._located(self._hits(action)):
@@ -99,7 +101,7 @@ class Tools:
             found += filter(None, (located.entity, speaker))
         return (self._entity(entity) for entity in dict.fromkeys(found) if self._existed(entity))
 
-    def search_by_time(self, action: Action) -> Iterable[Lead]:
+    def search_by_time(self, action: Action) -> Iterable[ToolResult]:
         since, until = _day(action.since), _day(action.until)
         if not (since or until):
             raise BadInput("search_by_time needs `since` or `until`.")
@@ -109,9 +111,9 @@ class Tools:
             sources = dated_between(self.view, folder, since or "0", until or "9", _HITS)
             openings = [self._entity(source, opening=_AROUND) for source in sources if self._existed(source)]
             return [*openings, *self.search_passages(action)]
-        return map(lead_of, sorted(self._hits(action), key=lambda hit: hit.time or ""))
+        return map(_result_of, sorted(self._hits(action), key=lambda hit: hit.time or ""))
 
-    def read(self, action: Action) -> Iterable[Lead]:
+    def read(self, action: Action) -> Iterable[ToolResult]:
         entity, inner = resolve_passage(self.view, action.query)
         passages = [each for each in self.view.passages_of(entity) if not each.passage.superseded]
         if middle := self.view.passage(entity, inner) if inner else None:
@@ -119,33 +121,33 @@ class Tools:
             passages = sorted(near, key=lambda each: abs(each.key - middle.key))
         elif statement := statements.find(self.view, action.query):
             passages = [*receipts.located_evidence(self.view, statement), *passages]
-        return (Lead((self._quote(each),)) for each in passages[:_LISTED])
+        return (ToolResult((self._quote(each),)) for each in passages[:_LISTED])
 
-    def walk(self, action: Action) -> Iterator[Lead]:
+    def walk(self, action: Action) -> Iterator[ToolResult]:
         entity, _ = resolve_passage(self.view, action.query)
         for near in neighbours(self.view, entity, _LISTED):
             if self._existed(near.entity):
-                lead = self._entity(near.entity)
-                yield replace(lead, note=f"{near.relation}: {lead.note}")
+                result = self._entity(near.entity)
+                yield replace(result, note=f"{near.relation}: {result.note}")
 
-    def history(self, action: Action) -> Iterator[Lead]:
+    def history(self, action: Action) -> Iterator[ToolResult]:
         for version in history.history(self.view, action.query).history[-_LISTED:]:
             if Standings(self.view, self.as_of).held_then(version.time):
                 status = "" if self.as_of else version.status
                 quotes = tuple(map(self._quote, self._located(version.evidence)))
-                yield Lead(quotes, _described(version.kind, status, version.text), version.ref)
+                yield ToolResult(quotes, _described(version.kind, status, version.text), version.ref)
 
-    def decisions(self, action: Action) -> Iterator[Lead]:
+    def decisions(self, action: Action) -> Iterator[ToolResult]:
         for each in decisions.decisions(self.view, self._filter(action))[::-1][:_LISTED]:
             note = _described("decision", each.status, each.text, by=", ".join(each.by), why=each.why)
-            yield Lead(each.evidence, note, each.ref)
+            yield ToolResult(each.evidence, note, each.ref)
 
-    def commitments(self, action: Action) -> Iterator[Lead]:
+    def commitments(self, action: Action) -> Iterator[ToolResult]:
         found = decisions.commitments(self.view, self._filter(action), self.today.isoformat())
         for each in sorted(found, key=lambda each: each.status != "open")[:_LISTED]:
             status = "open, overdue" if each.overdue else each.status
             note = _described("commitment", status, each.text, owner=each.owner, due=each.due)
-            yield Lead(each.evidence, note, each.ref)
+            yield ToolResult(each.evidence, note, each.ref)
 
     def _hits(self, action: Action, limit: int = _HITS) -> tuple[Hit, ...]:
         person, since, until = action.person or None, _day(action.since), _day(action.until)
@@ -170,21 +172,21 @@ class Tools:
         return list(filter(None, (self.view.cited(quote.ref) for quote in quotes)))
 
     def _quote(self, located: Located) -> Quote:
-        """With its standing, so that reading around a passage does not bring a stale fact back."""
+        """Quote a passage with its status, so that reading around it does not bring a stale fact back."""
         statuses = {standing.status for _, standing in Standings(self.view, self.as_of).of_passage(located)}
         return replace(located.quote(), status=min(statuses - {CURRENT}, default=located.quote().status))
 
     def _existed(self, entity: Entity) -> bool:
-        """People and topics have no date, and are there on every day."""
+        """Whether it was there on the day asked about. People and topics, which have no date, were."""
         is_named = self.view.schema.types[entity.address.type].named
         return is_named or Standings(self.view, self.as_of).held_then(entity.time)
 
-    def _entity(self, entity: Entity, opening: int = 0) -> Lead:
+    def _entity(self, entity: Entity, opening: int = 0) -> ToolResult:
         statement = statements.held_by(self.view, entity)
         shown = receipts.located_evidence(self.view, statement) if statement else []
         shown += self.view.passages_of(entity)[:opening] if opening else []
         note = _described(entity.subtype or entity.address.type, (entity.time or "")[:10], entity.title)
-        return Lead(tuple(map(self._quote, shown)), note, entity.ref)
+        return ToolResult(tuple(map(self._quote, shown)), note, entity.ref)
 
 
 def _described(kind: str, state: str, text: str, **details: str | None) -> str:

@@ -53,7 +53,7 @@ class SentenceRules(Structure):
 
     def read(self, scene: Scene) -> list[Finding]:
         findings = read_findings(scene)
-        if not scene.rambling:
+        if not scene.is_long_speech:
             return findings
         from smf.extract.sentences.speech import with_spoken_findings  # It loads numpy.
 

@@ -1,4 +1,4 @@
-"""The people of one source, and the names by which its text calls them."""
+"""A source as the rules see it: its people, remarks and sentences, and a finding's text cut from them."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -34,8 +34,38 @@ _SEPARATOR = re.compile(r",? and |[,;] ?| & | ?[/+] ?")
 _REMARK = re.compile(r"\([^)]{0,200}+\)|<[^>]{0,200}+>")
 _TITLE = re.compile(r"^(?:dr|mrs?|ms|prof|cllr)\.? ")
 
+LONGEST_SENTENCE = 600
+_BOUNDARY = re.compile(r"(?<=[.!?…])[\"”')]* +|(?<=[。！？])")
+_QUOTED = re.compile(r"""["][^"]*["]|`[^`]*`|(?<!\w)'\w(?:[^']|'\w){1,300}'(?!\w)""")
+_QUOTED_NAME_WORDS = 3
+_SPEAKER = re.compile(rf"({NAME}): +")
+_NEARBY = 3
+_SAMPLE = 100
+_CASUAL_SHARE = 0.4
+_SPOKEN_SHARE = 0.12
+_SHORT_CHAT = 30
+_LONG_MEETING = 50
+
+_WINDOW = 5
+_THREAD_WINDOW = 40
+_STALE_SECONDS = 4 * 24 * 3600
+
+LONGEST_TEXT = 300
+_MOST_TOPICS = 5
+_ITEM_NUMBER = re.compile(r"^[\d.)]+ ")
+_FILLER = re.compile(r"\b(?:u[hm]+|erm?|mm+(?:-hmm)?)\b[,.]? ?", re.I)
+_STUTTER = re.compile(r"\b(\w+(?:'\w+)?(?: \w+)?)(?:,? \1\b)+", re.I)
+_TRAILING = re.compile(r"(?:,? (?:please|pls|thanks|and|but|so)|, (?:then|ok|okay|right))$", re.I)
+_COMPOUND = re.compile(r"\b(?:[Tt]he|[Oo]ur) ([a-z]{3,}) ([a-z]{3,})(?![\w'’-])(?= ([a-z]+)|)")
+_PROPER = re.compile(
+    r"(?<![\w'’@/.-])(?:[A-Z]|[a-z]+[A-Z])[\w+#&]*(?:[.-]\w+)*"
+    r"(?: (?:[A-Z][\w+#&]*|\d{1,3}\b(?![:.,%/-]\d| ?[ap]m)))*"
+)
+
 
 class People:
+    """The people of one source, and the names by which its text calls them."""
+
     def __init__(self, names: Iterable[str] = ()) -> None:
         self._by_spelling: dict[str, str | None] = {}
         for name in names:
@@ -59,12 +89,14 @@ class People:
                     self._by_spelling[short] = name if other == name else None
 
     def add_list(self, text: str) -> None:
+        """Add the people of an attendance line."""
         for name in _SEPARATOR.split(_REMARK.sub("", text.rpartition(":")[2])):
             name = name.partition(" - ")[0].strip(" .@")
             if re.fullmatch(NAME, name) and not is_common(lowered(name)):
                 self.add(name)
 
     def known(self, spelling: str) -> str | None:
+        """The person of this source who is meant, if any."""
         bare = spelling.lstrip("@")
         lower = _TITLE.sub("", lowered(bare))
         if bare.islower() and spelling == bare and is_common(lower):
@@ -100,19 +132,6 @@ def is_assistant(speaker: str | None) -> bool:
     )
 
 
-LONGEST_SENTENCE = 600
-_BOUNDARY = re.compile(r"(?<=[.!?…])[\"”')]* +|(?<=[。！？])")
-_QUOTED = re.compile(r"""["][^"]*["]|`[^`]*`|(?<!\w)'\w(?:[^']|'\w){1,300}'(?!\w)""")
-_QUOTED_NAME_WORDS = 3
-_SPEAKER = re.compile(rf"({NAME}): +")
-_NEARBY = 3
-_SAMPLE = 100
-_CASUAL_SHARE = 0.4
-_SPOKEN_SHARE = 0.12
-_SHORT_CHAT = 30
-_LONG_MEETING = 50
-
-
 @dataclass(slots=True)
 class Sentence:
     text: str
@@ -133,6 +152,7 @@ class Sentence:
         return self.opening + self.lower
 
     def may_be(self, name: str) -> bool:
+        """Whether it has a word that the pattern `name` needs; see `triggers`."""
         return triggers(name, self.runs)
 
 
@@ -151,6 +171,7 @@ class Remark:
         self.keep(self.sentences)
 
     def keep(self, sentences: list[Sentence]) -> None:
+        """Replace its sentences with these."""
         self.sentences = sentences
         self.lower = " ".join(sentence.whole for sentence in sentences)
         for number, sentence in enumerate(sentences):
@@ -166,6 +187,8 @@ class Remark:
 
 @dataclass(slots=True)
 class Scene:
+    """A whole source, with what kind of talk or text it is."""
+
     material: Material
     remarks: list[Remark]
     people: People
@@ -174,13 +197,14 @@ class Scene:
     casual: bool
     """Friends catching up, whose "let's" and "I'll" are mostly good wishes."""
     spoken: bool
-    rambling: bool
+    """A recorded meeting, or other talk that is full of fillers."""
+    is_long_speech: bool
     """A long stretch of unscripted speech."""
     minutes: bool
 
     @property
-    def is_ours(self) -> bool:
-        """Outside minutes and messages, "X chose Y" is usually a story about strangers."""
+    def is_first_hand(self) -> bool:
+        """Whether it is minutes or messages. Elsewhere, "X chose Y" is usually a story about strangers."""
         return self.minutes or self.material.is_transcript
 
 
@@ -203,7 +227,7 @@ def read_scene(material: Material) -> Scene:
         with_assistant=any(map(is_assistant, speakers)),
         casual=talk and material.subtype != "email" and _share("voice.social", sample) >= _CASUAL_SHARE,
         spoken=talk and (recorded or unscripted),
-        rambling=unscripted and len(remarks) >= _LONG_MEETING and not any(map(is_assistant, speakers)),
+        is_long_speech=unscripted and len(remarks) >= _LONG_MEETING and not any(map(is_assistant, speakers)),
         minutes=not material.is_transcript and _looks_like_minutes(material, remarks),
     )
 
@@ -222,7 +246,7 @@ def split_sentences(line: Line) -> Iterator[Sentence]:
 
 
 def _blanked(quoted: re.Match[str]) -> str:
-    """A few words in quotes are a name. More are somebody else's speech, or code."""
+    """Blank a long quotation, which is somebody else's speech, or code. A short one is a name, and stays."""
     return quoted[0] if quoted[0].count(" ") < _QUOTED_NAME_WORDS else "_" * len(quoted[0])
 
 
@@ -256,7 +280,7 @@ def _remarks(passage: Passage, material: Material, people: People) -> Iterator[R
 
 
 def _take_speaker(line: Line, people: People) -> str | None:
-    """Minutes report speech as `name: remark`."""
+    """Cut the speaker from a line of minutes that has the form `name: remark`."""
     match = None if line.role or line.box else _SPEAKER.match(line.text)
     if not match or shape("layout.neutral").fullmatch(lowered(match[1])):
         return None
@@ -269,6 +293,7 @@ def _take_speaker(line: Line, people: People) -> str | None:
 
 
 def _share(name: str, sample: list[str]) -> float:
+    """The share of the sample in which a pattern occurs."""
     return sum(bool(cue(name).search(lower)) for lower in sample) / len(sample)
 
 
@@ -285,13 +310,8 @@ def _looks_like_minutes(material: Material, remarks: list[Remark]) -> bool:
     )
 
 
-_WINDOW = 5
-_THREAD_WINDOW = 40
-_STALE_SECONDS = 4 * 24 * 3600
-
-
 def replies_to(scene: Scene, place: int) -> Iterator[Remark]:
-    """The next things that other people say, in the same thread and before the matter goes cold."""
+    """The next things that other people say after a remark, in its thread and within a few days."""
     asked = scene.remarks[place]
     if scene.material.deliberate or not asked.speaker:
         return
@@ -318,19 +338,6 @@ def replies_to(scene: Scene, place: int) -> Iterator[Remark]:
             and not remark.by_assistant
         ):
             yield remark
-
-
-LONGEST_TEXT = 300
-_MOST_TOPICS = 5
-_ITEM_NUMBER = re.compile(r"^[\d.)]+ ")
-_FILLER = re.compile(r"\b(?:u[hm]+|erm?|mm+(?:-hmm)?)\b[,.]? ?", re.I)
-_STUTTER = re.compile(r"\b(\w+(?:'\w+)?(?: \w+)?)(?:,? \1\b)+", re.I)
-_TRAILING = re.compile(r"(?:,? (?:please|pls|thanks|and|but|so)|, (?:then|ok|okay|right))$", re.I)
-_COMPOUND = re.compile(r"\b(?:[Tt]he|[Oo]ur) ([a-z]{3,}) ([a-z]{3,})(?![\w'’-])(?= ([a-z]+)|)")
-_PROPER = re.compile(
-    r"(?<![\w'’@/.-])(?:[A-Z]|[a-z]+[A-Z])[\w+#&]*(?:[.-]\w+)*"
-    r"(?: (?:[A-Z][\w+#&]*|\d{1,3}\b(?![:.,%/-]\d| ?[ap]m)))*"
-)
 
 
 def tidy(text: str) -> str:

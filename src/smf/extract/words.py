@@ -1,7 +1,10 @@
-"""The English word lists and patterns in `english/`, compiled when first used.
+"""English for the rules: the lists and patterns in `english/`, the forms of words, and simple clauses.
 
 A pattern is a string with one or more alternatives on each line; `{name}` stands for another pattern.
-Patterns are matched against lower-case text, and only at the edges of words.
+Patterns are compiled when first used, and are matched against lower-case text.
+
+`stem` is not the index's Snowball stemmer, which suits search but gives different things one stem. With it,
+"the product budget is $700" would supersede "the production budget is $500".
 """
 
 import re
@@ -16,16 +19,24 @@ _FOLDER = Path(__file__).with_name("english")
 _LETTERS = re.compile("[a-z]+")
 _REFERENCE = re.compile(r"\{([a-z_]+(?:\.[a-z_]+)?)\}")
 
+WORD = re.compile(r"[^\W_]+(?:['.+#&][^\W_]+)*[+#]*")
+_SAME_LENGTH = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "İ": "I", "\xa0": " "})
+
+_LONGEST_SUBJECT = 7
+_BREAK = re.compile(r"[,()<>=]|--")
+_CONTRACTED = {"'m": "am", "'re": "are", "'ve": "have"}
+_JOINS_A_SUBJECT = frozenset({"of", "for", "and", "the", "my", "our", "at", "in", "on", "to"})
+
 
 @cache
 def cue(name: str) -> re.Pattern[str]:
-    """The pattern `file.key`, matching whole words."""
+    """The pattern `file.key`, matching whole words only."""
     return re.compile(rf"(?<![\w'])(?:{_expand(name)})(?!(?<=\S)\w)")
 
 
 @cache
 def shape(name: str) -> re.Pattern[str]:
-    """The pattern `file.key`, matching anywhere."""
+    """The pattern `file.key`, matching anywhere, even inside a word."""
     return re.compile(_expand(name))
 
 
@@ -43,11 +54,12 @@ def grouped(name: str) -> dict[str, str]:
 
 
 def letter_runs(lower: str) -> frozenset[str]:
+    """The runs of letters in a text, for `triggers`."""
     return frozenset(_LETTERS.findall(lower))
 
 
 def triggers(name: str, runs: frozenset[str]) -> bool:
-    """Whether text with these runs of letters is worth searching for a pattern."""
+    """Whether a text has a word that the pattern `name` needs. This spares most texts the slow search."""
     return not runs.isdisjoint(listed(f"triggers.{name}"))
 
 
@@ -69,10 +81,6 @@ def _expand(name: str) -> str:
         return f"(?:{_expand(target)})"
 
     return _REFERENCE.sub(referred, "|".join(filter(None, _entry(name).splitlines())))
-
-
-WORD = re.compile(r"[^\W_]+(?:['.+#&][^\W_]+)*[+#]*")
-_SAME_LENGTH = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "İ": "I", "\xa0": " "})
 
 
 def lowered(text: str) -> str:
@@ -114,7 +122,7 @@ def is_past(word: str) -> bool:
 
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
-    """One spelling for all the forms of a word. It need not be a word itself."""
+    """A word without its plural or possessive ending, or the plain form of a verb that the lists know."""
     word = word.removesuffix("'s")
     if verb := verb_of(word):
         return verb
@@ -141,12 +149,12 @@ def content_words(lower: str) -> list[str]:
 
 @lru_cache(maxsize=64)
 def stems(lower: str) -> frozenset[str]:
-    """Cached, because each sentence of a long turn asks about the same neighbours."""
+    """The stems of a text's content words. Cached, as each sentence of a turn asks about its neighbours."""
     return frozenset(map(stem, content_words(lower)))
 
 
 def is_common(word: str) -> bool:
-    """Whether a capital on this word is explained by its opening a sentence."""
+    """Whether a word is ordinary English, so that a capital at a sentence's start does not make it a name."""
     return (
         word in listed("words.function")
         or word in listed("words.calendar")
@@ -156,14 +164,10 @@ def is_common(word: str) -> bool:
     )
 
 
-_LONGEST_SUBJECT = 7
-_BREAK = re.compile(r"[,()<>=]|--")
-_CONTRACTED = {"'m": "am", "'re": "are", "'ve": "have"}
-_JOINS_A_SUBJECT = frozenset({"of", "for", "and", "the", "my", "our", "at", "in", "on", "to"})
-
-
 @dataclass(frozen=True, slots=True)
 class Clause:
+    """A clause as subject, verb and the rest, found from word lists and not by a parser."""
+
     subject: str
     verb: str
     """Its plain form; `be` for a copula."""

@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import subprocess
 import sys
 from contextlib import suppress
 
@@ -17,6 +16,8 @@ def start(memory: Memory, identity: str | None, wait: float) -> None:
 
     The lock is taken here and handed down, so that a burst of hooks starts one process, not many.
     """
+    import subprocess  # Most hooks start no process, and need not wait for this import.
+
     if (path := memory.background_lock) is None:
         return
     lock = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_EXTRA = ("pydantic", "httpx2", "openai", "anthropic")
+_EXTRA = ("pydantic_ai", "httpx2", "openai", "anthropic")
 
 
 @dataclass(frozen=True, slots=True)

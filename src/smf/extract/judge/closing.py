@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from smf.domain.statements import Statement
 from smf.domain.times import instant
-from smf.extract.judge.gist import Words, among, gist_of, saying, split_values
+from smf.extract.judge.gist import Words, gist_of, phrase_pattern, split_values, word_list
 from smf.extract.judge.headings import is_apart
 from smf.extract.protocols import Judgement
 from smf.extract.scene import headline
@@ -25,7 +25,7 @@ class _Part(NamedTuple):
 
 
 def closes(completion: Statement, commitment: Statement) -> float:
-    """How surely, from 0 to 1; from `CONFIDENT` up the commitment can be closed."""
+    """How surely a report closes a commitment, from 0 to 1. From `CONFIDENT` up, it is closed."""
     if completion.time and commitment.time and _is_earlier(completion.time, commitment.time):
         return 0.0
     if completion.text == commitment.text:
@@ -57,7 +57,7 @@ def closes(completion: Statement, commitment: Statement) -> float:
 
 
 def promised_again(new: Statement, old: Statement) -> Judgement | None:
-    """The same task for the same people. With another date it is another promise, unless it is put off."""
+    """Judge a promise of the same task by the same people: a repeat, a postponement, or another promise."""
     if not _same_people(new.by, old.by) or (new.to and old.to and not _same_people([new.to], [old.to])):
         return None
     people = frozenset(lowered(" ".join((*new.by, *old.by))).split())
@@ -77,7 +77,7 @@ def promised_again(new: Statement, old: Statement) -> Judgement | None:
 
 
 def _is_that_work(done: list[_Part], promised: list[_Part]) -> bool:
-    """A report may say less of the thing than the promise did, or add where it went. It names no other."""
+    """Whether a report is of the promised thing. It may say less, or add where it went, but name no other."""
     if not (done and promised):
         return False
     told, owed = ({word for part in parts for word in part.words} for parts in (done, promised))
@@ -94,13 +94,13 @@ def _is_that_work(done: list[_Part], promised: list[_Part]) -> bool:
 
 
 def _parts(statement: Statement, people: Words, things: Words) -> list[_Part]:
-    """From the clause that names these things: what a task acts on, and then to whom, where and so on."""
-    lower = saying("announcing").sub(" ", headline(lowered(_without_when(statement))))
+    """The phrases of the clause that names these things: what the task acts on, then to whom or where."""
+    lower = phrase_pattern("announcing").sub(" ", headline(lowered(_without_when(statement))))
     clauses = _ASIDE.split(cue("change.when").sub(" ", lower))
     clause = max(clauses, key=lambda clause: len(stems(clause) & things))
     verb, parts = _verb_in(clause, people), [_Part("", [])]
     for word in WORD.findall(clause):
-        if word == "and" or (word in among("joints") and word != "of"):
+        if word == "and" or (word in word_list("joints") and word != "of"):
             parts.append(_Part(word, []))
         elif word != verb and word not in people and _tells_of_the_thing(word):
             parts[-1].words.append(word.removesuffix("'s"))
@@ -110,11 +110,11 @@ def _parts(statement: Statement, people: Words, things: Words) -> list[_Part]:
 def _tells_of_the_thing(word: str) -> bool:
     if (word.isalpha() and word in listed("words.calendar")) or stem(word) in listed("change.generic_work"):
         return False
-    return word in among("shares") or bool(content_words(word))
+    return word in word_list("shares") or bool(content_words(word))
 
 
 def _same_people(some: Sequence[str], others: Sequence[str]) -> bool:
-    """Tom may be Tom Berg, but Tom Lee is not."""
+    """Whether two lists name the same people. Tom may be Tom Berg, but Tom Lee is not."""
     one, other = ([set(lowered(name).split()) for name in sorted(names)] for names in (some, others))
     return len(one) == len(other) and all(a <= b or b <= a for a, b in zip(one, other, strict=True))
 
@@ -125,7 +125,7 @@ def _by_another(completion: Statement, commitment: Statement) -> bool:
 
 
 def _other_values(one: str, other: str) -> bool:
-    """The rent for May is not the rent for June."""
+    """Whether they give different values: the rent for May is not the rent for June."""
     mine, theirs = (
         split_values(text, lowered(text))[0]
         | {"month": frozenset(match[0][:3] for match in cue("dates.month").finditer(lowered(text)))}
@@ -135,7 +135,7 @@ def _other_values(one: str, other: str) -> bool:
 
 
 def _without_when(statement: Statement) -> str:
-    """When a thing is due, or was done, does not say which thing it is."""
+    """Its text without the day when it is due or was done, which does not say which thing it is."""
     lead = r"\b(?:by|before|on|until|to|due|in|within|at|next|this):? (?:the )?"
     when = "|".join(cue(f"change.{kind}").pattern for kind in ("date", "weekday", "clock"))
     return re.sub(f"(?i){lead}(?:{when})", " ", statement.text)
@@ -166,7 +166,7 @@ def _task_words(text: str, people: Words) -> list[str]:
 
 
 def _verb_in(text: str, people: Words) -> str | None:
-    """As it is written."""
+    """The verb of a task, as it is written."""
     words = _task_words(text, people)
     verbs = [
         word for word in words[:1] + words[-1:] + words[1:2] if verb_of(word) in listed("words.task_verbs")

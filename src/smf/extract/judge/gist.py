@@ -1,4 +1,7 @@
-"""A statement's key words, and apart from them its amounts, days and times, which are what changes."""
+"""A statement reduced to what can be compared: its key words, its values, and its subject's attribute.
+
+Values are amounts, days and times. They are kept apart from the words, because they are what changes.
+"""
 
 import re
 import tomllib
@@ -37,11 +40,93 @@ _DATED = re.compile(r"\. \w|/\d")
 """What follows the day in "24. Dezember" and "24/12"."""
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
+SURE, UNSURE = 0.85, 0.55
+_LISTS = tomllib.loads(Path(__file__).with_name("matter.toml").read_text("utf-8"))
+# A sign, a symbol or a picture can matter as much as a word. Punctuation and emphasis do not.
+_TOKEN = re.compile(rf"(?:(?<!\w)[-–])?\d+(?:[.,:]\d+)*|{WORD.pattern}|[^\w\s.,;:!\"'*`()\[\]–—-]")
 
-def key_words(lower: str) -> Words:
-    same, framing = stem_groups("change.same"), listed("change.framing")
-    found = (stem(word) for word in content_words(lower))
-    return frozenset(same.get(word, word) for word in found if word not in framing)
+_ORIGIN = re.compile(r"^from .{1,40}? (?=to )")
+_HEAD_ENDS = re.compile(r" (?:for|of|at|on) ")
+
+_LONGEST = 600
+_MOST_SEARCH_WORDS = 24
+_NUMBERED = re.compile(r"\bno(?:\d|q\d)\S*")
+_CLAUSE_OPENS = re.compile(r"[,;:] | (?:so|that|but) ")
+_IN_PLACE = re.compile(
+    r"\b(?:instead|rather than|in place of|in favou?r|replac\w+|supersedes?|from .+ to|to .+ from)\b"
+)
+_WITHIN_A_NUMBER = re.compile(r"(?<=\d)[,:]\d")
+_STAMPED = re.compile(r"\[\d\d:\d\d")
+_PURPOSE = re.compile(r" (?:for|as) (?!now\b)")
+
+
+@dataclass(frozen=True, slots=True)
+class Slot:
+    """An attribute of which a subject has one value at a time, such as where it is or who runs it."""
+
+    subject: Words
+    attribute: str
+    value: Words
+    sure: bool = True
+    """False where two values could both be true, so that only a word such as "now" makes it a change."""
+
+
+@dataclass(frozen=True, slots=True)
+class Gist:
+    lower: str
+    words: Words
+    """What it affirms, without values and without words for choosing or changing."""
+    marks: Words
+    """The same, and every other word that could tell it from a like statement."""
+    phrases: tuple[tuple[str, ...], ...]
+    """The marks in order, cut at each preposition."""
+    wording: Words
+    """All its words but the values."""
+    given_up: Words
+    """What it turns away from, as in "instead of MySQL"."""
+    values: Values
+    values_given_up: Values
+    names: Words
+    subject: Words | None
+    verb: str | None
+    slots: tuple[Slot, ...]
+    purpose: Words
+    """What a choice is for."""
+    person: str | None
+    """The speaker, when it is about them."""
+    changed: bool
+    """True when it says that something has changed."""
+    replaces: bool
+    """True when it puts something in the place of what it gives up."""
+    adds: bool
+    """True when a word such as "also" says that the earlier statement still holds."""
+    negated: bool
+    episode: bool
+    """True when it tells of one occasion, which another occasion does not undo."""
+
+    @property
+    def denies(self) -> bool:
+        return self.negated or bool(self.given_up and not self.replaces)
+
+
+def gist_of(statement: Statement) -> Gist:
+    return _gist(statement.kind, statement.text, statement.by[0] if statement.by else "", statement.stance)
+
+
+def search_words(statement: Statement) -> list[str]:
+    """Words, as written, that a statement on the same matter is likely to hold."""
+    lower = lowered(statement.text[:_LONGEST])
+    words = [word.removesuffix("'s") for word in content_words(lower)]
+    gist = gist_of(statement)
+    rivals, single = stem_groups("change.rivals"), grouped("change.single")
+    kinds = {rivals[word] for word in gist.words if word in rivals}
+    attributes = {slot.attribute for slot in gist.slots}
+    related = [word for word in grouped("change.rivals") if rivals[stem(word)] in kinds]
+    related += [
+        form.partition(":")[0] for form, name in single.items() if name in attributes and form[:3] != "be:"
+    ]
+    telling = [word for word in words if stem(word) not in listed("change.framing")] or words
+    return list(dict.fromkeys([*telling[:_MOST_SEARCH_WORDS], *related]))
 
 
 def split_values(text: str, lower: str) -> tuple[Values, str]:
@@ -74,6 +159,67 @@ def split_values(text: str, lower: str) -> tuple[Values, str]:
                 kind, value, reached = "duration", f"{value} {stem(unit)}", lower.index(unit, end) + len(unit)
         values[kind].add(value)
     return {kind: frozenset(found) for kind, found in values.items()}, " ".join([*rest, lower[reached:]])
+
+
+def phrases(lower: str) -> tuple[tuple[str, ...], ...]:
+    """The words that say what a statement is about, in order, cut at each preposition."""
+    found: list[list[str]] = [[]]
+    words = WORD.findall(phrase_pattern("announcing").sub(" ", phrase_pattern("deciding").sub(" ", lower)))
+    for before, word in pairwise(["", *words]):
+        if word in word_list("joints") or word == "next":
+            found.append([])
+        if word in word_list("joints") or word in word_list("incidental"):
+            continue
+        is_adjective = before == "the" and word.endswith("ed")
+        if is_adjective or {word, word.rstrip("'s")} & word_list("telling") or not content_words(word):
+            found[-1].append(word.removesuffix("'s"))
+        else:
+            found[-1] += _key_words(word)
+    return tuple(tuple(phrase) for phrase in found if phrase)
+
+
+def exact_words(lower: str) -> list[str]:
+    """What a text says, word for word. Two statements are one only if this is the same for both."""
+    text = headline(lower)
+    for pattern, reading in _LISTS["alike"].items():
+        text = re.sub(pattern, reading, text)
+    return _TOKEN.findall(text)
+
+
+def sureness(only_new: Words, only_old: Words) -> float:
+    """How surely two statements concern one thing, given the words that only one of them has.
+
+    With such words on both sides they differ. With some on one side it is doubtful: "the budget" may or may
+    not be "the travel budget".
+    """
+    if only_new and only_old:
+        return 0.0
+    return UNSURE if only_new or only_old else SURE
+
+
+@cache
+def word_list(name: str) -> Words:
+    """A list of words in `matter.toml`."""
+    return frozenset(_LISTS[name].split())
+
+
+@cache
+def phrase_pattern(name: str) -> re.Pattern[str]:
+    """A pattern in `matter.toml`, matching whole words."""
+    return re.compile(rf"\b(?:{_LISTS[name]})\b")
+
+
+@cache
+def change_verb(before: str = "to|from|until") -> re.Pattern[str]:
+    """A verb of change, unless an article makes a noun or adjective of it, that is followed by `before`."""
+    return re.compile(rf"(?<!the )(?<!\ba )(?<!\ban )\b(?:{_LISTS['moving']})\b(?=.*\b(?:{before})\b)")
+
+
+def _key_words(lower: str) -> Words:
+    """The stems that say what a text is about, with synonyms made one."""
+    same, framing = stem_groups("change.same"), listed("change.framing")
+    found = (stem(word) for word in content_words(lower))
+    return frozenset(same.get(word, word) for word in found if word not in framing)
 
 
 def _unit(following: str) -> str:
@@ -115,6 +261,7 @@ def _labels(lower: str, date: re.Match[str]) -> bool:
 
 
 def _spelling(kind: str, written: str) -> str:
+    """One spelling for all the ways of writing a value."""
     if kind == "weekday":
         return written[:3]
     if kind == "date":
@@ -129,90 +276,24 @@ def _spelling(kind: str, written: str) -> str:
     return bare.replace(".", "").removesuffix("am") if kind == "clock" else re.sub(r"(?<=\d)k\b", "000", bare)
 
 
-SURE, UNSURE = 0.85, 0.55
-_LISTS = tomllib.loads(Path(__file__).with_name("matter.toml").read_text("utf-8"))
-# A sign, a symbol or a picture can matter as much as a word. Punctuation and emphasis do not.
-_TOKEN = re.compile(rf"(?:(?<!\w)[-–])?\d+(?:[.,:]\d+)*|{WORD.pattern}|[^\w\s.,;:!\"'*`()\[\]–—-]")
-
-
-@cache
-def among(name: str) -> Words:
-    return frozenset(_LISTS[name].split())
-
-
-@cache
-def saying(name: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{_LISTS[name]})\b")
-
-
-@cache
-def moving(before: str = "to|from|until") -> re.Pattern[str]:
-    """A verb of change, unless an article makes a noun or adjective of it, that is followed by `before`."""
-    return re.compile(rf"(?<!the )(?<!\ba )(?<!\ban )\b(?:{_LISTS['moving']})\b(?=.*\b(?:{before})\b)")
-
-
-def phrases(lower: str) -> tuple[tuple[str, ...], ...]:
-    """The words that say what a statement is about, in order, cut at each preposition."""
-    found: list[list[str]] = [[]]
-    words = WORD.findall(saying("announcing").sub(" ", saying("deciding").sub(" ", lower)))
-    for before, word in pairwise(["", *words]):
-        if word in among("joints") or word == "next":
-            found.append([])
-        if word in among("joints") or word in among("incidental"):
-            continue
-        is_adjective = before == "the" and word.endswith("ed")
-        if is_adjective or {word, word.rstrip("'s")} & among("telling") or not content_words(word):
-            found[-1].append(word.removesuffix("'s"))
-        else:
-            found[-1] += key_words(word)
-    return tuple(tuple(phrase) for phrase in found if phrase)
-
-
-def wording(lower: str) -> Words:
+def _all_words(lower: str) -> Words:
     """Every word, however small, but for the way in which a decision is introduced."""
-    return frozenset(map(stem, _TOKEN.findall(headline(lower)))) - among("incidental")
+    return frozenset(map(stem, _TOKEN.findall(headline(lower)))) - word_list("incidental")
 
 
-def said(lower: str) -> list[str]:
-    """What it says, word for word. Two statements are one only if this is the same for both."""
-    text = headline(lower)
-    for pattern, reading in _LISTS["alike"].items():
-        text = re.sub(pattern, reading, text)
-    return _TOKEN.findall(text)
-
-
-def marks_in(lower: str) -> Words:
+def _marks_in(lower: str) -> Words:
+    """The words that could tell a text from a like one."""
     return frozenset(word for phrase in phrases(lower) for word in phrase)
 
 
-def plain_names(text: str, kept: str) -> Words:
+def _plain_names(text: str, kept: str) -> Words:
     """Names that are spelt like words which say nothing, as in "the IT budget" or "the Select plan"."""
     capitalised = {word.lower() for word in WORD.findall(text.rpartition(": ")[2])[1:] if word[0].isupper()}
     found = capitalised.intersection(WORD.findall(kept))
-    return frozenset(word for word in found if len(word.partition("'")[0]) > 1 and not marks_in(word))
+    return frozenset(word for word in found if len(word.partition("'")[0]) > 1 and not _marks_in(word))
 
 
-def sureness(only_new: Words, only_old: Words) -> float:
-    """From the words that the change does not explain. "The budget" may or may not be "the travel budget"."""
-    if only_new and only_old:
-        return 0.0
-    return UNSURE if only_new or only_old else SURE
-
-
-_ORIGIN = re.compile(r"^from .{1,40}? (?=to )")
-_HEAD_ENDS = re.compile(r" (?:for|of|at|on) ")
-
-
-@dataclass(frozen=True, slots=True)
-class Slot:
-    subject: Words
-    attribute: str
-    value: Words
-    sure: bool = True
-    """False where two values could both be true, so that only a word such as "now" makes it a change."""
-
-
-def slot_of(clause: Clause, subject: Words, names: Words) -> Slot | None:
+def _slot_of(clause: Clause, subject: Words, names: Words) -> Slot | None:
     rest = _ORIGIN.sub("", shape("change.still").sub("", clause.rest))
     if succession := shape("change.succeeding").match(f"{clause.verb} {rest}"):
         return Slot(_words(succession["role"]), "is", subject)
@@ -267,73 +348,7 @@ def _is_role(phrase: str) -> bool:
 
 
 def _words(phrase: str) -> Words:
-    return key_words(split_values(phrase, phrase)[1])
-
-
-_LONGEST = 600
-_MOST_SEARCH_WORDS = 24
-_NUMBERED = re.compile(r"\bno(?:\d|q\d)\S*")
-_CLAUSE_OPENS = re.compile(r"[,;:] | (?:so|that|but) ")
-_IN_PLACE = re.compile(
-    r"\b(?:instead|rather than|in place of|in favou?r|replac\w+|supersedes?|from .+ to|to .+ from)\b"
-)
-_WITHIN_A_NUMBER = re.compile(r"(?<=\d)[,:]\d")
-_STAMPED = re.compile(r"\[\d\d:\d\d")
-_PURPOSE = re.compile(r" (?:for|as) (?!now\b)")
-
-
-@dataclass(frozen=True, slots=True)
-class Gist:
-    lower: str
-    words: Words
-    """What it affirms, without values and without words for choosing or changing."""
-    marks: Words
-    """The same, and every other word that could tell it from a like statement."""
-    phrases: tuple[tuple[str, ...], ...]
-    wording: Words
-    """All its words but the values."""
-    given_up: Words
-    values: Values
-    values_given_up: Values
-    names: Words
-    subject: Words | None
-    verb: str | None
-    slots: tuple[Slot, ...]
-    purpose: Words
-    """What a choice is for."""
-    person: str | None
-    """The speaker, when it is about them."""
-    changed: bool
-    replaces: bool
-    """True when it puts something in the place of what it gives up."""
-    adds: bool
-    negated: bool
-    episode: bool
-    """True when it tells of one occasion, which another occasion does not undo."""
-
-    @property
-    def denies(self) -> bool:
-        return self.negated or bool(self.given_up and not self.replaces)
-
-
-def search_words(statement: Statement) -> list[str]:
-    """Words, as written, that a statement on the same matter is likely to hold."""
-    lower = lowered(statement.text[:_LONGEST])
-    words = [word.removesuffix("'s") for word in content_words(lower)]
-    gist = gist_of(statement)
-    rivals, single = stem_groups("change.rivals"), grouped("change.single")
-    kinds = {rivals[word] for word in gist.words if word in rivals}
-    attributes = {slot.attribute for slot in gist.slots}
-    related = [word for word in grouped("change.rivals") if rivals[stem(word)] in kinds]
-    related += [
-        form.partition(":")[0] for form, name in single.items() if name in attributes and form[:3] != "be:"
-    ]
-    telling = [word for word in words if stem(word) not in listed("change.framing")] or words
-    return list(dict.fromkeys([*telling[:_MOST_SEARCH_WORDS], *related]))
-
-
-def gist_of(statement: Statement) -> Gist:
-    return _gist(statement.kind, statement.text, statement.by[0] if statement.by else "", statement.stance)
+    return _key_words(split_values(phrase, phrase)[1])
 
 
 @lru_cache(maxsize=20_000)
@@ -343,8 +358,8 @@ def _gist(kind: str, text: str, speaker: str, stance: str) -> Gist:
     kept, turned_from = _split_given_up(lower)
     values, rest = split_values(text, kept)
     former, abandoned = split_values(turned_from, turned_from)
-    words = key_words(rest)
-    names = _names(text, lower, rest) & marks_in(rest)
+    words = _key_words(rest)
+    names = _names(text, lower, rest) & _marks_in(rest)
     clauses = [clause for start, end in clause_spans(lower) if (clause := read_clause(lower[start:end]))]
     main = (
         clauses[-1]
@@ -352,30 +367,30 @@ def _gist(kind: str, text: str, speaker: str, stance: str) -> Gist:
         else next(iter(clauses), None)
     )
     subject = _subject(main, speaker) if main else None
-    parts = phrases(moving("to|from|until|$").sub(" ", rest) if moving().search(lower) else rest)
+    parts = phrases(change_verb("to|from|until|$").sub(" ", rest) if change_verb().search(lower) else rest)
     only_denies = cue("facts.negation").search(lower) and words <= (subject or frozenset())
     only_denies = only_denies and not (values and former)
     lasts = cue("change.running_total").search(lower) or (
-        main and (cue("change.changed").match(f"{main.form} {main.rest}") or moving().match(main.rest))
+        main and (cue("change.changed").match(f"{main.form} {main.rest}") or change_verb().match(main.rest))
     )
     return Gist(
         lower=lower,
         words=words,
-        marks=plain_names(text, rest).union(*parts),
+        marks=_plain_names(text, rest).union(*parts),
         phrases=parts,
-        wording=wording(rest),
-        given_up=marks_in(abandoned).difference(*parts),
+        wording=_all_words(rest),
+        given_up=_marks_in(abandoned).difference(*parts),
         values=values,
         values_given_up=former,
         names=names,
         subject=subject,
         verb=main.verb if main else None,
         slots=tuple(
-            _own(slot, speaker) for one in clauses if (slot := slot_of(one, _subject(one, speaker), names))
+            _own(slot, speaker) for one in clauses if (slot := _slot_of(one, _subject(one, speaker), names))
         ),
-        purpose=key_words("".join(_PURPOSE.split(rest, 1)[1:])),
+        purpose=_key_words("".join(_PURPOSE.split(rest, 1)[1:])),
         person=speaker if kind != "decision" and cue("change.oneself").search(lower) else None,
-        changed=bool(saying("announcing").search(lower) or moving().search(lower)),
+        changed=bool(phrase_pattern("announcing").search(lower) or change_verb().search(lower)),
         replaces=bool(_IN_PLACE.search(lower)),
         adds=bool(cue("change.adding").search(lower)),
         negated=stance == "negated" or bool(only_denies),
@@ -415,12 +430,12 @@ def _names(text: str, lower: str, without_values: str) -> Words:
         for match in WORD.finditer(lower)
         if text[match.start() : match.end()] != match[0] and (match.start() or not is_common(match[0]))
     )
-    return marks_in(" ".join([*capitals, *_NUMBERED.findall(without_values)]))
+    return _marks_in(" ".join([*capitals, *_NUMBERED.findall(without_values)]))
 
 
 def _subject(clause: Clause, speaker: str) -> Words:
     first = clause.subject.partition(" ")[0]
-    words = key_words(split_values(clause.subject, clause.subject)[1])
+    words = _key_words(split_values(clause.subject, clause.subject)[1])
     if first in ("i", "my"):
         return words | _oneself(speaker)
     return words or frozenset({clause.subject.removeprefix("the ").removeprefix("our ")})

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from smf.domain.statements import Statement
-from smf.extract.judge.gist import Words, among, gist_of
+from smf.extract.judge.gist import Words, gist_of, word_list
 from smf.extract.scene import People, topics_in
 from smf.extract.words import WORD, content_words, cue, is_common, listed, lowered, stem, stems, verb_of
 
@@ -14,6 +14,8 @@ _ABSTRACT = ("ing", "ure", "age", "ship", "ity", "ics", "ance", "ence")
 
 
 class _Setting(NamedTuple):
+    """What the titles and headings over a statement are about."""
+
     subjects: Words
     names: Words
     """Those of the subjects that may be the names of a client, a place or the like."""
@@ -22,7 +24,10 @@ class _Setting(NamedTuple):
 
 
 def is_apart(one: Statement, other: Statement) -> bool:
-    """The rent under "Leeds shop" is not that under "York shop", but a team's meetings share one database."""
+    """Whether the headings show two statements to be about different things.
+
+    The rent under "Leeds shop" is not that under "York shop", but a team's meetings share one database.
+    """
     if not may_be_apart(one, other):
         return False
     here, there = _setting(one), _setting(other)
@@ -35,8 +40,8 @@ def is_apart(one: Statement, other: Statement) -> bool:
     if _compounds(one) & _compounds(other):
         return False
     shared = gist_of(one).marks & gist_of(other).marks - stems(lowered(" ".join(one.by)))
-    nouns = {word for word in shared if word in among("relative") or not verb_of(word)}
-    is_relative = bool(nouns) and nouns <= among("relative")
+    nouns = {word for word in shared if word in word_list("relative") or not verb_of(word)}
+    is_relative = bool(nouns) and nouns <= word_list("relative")
     if mine <= here.occasions or theirs <= there.occasions:
         return are_names and (is_relative or (len(nouns) == 1 and one.kind in ("commitment", "completion")))
     return are_names or is_relative
@@ -56,7 +61,7 @@ def may_be_apart(one: Statement, other: Statement) -> bool:
 
 
 def _compounds(statement: Statement) -> set[str]:
-    """ "The booking database" says by itself which thing it is."""
+    """Names such as "the booking database", which say which thing is meant whatever the heading."""
     return {topic for topic in topics_in(statement.text, People()) if " " in topic and topic.islower()}
 
 
@@ -70,7 +75,7 @@ def _setting(statement: Statement) -> _Setting:
         words = {word for word in content_words(lower) if _is_a_subject(word)} - people
         own = {stem(word) for word in words if _may_be_a_name(word)}
         for thing, number in _NUMBERED.findall(lower):
-            if thing in listed("change.numbered") and thing not in among("occasions"):
+            if thing in listed("change.numbered") and thing not in word_list("occasions"):
                 own.add(f"{thing} {number}")
         names |= own
         subjects |= own if is_occasion else own | set(map(stem, words))
@@ -79,11 +84,11 @@ def _setting(statement: Statement) -> _Setting:
 
 
 def _names_an_occasion(word: str) -> bool:
-    return word.removesuffix("s") in among("occasions")
+    return word.removesuffix("s") in word_list("occasions")
 
 
 def _is_a_subject(word: str) -> bool:
-    is_plain = _names_an_occasion(word) or word.removesuffix("s") in among("no_subjects")
+    is_plain = _names_an_occasion(word) or word.removesuffix("s") in word_list("no_subjects")
     return word.isalpha() and len(word) > 2 and not (is_plain or word in listed("words.calendar"))
 
 

@@ -9,7 +9,7 @@ from smf.domain.statements import Statement
 from smf.domain.times import instant
 from smf.extract.judge.changes import change, differ
 from smf.extract.judge.closing import closes, promised_again
-from smf.extract.judge.gist import SURE, UNSURE, Gist, Words, gist_of, said
+from smf.extract.judge.gist import SURE, UNSURE, Gist, Words, exact_words, gist_of
 from smf.extract.judge.headings import is_an_occasion, is_apart, may_be_apart
 from smf.extract.protocols import Judgement, Pair
 from smf.extract.words import cue, lowered, stems
@@ -114,7 +114,7 @@ def _repeats(new: Statement, old: Statement, fresh: Gist) -> bool:
         and cue("change.relative").search(lowered(new.text))
     ):
         return False
-    return said(lowered(new.text)) == said(lowered(old.text))
+    return exact_words(lowered(new.text)) == exact_words(lowered(old.text))
 
 
 def _enriches(fresh: Gist, known: Gist) -> Judgement | None:

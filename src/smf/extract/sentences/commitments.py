@@ -1,4 +1,4 @@
-"""Commitments made in sentences: "I'll send it", "Ada will book the room"."""
+"""Commitments in sentences: promises ("I'll send it"), accepted requests, and reports that work is done."""
 
 import re
 from collections.abc import Iterator
@@ -16,9 +16,16 @@ _OWNERS = re.compile(rf"(?:^|[,;:] (?:and )?|\b(?:and|so|but|that|then|while) )(
 _ROLE = re.compile(r"\b(?:[Tt]he|[Oo]ur) (\w+(?: \w+){0,2})$")
 _FRAGMENT_WORDS = 4
 
+_CALLED_FIRST = re.compile(rf"({NAME})(?:[,:]| [-–—])? $")
+_CALLED_LAST = re.compile(rf", ({NAME})[?.!]*$")
+
+_LOOK_BACK = 6
+
 
 @dataclass(frozen=True, slots=True)
 class _Pledge:
+    """The words in a sentence that give a task to someone, such as "I'll" or "Ada will"."""
+
     start: int
     action: int
     """Where the words for the task begin."""
@@ -28,16 +35,19 @@ class _Pledge:
 
 
 def promises(scene: Scene, place: int, sentence: Sentence) -> Iterator[Finding]:
+    """The commitments that a sentence of the remark at `place` makes, for its speaker or for others."""
     remark = scene.remarks[place]
     if sentence.is_question:
         return
-    pledges = sorted([*_own(remark, sentence), *assignments(scene, sentence)], key=lambda one: one.start)
+    pledges = sorted(
+        [*_own_pledges(remark, sentence), *assignments(scene, sentence)], key=lambda one: one.start
+    )
     if not pledges or is_outburst(sentence.lower):
         return
     ends = [pledge.start for pledge in pledges[1:]] + [len(sentence.lower)]
     for pledge, end in zip(pledges, ends, strict=True):
         before, action = sentence.lower[: pledge.start], sentence.lower[pledge.action : end]
-        if is_undercut(before) or cue("commitments.not_promised").search(before) or not is_task(action):
+        if is_undercut(before) or cue("commitments.not_promised").search(before) or not _is_task(action):
             continue
         lead = before if pledge is pledges[0] and cue("commitments.fronted_date").match(before) else ""
         due = deadline(action, remark.time) or deadline(lead, remark.time)
@@ -46,9 +56,8 @@ def promises(scene: Scene, place: int, sentence: Sentence) -> Iterator[Finding]:
         )
         due = due or _due_afterwards(remark, sentence)
         text = sentence.text[0 if lead else pledge.start : end]
-        if len(content_words(action)) < 2 - (
-            verb_of(action.partition(" ")[0]) in listed("words.function")
-        ) or cue("commitments.pointing").match(action):
+        fewest = 1 if verb_of(action.partition(" ")[0]) in listed("words.function") else 2
+        if len(content_words(action)) < fewest or cue("commitments.pointing").match(action):
             explained = _with_antecedent(scene, place, sentence, pledge, text)
             text, confidence = explained or text, confidence if explained else min(confidence, 0.5)
         to = recipient(scene, remark, sentence.text[pledge.start : end], pledge.owners)
@@ -75,7 +84,104 @@ def terse_promise(scene: Scene, remark: Remark, sentence: Sentence) -> Finding |
     )
 
 
-def is_task(action: str) -> bool:
+def accepted_request(scene: Scene, place: int, sentence: Sentence) -> Finding | None:
+    """A commitment that takes an exchange: the sentence asks for something, and a reply takes it on.
+
+    The reply is the promise, so it is the main evidence. The request says what was promised.
+    """
+    if scene.with_assistant or scene.casual or scene.material.deliberate or not sentence.may_be("request"):
+        return None
+    asked = cue("commitments.request").search(sentence.lower)
+    if not asked or is_unsure(sentence.lower[: asked.start()]):
+        return None
+    action = sentence.lower[asked.end() :]
+    if (
+        not _is_task(action)
+        or len(content_words(action)) < 2
+        or cue("commitments.small_favour").match(action)
+    ):
+        return None
+    remark = scene.remarks[place]
+    addressee, end = _addressee(scene, sentence, asked.start())
+    text = tidy(sentence.text[asked.end() : end])
+    due = deadline(action, remark.time)
+    to_anyone = "you" not in asked[0] and not asked[0].startswith(("p", "kindly")) and not addressee
+    for distance, reply in enumerate(replies_to(scene, place)):
+        if addressee and reply.speaker != addressee:
+            continue
+        answer = _taking_on(reply, action, plain_yes=not to_anyone and (distance == 0 or bool(addressee)))
+        if answer and reply.speaker:
+            evidence = tuple(dict.fromkeys((reply.passage.id, remark.passage.id)))
+            due = deadline(answer.lower, reply.time) or due
+            sure = verb_of(action.partition(" ")[0]) in listed("words.task_verbs") or due
+            return Finding(
+                "commitment", text, evidence, 0.85 if sure else 0.6, (reply.speaker,), remark.speaker, due
+            )
+        if addressee and cue("commitments.refused").search(reply.lower, 0, LONGEST_LINE):
+            return None
+        if addressee or distance:
+            break
+    if addressee and addressee != remark.speaker:
+        return Finding("commitment", text, (remark.passage.id,), 0.55, (addressee,), remark.speaker, due)
+    return None
+
+
+def completion(scene: Scene, remark: Remark, sentence: Sentence) -> Finding | None:
+    """A report that a piece of work is finished or called off."""
+    if (
+        not (scene.is_first_hand or sentence.line.role == "done")
+        or sentence.is_question
+        or len(content_words(sentence.lower)) < 2
+    ):
+        return None
+    status, by = _reported_status(scene, remark, sentence)
+    if not status:
+        return None
+    return Finding("completion", tidy(sentence.text), (remark.passage.id,), 0.8, by=by, status=status)
+
+
+def bare_completion(scene: Scene, place: int, promised: list[tuple[int, Finding]]) -> Finding | None:
+    """A lone "Done.", which is about the one thing that its speaker has just promised."""
+    remark = scene.remarks[place]
+    if not remark.speaker or not cue("commitments.bare_done").match(remark.sentences[0].whole):
+        return None
+    own = [one for at, one in promised if 0 < place - at <= _LOOK_BACK and remark.speaker in one.by]
+    if len(own) != 1:
+        return None
+    return Finding("completion", own[0].text, (remark.passage.id,), 0.75, by=(remark.speaker,), status="done")
+
+
+def assignments(scene: Scene, sentence: Sentence, at_start: bool = False) -> Iterator[_Pledge]:
+    """Tasks given to someone by name or role."""
+    if not sentence.may_be("assigned"):
+        return
+    for match in shape("commitments.assigned").finditer(sentence.lower):
+        verb = WORD.match(sentence.lower, match.end())
+        if not verb or sentence.lower[match.end() - 1] != " ":
+            continue
+        written, owners = _owners_before(scene, sentence.text[max(0, match.start() - 80) : match.start()])
+        if not owners or (at_start and len(written) != match.start()):
+            continue
+        known = all(map(scene.people.known, owners))
+        task = verb_of(verb[0]) in listed("words.task_verbs")
+        if match["bare"] and not sentence.text[match.end()].islower():
+            continue
+        if match["bare"] and not (
+            _is_plain_verb(verb[0], known) and (known or scene.minutes or sentence.line.listed)
+        ):
+            continue
+        if not scene.is_first_hand:
+            if verb[0] in listed("commitments.human_verbs") and cue("commitments.soon").search(
+                sentence.lower
+            ):
+                yield _Pledge(match.start() - len(written), match.end(), owners, 0.7, needs_date=True)
+        elif known or task:
+            human = known or "ed to" in match[0] or (verb_of(verb[0]) in listed("commitments.human_verbs"))
+            start = match.start() - len(written)
+            yield _Pledge(start, match.end(), owners, 0.8, needs_date=not human or bool(match["need"]))
+
+
+def _is_task(action: str) -> bool:
     first = WORD.match(action)
     if not first or cue("commitments.idle").match(action):
         return False
@@ -86,7 +192,8 @@ def is_task(action: str) -> bool:
     )
 
 
-def _own(remark: Remark, sentence: Sentence) -> Iterator[_Pledge]:
+def _own_pledges(remark: Remark, sentence: Sentence) -> Iterator[_Pledge]:
+    """Tasks that the speaker takes on."""
     if not sentence.may_be("promise"):
         return
     owners = (remark.speaker,) if remark.speaker else ()
@@ -119,36 +226,6 @@ def _own(remark: Remark, sentence: Sentence) -> Iterator[_Pledge]:
         )
 
 
-def assignments(scene: Scene, sentence: Sentence, at_start: bool = False) -> Iterator[_Pledge]:
-    """Tasks given to someone by name or role."""
-    if not sentence.may_be("assigned"):
-        return
-    for match in shape("commitments.assigned").finditer(sentence.lower):
-        verb = WORD.match(sentence.lower, match.end())
-        if not verb or sentence.lower[match.end() - 1] != " ":
-            continue
-        written, owners = _owners_before(scene, sentence.text[max(0, match.start() - 80) : match.start()])
-        if not owners or (at_start and len(written) != match.start()):
-            continue
-        known = all(map(scene.people.known, owners))
-        task = verb_of(verb[0]) in listed("words.task_verbs")
-        if match["bare"] and not sentence.text[match.end()].islower():
-            continue
-        if match["bare"] and not (
-            _is_plain_verb(verb[0], known) and (known or scene.minutes or sentence.line.listed)
-        ):
-            continue
-        if not scene.is_ours:
-            if verb[0] in listed("commitments.human_verbs") and cue("commitments.soon").search(
-                sentence.lower
-            ):
-                yield _Pledge(match.start() - len(written), match.end(), owners, 0.7, needs_date=True)
-        elif known or task:
-            human = known or "ed to" in match[0] or (verb_of(verb[0]) in listed("commitments.human_verbs"))
-            start = match.start() - len(written)
-            yield _Pledge(start, match.end(), owners, 0.8, needs_date=not human or bool(match["need"]))
-
-
 def _due_afterwards(remark: Remark, sentence: Sentence) -> str | None:
     """A date that follows as a fragment of its own: "I'll write it. By Friday."."""
     for following in remark.after(sentence)[:1]:
@@ -166,7 +243,7 @@ def _due_afterwards(remark: Remark, sentence: Sentence) -> str | None:
 
 
 def _redated(scene: Scene, place: int, sentence: Sentence, found: Finding) -> Finding:
-    """The speaker's very next words may be "Sorry, make that Monday"."""
+    """The commitment with its corrected date, if the speaker goes on with "Sorry, make that Monday"."""
     remark = scene.remarks[place]
     own = (one for one in scene.remarks[place : place + 3] if one.speaker == remark.speaker)
     following = ((one, s) for one in own for s in (one.after(sentence) if one is remark else one.sentences))
@@ -196,7 +273,7 @@ def _owners_before(scene: Scene, text: str) -> tuple[str, tuple[str, ...]]:
 
 
 def _confidence(scene: Scene, pledge: _Pledge, before: str, action: str, dated: bool) -> float:
-    confidence = pledge.confidence + 0.1 * dated
+    confidence = pledge.confidence + 0.1 if dated else pledge.confidence
     verb = verb_of(action.partition(" ")[0])
     if not dated:
         if pledge.needs_date or scene.casual or scene.with_assistant:
@@ -204,7 +281,8 @@ def _confidence(scene: Scene, pledge: _Pledge, before: str, action: str, dated: 
         # Any verb will do when it has a definite thing to act on.
         is_work = verb in listed("words.task_verbs") or cue("commitments.acting_on").match(action)
         confidence -= 0 if is_work else 0.2
-        confidence -= 0.2 * (scene.spoken and bool(cue("commitments.here_and_now").search(action)))
+        if scene.spoken and cue("commitments.here_and_now").search(action):
+            confidence -= 0.2
     elif scene.casual and verb not in listed("commitments.human_verbs"):
         confidence -= 0.3
     if cue("commitments.wavering").search(action) or cue("voice.opinion").search(before):
@@ -213,7 +291,7 @@ def _confidence(scene: Scene, pledge: _Pledge, before: str, action: str, dated: 
 
 
 def _with_antecedent(scene: Scene, place: int, sentence: Sentence, pledge: _Pledge, text: str) -> str | None:
-    """A promise to fix "it" means something only beside the words that say what "it" is."""
+    """The text of a promise to fix "it", together with the words that say what "it" is."""
     remark = scene.remarks[place]
     if len(content_words(sentence.lower[: pledge.start])) > 1:
         return text if sentence.text.startswith(text) else sentence.text[: pledge.start] + text
@@ -224,45 +302,6 @@ def _with_antecedent(scene: Scene, place: int, sentence: Sentence, pledge: _Pled
         earlier = scene.remarks[place - 1].sentences[-1:]
     if earlier and len(content_words(earlier[0].lower)) > 1:
         return f"{tidy(text)} ({tidy(earlier[0].text)})"
-    return None
-
-
-_CALLED_FIRST = re.compile(rf"({NAME})(?:[,:]| [-–—])? $")
-_CALLED_LAST = re.compile(rf", ({NAME})[?.!]*$")
-
-
-def accepted_request(scene: Scene, place: int, sentence: Sentence) -> Finding | None:
-    """The promise is the reply, so it is the main evidence; the request says what was promised."""
-    if scene.with_assistant or scene.casual or scene.material.deliberate or not sentence.may_be("request"):
-        return None
-    asked = cue("commitments.request").search(sentence.lower)
-    if not asked or is_unsure(sentence.lower[: asked.start()]):
-        return None
-    action = sentence.lower[asked.end() :]
-    if not is_task(action) or len(content_words(action)) < 2 or cue("commitments.small_favour").match(action):
-        return None
-    remark = scene.remarks[place]
-    addressee, end = _addressee(scene, sentence, asked.start())
-    text = tidy(sentence.text[asked.end() : end])
-    due = deadline(action, remark.time)
-    to_anyone = "you" not in asked[0] and not asked[0].startswith(("p", "kindly")) and not addressee
-    for distance, reply in enumerate(replies_to(scene, place)):
-        if addressee and reply.speaker != addressee:
-            continue
-        answer = _taking_on(reply, action, plain_yes=not to_anyone and (distance == 0 or bool(addressee)))
-        if answer and reply.speaker:
-            evidence = tuple(dict.fromkeys((reply.passage.id, remark.passage.id)))
-            due = deadline(answer.lower, reply.time) or due
-            sure = verb_of(action.partition(" ")[0]) in listed("words.task_verbs") or due
-            return Finding(
-                "commitment", text, evidence, 0.85 if sure else 0.6, (reply.speaker,), remark.speaker, due
-            )
-        if addressee and cue("commitments.refused").search(reply.lower, 0, LONGEST_LINE):
-            return None
-        if addressee or distance:
-            break
-    if addressee and addressee != remark.speaker:
-        return Finding("commitment", text, (remark.passage.id,), 0.55, (addressee,), remark.speaker, due)
     return None
 
 
@@ -303,34 +342,8 @@ def _only_repeats(offered: str, action: str) -> bool:
     return not new or (len(new) == 1 and bool(cue("commitments.it").search(offered)))
 
 
-_LOOK_BACK = 6
-
-
-def completion(scene: Scene, remark: Remark, sentence: Sentence) -> Finding | None:
-    if (
-        not (scene.is_ours or sentence.line.role == "done")
-        or sentence.is_question
-        or len(content_words(sentence.lower)) < 2
-    ):
-        return None
-    status, by = _status(scene, remark, sentence)
-    if not status:
-        return None
-    return Finding("completion", tidy(sentence.text), (remark.passage.id,), 0.8, by=by, status=status)
-
-
-def bare_completion(scene: Scene, place: int, promised: list[tuple[int, Finding]]) -> Finding | None:
-    """A lone "Done." is about the one thing that its speaker has just promised."""
-    remark = scene.remarks[place]
-    if not remark.speaker or not cue("commitments.bare_done").match(remark.sentences[0].whole):
-        return None
-    own = [one for at, one in promised if 0 < place - at <= _LOOK_BACK and remark.speaker in one.by]
-    if len(own) != 1:
-        return None
-    return Finding("completion", own[0].text, (remark.passage.id,), 0.75, by=(remark.speaker,), status="done")
-
-
-def _status(scene: Scene, remark: Remark, sentence: Sentence) -> tuple[str | None, tuple[str, ...]]:
+def _reported_status(scene: Scene, remark: Remark, sentence: Sentence) -> tuple[str | None, tuple[str, ...]]:
+    """Whether the sentence reports work as done or cancelled, and by whom."""
     lower = sentence.lower
     speaker = (remark.speaker,) if remark.speaker else ()
     off = sentence.may_be("called_off") and cue("commitments.called_off").search(lower)
@@ -339,7 +352,7 @@ def _status(scene: Scene, remark: Remark, sentence: Sentence) -> tuple[str | Non
     by = speaker
     found = sentence.line.role == "done" or sentence.opening.startswith("done")
     if not found and (match := cue("commitments.finished").search(lower)):
-        chatting = (scene.casual or scene.rambling or scene.with_assistant) and verb_of(
+        chatting = (scene.casual or scene.is_long_speech or scene.with_assistant) and verb_of(
             match["verb"]
         ) not in listed("commitments.errands")
         found = _is_work(match["verb"]) and bool(speaker or scene.minutes) and not chatting

@@ -1,4 +1,4 @@
-"""Decisions that one sentence states."""
+"""Decisions: stated in one sentence, or proposed and then agreed to, each with its reason."""
 
 import re
 from dataclasses import dataclass, replace
@@ -16,6 +16,17 @@ _CASUAL_DOUBT = 0.45
 _WAVERING_DOUBT = 0.3
 _LONG_AGO_DAYS = 90
 
+_NAMES_AT_END = re.compile(rf"(?:^|, |\b(?:and|so|but) )({NAMES})$")
+_SO_BE_IT = re.compile(r"(\S+(?: \S+){0,3}) it is(?:,? then)?[.!]*")
+_BY_NAMES = re.compile(rf"\bby ({NAMES})")
+_BRIEF = 140
+
+_LOOK_AHEAD = 3
+
+_Answer = Literal["assent", "yes", "dissent"]
+_SHORT_REPLY = 3
+_NOTHING = re.compile("")
+
 
 @dataclass(frozen=True, slots=True)
 class Signal:
@@ -29,7 +40,15 @@ class Signal:
     subtype: str | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class _Reasoned:
+    text: str
+    why: str | None = None
+    why_passage: str | None = None
+
+
 def stated_decision(scene: Scene, place: int, sentence: Sentence) -> Finding | None:
+    """The decision that a sentence of the remark at `place` states, by its layout or its wording."""
     remark = scene.remarks[place]
     if sentence.is_question:
         return None
@@ -40,9 +59,45 @@ def stated_decision(scene: Scene, place: int, sentence: Sentence) -> Finding | N
     return decision_at(scene, place, sentence, signal, sealed.end() if sealed else 0)
 
 
-def decision_at(scene: Scene, place: int, sentence: Sentence, signal: Signal, start: int = 0) -> Finding:
+def accepted_proposal(scene: Scene, place: int, sentence: Sentence) -> Finding | None:
+    """A decision that takes an exchange: the sentence proposes, and the others agree or vote."""
+    lower = sentence.lower
+    if scene.casual:
+        return None
+    if (scene.minutes or scene.material.subtype == "email") and (
+        carried := _carried_motion(scene, place, sentence)
+    ):
+        return carried
+    match = cue("decisions.proposal").search(lower) if sentence.may_be("proposal") else None
     remark = scene.remarks[place]
-    reasoned = with_reason(scene, place, sentence, start, (signal.start, signal.end))
+    if (
+        not match
+        and not sentence.is_question
+        and any(cue("decisions.calls_for_a_vote").match(one.whole) for one in remark.after(sentence)[:1])
+    ):
+        match = _NOTHING.match(lower)
+    ordered = not match and _is_order(scene, remark, sentence)
+    match = _NOTHING.match(lower) if ordered else match
+    if not match or not _is_proposal(sentence, match):
+        return None
+    answers = _answers(scene, place)
+    if any(answer == "dissent" for _, answer in answers[-1:]):
+        return None
+    agreeing = [reply for reply, answer in answers if answer != "dissent"]
+    confidence = _confidence(scene, remark, sentence, [answer for _, answer in answers])
+    if not confidence:
+        return None
+    start = match.end() + 1 if sentence.is_question and match[0] not in ("", "should") else match.start()
+    found = decision_at(scene, place, sentence, Signal(match.start(), match.end(), confidence), start)
+    deciders = [one.speaker for one in (remark, *agreeing) if one.speaker and not one.by_assistant]
+    evidence = [one.passage.id for one in (remark, *agreeing[:1])]
+    return replace(found, by=tuple(dict.fromkeys(deciders)), passages=tuple(dict.fromkeys(evidence)))
+
+
+def decision_at(scene: Scene, place: int, sentence: Sentence, signal: Signal, start: int = 0) -> Finding:
+    """The finding for a sentence that is known to be a decision. Its text begins at the offset `start`."""
+    remark = scene.remarks[place]
+    reasoned = _with_reason(scene, place, sentence, start, (signal.start, signal.end))
     speaker = (remark.speaker,) if remark.speaker else ()
     return Finding(
         "decision",
@@ -58,13 +113,17 @@ def decision_at(scene: Scene, place: int, sentence: Sentence, signal: Signal, st
 
 
 def _made_long_ago(sentence: Sentence, said: str | None) -> str | None:
-    """A recent period is too vague to order by: its first day may lie before the decision that it undid."""
+    """The day of a decision that is retold months later, and otherwise None.
+
+    A recent period is too vague to order by: its first day may lie before the decision that it undid.
+    """
     told = cue("decisions.retold").match(sentence.lower)
     day = occurrence(told["when"], said) if told else None
     return day if day and said and (day_of(said) - day_of(day)).days > _LONG_AGO_DAYS else None
 
 
 def _by_layout(scene: Scene, remark: Remark, sentence: Sentence) -> Signal | None:
+    """A sentence that a heading or label marks as a decision, an outcome or a rule."""
     line = sentence.line
     if line.role not in ("decision", "outcome", "rule") or not sentence.first:
         return None
@@ -93,7 +152,7 @@ def _is_directive(lower: str) -> bool:
 
 
 def _by_wording(scene: Scene, remark: Remark, sentence: Sentence) -> Signal | None:
-    signal = find_signal(scene, remark, sentence)
+    signal = _find_signal(scene, remark, sentence)
     if not signal:
         return None
     before, after = sentence.lower[: signal.start], sentence.lower[signal.end :]
@@ -103,11 +162,12 @@ def _by_wording(scene: Scene, remark: Remark, sentence: Sentence) -> Signal | No
         return None
     wavers = cue("decisions.wavering").search(shape("decisions.because").split(after)[0])
     wavers = wavers or cue("voice.laughing").search(sentence.whole)
-    doubt = _CASUAL_DOUBT * scene.casual + _WAVERING_DOUBT * bool(wavers)
+    doubt = (_CASUAL_DOUBT if scene.casual else 0) + (_WAVERING_DOUBT if wavers else 0)
     return replace(signal, confidence=signal.confidence - doubt)
 
 
 def _is_unsettled(before: str, after: str) -> bool:
+    """Whether the words before and after the signal make it a guess, an opinion or an open question."""
     return bool(
         is_undercut(before)
         or shape("decisions.undecided").search(before)
@@ -124,18 +184,12 @@ def _is_empty(scene: Scene, lower: str, signal: Signal) -> bool:
         return True
     if not signal.subtype and shape("decisions.empty").match(lower, signal.end):
         return True
-    fewest = 2 if scene.rambling and signal.confidence >= 0.9 else 1
+    fewest = 2 if scene.is_long_speech and signal.confidence >= 0.9 else 1
     return len(content_words(f"{lower[: signal.start]} {lower[signal.end :]}")) < fewest
 
 
-_NAMES_AT_END = re.compile(rf"(?:^|, |\b(?:and|so|but) )({NAMES})$")
-_SO_BE_IT = re.compile(r"(\S+(?: \S+){0,3}) it is(?:,? then)?[.!]*")
-_BY_NAMES = re.compile(rf"\bby ({NAMES})")
-_BRIEF = 140
-
-
-def find_signal(scene: Scene, remark: Remark, sentence: Sentence) -> Signal | None:
-    for rule in (_standing_rule, _sealed, _reported, _announced, _ruled, _as_agreed):
+def _find_signal(scene: Scene, remark: Remark, sentence: Sentence) -> Signal | None:
+    for rule in (_standing_rule, _declared_final, _reported, _announced, _bare_outcome, _as_agreed):
         if signal := rule(scene, remark, sentence):
             return signal
     return None
@@ -147,7 +201,7 @@ def _as_agreed(scene: Scene, remark: Remark, sentence: Sentence) -> Signal | Non
     return Signal(0, 0, 0.75) if cue("decisions.directive").search(sentence.lower) else None
 
 
-def _sealed(scene: Scene, remark: Remark, sentence: Sentence) -> Signal | None:
+def _declared_final(scene: Scene, remark: Remark, sentence: Sentence) -> Signal | None:
     """A statement of any form, with words beside it that close the matter."""
     if sentence.may_be("sealing") and (match := shape("decisions.sealing").match(sentence.lower)):
         return Signal(0, match.end(), 0.8)
@@ -167,6 +221,7 @@ def _sealed(scene: Scene, remark: Remark, sentence: Sentence) -> Signal | None:
 
 
 def _standing_rule(scene: Scene, remark: Remark, sentence: Sentence) -> Signal | None:
+    """A rule from now on, or an instruction to an assistant."""
     lower = sentence.lower
     if sentence.may_be("standing") and (match := cue("decisions.standing").search(lower)):
         return Signal(match.start(), match.end(), 0.85, subtype="rule")
@@ -184,7 +239,7 @@ def _standing_rule(scene: Scene, remark: Remark, sentence: Sentence) -> Signal |
 def _takes_effect(scene: Scene, remark: Remark, lower: str) -> bool:
     """An announcement that opens with the day, still ahead, from which it holds."""
     if (
-        not scene.is_ours
+        not scene.is_first_hand
         or not cue("decisions.dated_change").match(lower)
         or cue("decisions.own_plan").search(lower)
     ):
@@ -200,7 +255,7 @@ def _reported(scene: Scene, remark: Remark, sentence: Sentence) -> Signal | None
     lower, text = sentence.lower, sentence.text
     if not sentence.may_be("reported"):
         return None
-    ours = scene.is_ours
+    ours = scene.is_first_hand
     if match := cue("decisions.reported").search(lower):
         own = match[0].startswith(("we", "i", "our", "my")) or " and i" in match[0]
         return Signal(
@@ -236,7 +291,7 @@ def _is_act(word: str) -> bool:
 
 def _announced(scene: Scene, remark: Remark, sentence: Sentence) -> Signal | None:
     """A course of action told as settled: "we're moving to", "we'll use"."""
-    lower, ours = sentence.lower, scene.is_ours
+    lower, ours = sentence.lower, scene.is_first_hand
     if not sentence.may_be("announced"):
         return None
     if match := cue("decisions.announced").search(lower) or cue("decisions.revised").search(lower):
@@ -256,7 +311,7 @@ def _announced(scene: Scene, remark: Remark, sentence: Sentence) -> Signal | Non
 
 
 def _is_plan(scene: Scene, sentence: Sentence, intent: re.Match[str]) -> bool:
-    """A "we will" that minutes record, or that comes with grounds, and is no errand."""
+    """Whether a "we will" is a plan and not a chore: minutes record it, or it comes with a reason."""
     verb = sentence.lower[intent.end() :].partition(" ")[0]
     if (
         verb_of(verb) != verb
@@ -268,10 +323,10 @@ def _is_plan(scene: Scene, sentence: Sentence, intent: re.Match[str]) -> bool:
     return scene.minutes or bool(aside and cue("decisions.grounds").search(sentence.lower, aside.end()))
 
 
-def _ruled(scene: Scene, remark: Remark, sentence: Sentence) -> Signal | None:
+def _bare_outcome(scene: Scene, remark: Remark, sentence: Sentence) -> Signal | None:
     """An outcome with no decider named, or one person's own choice."""
     lower = sentence.lower
-    match = scene.is_ours and sentence.may_be("ruled") and cue("decisions.ruled").search(lower)
+    match = scene.is_first_hand and sentence.may_be("ruled") and cue("decisions.ruled").search(lower)
     if match and not cue("decisions.mishap").search(lower):
         return Signal(match.start(), match.end(), 0.75)
     if (
@@ -283,29 +338,20 @@ def _ruled(scene: Scene, remark: Remark, sentence: Sentence) -> Signal | None:
     return None
 
 
-_LOOK_AHEAD = 3
-
-
-@dataclass(frozen=True, slots=True)
-class Reasoned:
-    text: str
-    why: str | None = None
-    why_passage: str | None = None
-
-
-def with_reason(
+def _with_reason(
     scene: Scene, place: int, sentence: Sentence, start: int, signal: tuple[int, int]
-) -> Reasoned:
+) -> _Reasoned:
     """Split the decision that begins at `start` from its reason. `signal` spans the words that marked it."""
     remark = scene.remarks[place]
-    text, why = _within(sentence, start, *signal)
-    why = why or sentence.line.fields.get("why") or _beside(remark, sentence)
+    text, why = _reason_within(sentence, start, *signal)
+    why = why or sentence.line.fields.get("why") or _reason_beside(remark, sentence)
     if why:
-        return Reasoned(tidy(text), tidy(why), remark.passage.id)
-    return Reasoned(tidy(text), *_afterwards(scene, place))
+        return _Reasoned(tidy(text), tidy(why), remark.passage.id)
+    return _Reasoned(tidy(text), *_reason_afterwards(scene, place))
 
 
-def _within(sentence: Sentence, start: int, cue_at: int, cue_end: int) -> tuple[str, str | None]:
+def _reason_within(sentence: Sentence, start: int, cue_at: int, cue_end: int) -> tuple[str, str | None]:
+    """Split a sentence into the decision and the reason that it gives, if any."""
     text, lower = sentence.text, sentence.lower
     if (leading := shape("decisions.leading").match(lower)) and leading.end() <= cue_at + 1:
         return text[max(start, leading.end()) :], text[leading.start("why") : leading.end("why")]
@@ -326,10 +372,11 @@ def _within(sentence: Sentence, start: int, cue_at: int, cue_end: int) -> tuple[
     return text[start:], None
 
 
-def _beside(remark: Remark, sentence: Sentence) -> str | None:
+def _reason_beside(remark: Remark, sentence: Sentence) -> str | None:
+    """A reason in the sentence before or the two after."""
     before, after = remark.before(sentence)[:1], remark.after(sentence)[:2]
     for other in after:
-        if why := _stated(other):
+        if why := _stated_reason(other):
             return why
     if before and sentence.opening.startswith(("so", "therefore")) and _gives_grounds(before[0]):
         return before[0].text
@@ -339,7 +386,7 @@ def _beside(remark: Remark, sentence: Sentence) -> str | None:
     return None
 
 
-def _afterwards(scene: Scene, place: int) -> tuple[str | None, str | None]:
+def _reason_afterwards(scene: Scene, place: int) -> tuple[str | None, str | None]:
     """A reason given on a later line, or in answer to "why?"."""
     decided = scene.remarks[place]
     asked = False
@@ -347,9 +394,11 @@ def _afterwards(scene: Scene, place: int) -> tuple[str | None, str | None]:
         if not remark.sentences or remark.by_assistant:
             continue
         first = remark.sentences[0]
-        why = _stated(first) if asked or (distance == 0 and remark.speaker == decided.speaker) else None
+        why = (
+            _stated_reason(first) if asked or (distance == 0 and remark.speaker == decided.speaker) else None
+        )
         if distance == 0 and first.line.nested and not decided.sentences[0].line.nested:
-            why = _stated(first) or (first.text if _gives_grounds(first) else None)
+            why = _stated_reason(first) or (first.text if _gives_grounds(first) else None)
         if asked and not first.is_question and remark.speaker == decided.speaker:
             why = why or first.text
         if why:
@@ -359,7 +408,7 @@ def _afterwards(scene: Scene, place: int) -> tuple[str | None, str | None]:
     return None, None
 
 
-def _stated(sentence: Sentence) -> str | None:
+def _stated_reason(sentence: Sentence) -> str | None:
     if sentence.line.role == "reason":
         return sentence.text
     explains = shape("decisions.explains").match(sentence.lower)
@@ -374,45 +423,6 @@ def _gives_grounds(sentence: Sentence) -> bool:
         and bool(content_words(lower))
         and not cue("decisions.not_grounds").search(lower)
     )
-
-
-Answer = Literal["assent", "yes", "dissent"]
-_SHORT_REPLY = 3
-_NOTHING = re.compile("")
-
-
-def accepted_proposal(scene: Scene, place: int, sentence: Sentence) -> Finding | None:
-    lower = sentence.lower
-    if scene.casual:
-        return None
-    if (scene.minutes or scene.material.subtype == "email") and (
-        carried := _carried_motion(scene, place, sentence)
-    ):
-        return carried
-    match = cue("decisions.proposal").search(lower) if sentence.may_be("proposal") else None
-    remark = scene.remarks[place]
-    if (
-        not match
-        and not sentence.is_question
-        and any(cue("decisions.calls_for_a_vote").match(one.whole) for one in remark.after(sentence)[:1])
-    ):
-        match = _NOTHING.match(lower)
-    ordered = not match and _is_order(scene, remark, sentence)
-    match = _NOTHING.match(lower) if ordered else match
-    if not match or not _is_proposal(sentence, match):
-        return None
-    answers = _answers(scene, place)
-    if any(answer == "dissent" for _, answer in answers[-1:]):
-        return None
-    agreeing = [reply for reply, answer in answers if answer != "dissent"]
-    confidence = _confidence(scene, remark, sentence, [answer for _, answer in answers])
-    if not confidence:
-        return None
-    start = match.end() + 1 if sentence.is_question and match[0] not in ("", "should") else match.start()
-    found = decision_at(scene, place, sentence, Signal(match.start(), match.end(), confidence), start)
-    deciders = [one.speaker for one in (remark, *agreeing) if one.speaker and not one.by_assistant]
-    evidence = [one.passage.id for one in (remark, *agreeing[:1])]
-    return replace(found, by=tuple(dict.fromkeys(deciders)), passages=tuple(dict.fromkeys(evidence)))
 
 
 def _is_order(scene: Scene, remark: Remark, sentence: Sentence) -> bool:
@@ -438,7 +448,8 @@ def _is_proposal(sentence: Sentence, match: re.Match[str]) -> bool:
     return bool(content_words(after)) and not offers_a_choice and not cue("decisions.idle").match(after)
 
 
-def _confidence(scene: Scene, remark: Remark, sentence: Sentence, answers: list[Answer]) -> float:
+def _confidence(scene: Scene, remark: Remark, sentence: Sentence, answers: list[_Answer]) -> float:
+    """How surely a proposal became a decision, given the answers to it; 0 if it did not."""
     if "dissent" in answers or (answers and scene.spoken and "could" in sentence.runs):
         return 0.55
     if "assent" in answers:
@@ -456,9 +467,9 @@ def _confidence(scene: Scene, remark: Remark, sentence: Sentence, answers: list[
     return 0.75 if alone or concludes or cue("decisions.firm").match(sentence.lower) else 0.5
 
 
-def _answers(scene: Scene, place: int) -> list[tuple[Remark, Answer]]:
+def _answers(scene: Scene, place: int) -> list[tuple[Remark, _Answer]]:
     """What the others say, until the talk turns to something else."""
-    answers: list[tuple[Remark, Answer]] = []
+    answers: list[tuple[Remark, _Answer]] = []
     passed_over = 0
     for reply in replies_to(scene, place):
         if answer := _answer(reply):
@@ -472,7 +483,7 @@ def _answers(scene: Scene, place: int) -> list[tuple[Remark, Answer]]:
     return answers
 
 
-def _answer(reply: Remark) -> Answer | None:
+def _answer(reply: Remark) -> _Answer | None:
     first = reply.sentences[0]
     opening = " ".join(sentence.whole for sentence in reply.sentences[:2])
     if cue("decisions.dissent").search(first.whole):

@@ -15,7 +15,7 @@ _NAME_OR_NUMBER = re.compile(r"\d|(?<=\w )(?!I\b)[A-Z]")
 
 
 def stated_facts(scene: Scene, remark: Remark, sentence: Sentence) -> Iterator[Finding]:
-    """One for each clause that states something, since a long sentence may go on to other matters."""
+    """A fact or event for each clause that states one, since a long sentence may go on to other matters."""
     lower, line = sentence.lower, sentence.line
     if line.role not in (None, "outcome") and not line.labelled:
         return
@@ -35,27 +35,8 @@ def stated_facts(scene: Scene, remark: Remark, sentence: Sentence) -> Iterator[F
             yield _finding(scene, remark, sentence, clause, (opens, start, end))
 
 
-def _names_nothing(clause: Clause) -> bool:
-    """True of "I've put in ten hours", which does not say on what."""
-    things = (word for word in content_words(clause.rest) if word.isalpha())
-    return clause.subject in ("i", "we") and all(stem(word) in listed("change.durations") for word in things)
-
-
-def _is_meant(lower: str, start: int, end: int) -> bool:
-    """Doubt earlier in a sentence reaches a clause, unless the sentence has turned since."""
-    turn = max((match.end() for match in shape("facts.turning").finditer(lower, 0, start)), default=0)
-    return not (
-        is_unsure(lower[turn:end])
-        or cue("facts.doubted").search(lower, turn, end)
-        or cue("voice.hearsay").search(lower, 0, end)
-        or cue("facts.taken_back").search(lower, end)
-        or cue("voice.rant").search(lower)
-        or is_heated(lower[start:end])
-    )
-
-
 def noted_fact(remark: Remark, sentence: Sentence) -> Finding | None:
-    """What someone wrote down on purpose is a fact in any grammar or language, if they meant it."""
+    """A sentence of a note as a fact. What was written down on purpose counts in any grammar or language."""
     lower = sentence.lower
     if sentence.is_question or is_heated(lower) or is_unsure(lower) or not content_words(lower):
         return None
@@ -84,13 +65,32 @@ def clause_spans(lower: str) -> Iterator[tuple[int, int]]:
         start = following
 
 
+def _names_nothing(clause: Clause) -> bool:
+    """True of "I've put in ten hours", which does not say on what."""
+    things = (word for word in content_words(clause.rest) if word.isalpha())
+    return clause.subject in ("i", "we") and all(stem(word) in listed("change.durations") for word in things)
+
+
+def _is_meant(lower: str, start: int, end: int) -> bool:
+    """Whether a clause is meant as true. Doubt earlier in the sentence counts, unless a "but" came since."""
+    turn = max((match.end() for match in shape("facts.turning").finditer(lower, 0, start)), default=0)
+    return not (
+        is_unsure(lower[turn:end])
+        or cue("facts.doubted").search(lower, turn, end)
+        or cue("voice.hearsay").search(lower, 0, end)
+        or cue("facts.taken_back").search(lower, end)
+        or cue("voice.rant").search(lower)
+        or is_heated(lower[start:end])
+    )
+
+
 def _is_worth_keeping(scene: Scene, clause: Clause, text: str) -> bool:
     subject, rest = clause.subject, clause.rest
     if not content_words(rest) and not resolve_date(rest, "2000-01-01", False):
         return cue("facts.occasion").fullmatch(clause.form) is not None and subject not in ("i", "we")
     if not _is_definite(scene, subject, text) or cue("facts.fleeting").search(rest):
         return False
-    if scene.rambling and not _stands_out_of_speech(clause, text):
+    if scene.is_long_speech and not _stands_out_of_speech(clause, text):
         return False
     specific = bool(_NAME_OR_NUMBER.search(text, len(subject)) or cue("facts.specific").search(text.lower()))
     if clause.verb in listed("facts.liking"):

@@ -67,6 +67,7 @@ def _is_jest(lower: str, runs: frozenset[str]) -> bool:
 
 
 def _keep_from(remark: Remark, name: str) -> bool:
+    """Keep a remark only from its last sentence with this pattern. Returns whether there is one."""
     starts = [place for place, sentence in enumerate(remark.sentences) if cue(name).search(sentence.whole)]
     kept = remark.sentences[starts[-1] :] if starts else []
     remark.keep([] if any(shape("voice.jest_mark").search(one.whole) for one in kept) else kept)

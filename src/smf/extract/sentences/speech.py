@@ -1,4 +1,8 @@
-"""Turning the model's scores into findings, and checking the rules' findings against them."""
+"""Long spoken meetings, where wording alone says little and a small trained model picks the turns.
+
+The model is two logistic regressions in a row. The first scores a turn's wording and its place in the
+meeting. The second adds the first's scores around the turn, and how the talk moves there.
+"""
 
 import json
 import math
@@ -29,9 +33,30 @@ _PLAINLY_STATED = 0.9
 _UNSUPPORTED = 0.5
 _CUES = {"decision": "speech.settling", "commitment": "speech.tasking"}
 
+FEWEST_WORDS = 4
+_FILLERS = frozenset({"uh", "um", "er", "erm", "mm", "hmm", "ah", "oh"})
+_ASSENT = frozenset({"yeah", "yes", "okay", "ok", "yep", "right", "alright", "sure", "mm", "good", "kay"})
+_REPLIES = 3
+_NEARBY = 6
+_LATE = 0.8
 
-class Exchange:
-    """The turns of one meeting. What they are about is counted, and never learned."""
+_MOVES = (
+    "deciding", "recapping", "choosing", "intending", "hedging", "asking",
+    "concluding", "denying", "adjourning", "presenting", "assigning", "oneself",
+)  # fmt: skip
+_WINDOWS = {"before": (-2, -1), "after": (1, 2), "earlier": (-6, -3), "later": (3, 6), "around": (-20, 20)}
+_RECURRING = 4
+_ABSENCE = 20
+
+WEIGHTS = Path(__file__).with_name("speech_weights.json")
+BIAS = ":bias"
+
+
+class Surroundings:
+    """What the second pass sees around each turn of one meeting.
+
+    It counts how topics come and go, but has no weight for any topic, so it suits meetings about anything.
+    """
 
     def __init__(self, texts: Sequence[str]) -> None:
         self._things = [stems(text) for text in texts]
@@ -52,6 +77,7 @@ class Exchange:
             self._fixed[f"{move} before"] = np.log1p(_summed(made, -12, -1))
 
     def columns(self, scores: Column) -> dict[str, Column]:
+        """Each feature's value for every turn, given the first pass's scores."""
         heat = self._heat(scores)
         return self._fixed | {
             "score": np.log(scores + 0.003),
@@ -94,6 +120,8 @@ class Exchange:
 
 @dataclass(frozen=True, slots=True)
 class Model:
+    """The weights of both passes for one kind of finding, and the score from which a turn counts."""
+
     wording: Mapping[str, float]
     context: Mapping[str, float]
     threshold: float
@@ -105,11 +133,11 @@ class Model:
         sums = np.array([self.weigh(features) for features in turns]) + self.wording[BIAS]
         return np.where([bool(features) for features in turns], logistic(sums), 0.0)
 
-    def scores(self, turns: Sequence[set[str]], exchange: Exchange) -> Column:
+    def scores(self, turns: Sequence[set[str]], surroundings: Surroundings) -> Column:
         """For each turn, the chance that it is at or beside one that a summary would cite."""
         first = self.first_pass(turns)
         sums = np.full(len(turns), self.context[BIAS])
-        for name, column in exchange.columns(first).items():
+        for name, column in surroundings.columns(first).items():
             sums += self.context[name] * column
         return logistic(sums) * (first > 0)
 
@@ -117,12 +145,13 @@ class Model:
 def with_spoken_findings(
     scene: Scene, by_rule: list[Finding], models: Mapping[str, Model] | None = None
 ) -> list[Finding]:
+    """Add the turns that the model picks, and doubt those of the rules' findings that it scores low."""
     features = turn_features(scene.remarks)
-    exchange = Exchange([remark.lower for remark in scene.remarks])
+    surroundings = Surroundings([remark.lower for remark in scene.remarks])
     places = {remark.passage.id: place for place, remark in enumerate(scene.remarks)}
     found = [one for one in by_rule if one.kind not in _CUES]
     for kind, model in (models or trained()).items():
-        scores = (model.scores(features, exchange) / model.threshold).tolist()
+        scores = (model.scores(features, surroundings) / model.threshold).tolist()
         checked = [_checked(one, scores[places[one.passages[0]]]) for one in by_rule if one.kind == kind]
         taken = {places[one.passages[0]] for one in checked if one.confidence >= CONFIDENT}
         found += checked + list(_picked(scene, kind, model, scores, taken))
@@ -130,7 +159,7 @@ def with_spoken_findings(
 
 
 def _checked(finding: Finding, score: float) -> Finding:
-    """Speech is full of "we'll" and "I'll" about the meeting itself, so those wait for review."""
+    """Lower a finding's confidence unless the model bears it out: in speech, "I'll" is mostly chatter."""
     if finding.kind == "decision":
         stands = finding.confidence >= _PLAINLY_STATED or score >= 0.5
     else:
@@ -139,7 +168,7 @@ def _checked(finding: Finding, score: float) -> Finding:
 
 
 def _picked(scene: Scene, kind: str, model: Model, scores: list[float], taken: set[int]) -> Iterator[Finding]:
-    """A finding for each high turn that can be quoted, citing the high turns beside it that cannot."""
+    """A finding for each high-scoring turn that can be quoted. It cites those nearby that cannot."""
     high = [place for place, score in enumerate(scores) if score >= 1 and place not in taken]
     quotes = {place: quote for place in high if (quote := _best_sentence(scene.remarks[place], kind, model))}
     spare = set(high) - set(quotes)
@@ -189,14 +218,6 @@ def _owners(scene: Scene, remark: Remark, sentence: Sentence) -> tuple[str, ...]
     return tuple(named)
 
 
-FEWEST_WORDS = 4
-_FILLERS = frozenset({"uh", "um", "er", "erm", "mm", "hmm", "ah", "oh"})
-_ASSENT = frozenset({"yeah", "yes", "okay", "ok", "yep", "right", "alright", "sure", "mm", "good", "kay"})
-_REPLIES = 3
-_NEARBY = 6
-_LATE = 0.8
-
-
 @cache
 def _vocabulary() -> frozenset[str]:
     return (listed("words.function") | listed("speech.vocabulary")) - _FILLERS
@@ -214,7 +235,7 @@ def wording(words: Sequence[str]) -> set[str]:
 
 
 def turn_features(remarks: Sequence[Remark]) -> list[set[str]]:
-    """One set for each turn, empty when the turn is too short to state anything."""
+    """The first pass's features of each turn; none for a turn that is too short to state anything."""
     texts = [remark.lower for remark in remarks]
     words = [WORD.findall(text) for text in texts]
     known = _vocabulary() | _FILLERS
@@ -280,15 +301,6 @@ def _size(count: int) -> int:
     return int(math.log2(count + 1))
 
 
-_MOVES = (
-    "deciding", "recapping", "choosing", "intending", "hedging", "asking",
-    "concluding", "denying", "adjourning", "presenting", "assigning", "oneself",
-)  # fmt: skip
-_WINDOWS = {"before": (-2, -1), "after": (1, 2), "earlier": (-6, -3), "later": (3, 6), "around": (-20, 20)}
-_RECURRING = 4
-_ABSENCE = 20
-
-
 def _summed(values: Column, first: int, last: int) -> Column:
     """For each place, the sum of the values from `first` to `last` places away."""
     running = np.concatenate([[0.0], np.cumsum(values)])
@@ -296,10 +308,6 @@ def _summed(values: Column, first: int, last: int) -> Column:
     ends, starts = (np.clip(places + shift, 0, len(values)) for shift in (last + 1, first))
     sums: Column = np.maximum(running[ends] - running[starts], 0.0)
     return sums
-
-
-WEIGHTS = Path(__file__).with_name("speech_weights.json")
-BIAS = ":bias"
 
 
 @cache

@@ -6,8 +6,7 @@ sends one key to one address, and turns whatever goes wrong into a `Fault`.
 
 from collections.abc import AsyncIterator
 from contextlib import ExitStack
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import anyio
 import httpx2
@@ -27,10 +26,8 @@ from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 
 from smf.models.llm.faults import Fault, Kind, from_status
+from smf.models.llm.prompts import Call, Completion
 from smf.models.llm.providers import Provider
-
-Enforcement = Literal["schema", "json", "words"]
-"""Whether the server is asked to enforce the schema, to enforce JSON of any shape, or neither."""
 
 _LONGEST_CONNECT = 10
 _LARGEST_BODY = 8 << 20
@@ -42,31 +39,6 @@ _SAMPLING = {"temperature", "top_p", "top_k"}
 _VERSION_WITH_SAMPLING = {"anthropic-version": "2023-06-01"}
 # pydantic-ai would cut `<think>` tags out of the middle of a reply, where they are part of a quotation.
 _NO_THINKING_TAGS = ("\0<think>", "\0</think>")
-
-
-@dataclass(frozen=True, slots=True)
-class Call:
-    """One request, as it is put to one provider."""
-
-    name: str
-    system: str
-    user: str
-    schema: dict[str, Any]
-    enforcement: Enforcement
-    longest_reply: int
-    cap_name: str
-    """What this provider calls the cap on a reply's length."""
-    options: dict[str, Any]
-    """Further fields of the request's body."""
-
-
-@dataclass(frozen=True, slots=True)
-class Completion:
-    text: str
-    input_tokens: int
-    output_tokens: int
-    fault: Fault | None = None
-    """A refusal or a cut-off reply is still paid for, so it comes with its tokens."""
 
 
 class Client:

@@ -7,14 +7,16 @@ import re
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from smf.models.llm.client import Call, Client, Completion, Enforcement
 from smf.models.llm.faults import Fault, Kind
 from smf.models.llm.limits import Breaker, Meter
-from smf.models.llm.prompts import Request
+from smf.models.llm.prompts import Call, Completion, Enforcement, Request
 from smf.models.llm.providers import Provider
 from smf.models.llm.shapes import S, parsed, schema_of
+
+if TYPE_CHECKING:
+    from smf.models.llm.client import Client
 
 _LOOSER: dict[Enforcement, Enforcement] = {"schema": "json", "json": "words"}
 _LEAST_CAP = 256
@@ -90,6 +92,8 @@ class Endpoint:
         )
 
     def _complete(self, call: Call) -> Completion:
+        from smf.models.llm.client import Client  # It loads pydantic-ai, which a cached reply does not need.
+
         label = self.provider.label
         self._meter.spend(label)
         try:

@@ -1,16 +1,19 @@
-"""Prompts, which are files, and requests, which put stored text beside one as quoted data."""
+"""What is put to a model: prompt files, requests that quote stored text as data, and single calls."""
 
 import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from smf.domain.passages import digest
+from smf.models.llm.faults import Fault
 from smf.models.llm.providers import Tier
 
 R = TypeVar("R")
+Enforcement = Literal["schema", "json", "words"]
+"""Whether the server is asked to enforce the schema, to enforce JSON of any shape, or neither."""
 
 _BYTES_IN_A_TOKEN = 3.5
 
@@ -45,6 +48,31 @@ class Request(Generic[R]):
     @property
     def tokens(self) -> int:
         return tokens_in(self.prompt.text) + tokens_in(json.dumps(self.data, ensure_ascii=False))
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """One request, as it is put to one provider."""
+
+    name: str
+    system: str
+    user: str
+    schema: dict[str, Any]
+    enforcement: Enforcement
+    longest_reply: int
+    cap_name: str
+    """What this provider calls the cap on a reply's length."""
+    options: dict[str, Any]
+    """Further fields of the request's body."""
+
+
+@dataclass(frozen=True, slots=True)
+class Completion:
+    text: str
+    input_tokens: int
+    output_tokens: int
+    fault: Fault | None = None
+    """A refusal or a cut-off reply is still paid for, so it comes with its tokens."""
 
 
 @cache
