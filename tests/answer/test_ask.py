@@ -4,7 +4,7 @@ import pytest
 
 from smf import Memory
 from smf.answer.inquiry import MOST_ROUNDS
-from smf.answer.tools import ToolName
+from smf.answer.tools import ToolName, Tools
 from smf.domain.errors import BadInput
 from smf.domain.results import to_json
 from tests.fake_models import Status, Text, configure
@@ -238,3 +238,18 @@ def test_an_empty_or_endless_question_is_refused(question, model, memory):
     with pytest.raises(BadInput):
         memory.ask(question)
     assert not model.seen
+
+
+def test_a_models_search_ranks_as_recall_does_after_feedback(model, memory, monkeypatch):
+    memory.remember("The spare key hangs in the north shed.")
+    memory.remember("The spare key hangs in the south shed.")
+    pinned = memory.recall("spare key")[1].ref
+    memory.feedback(pinned, "pin")
+    look = [{"tool": "search_passages", "query": "spare key"}]
+    model.script = [claiming(confidence=0.2), claiming(confidence=0.2, actions=look), claiming()]
+    leads, use = [], Tools.use
+    monkeypatch.setattr(Tools, "use", lambda *arguments: leads.extend(use(*arguments)) or [])
+
+    memory.ask(QUESTION)
+
+    assert leads[0].quotes[0].ref == memory.recall("spare key")[0].ref == pinned

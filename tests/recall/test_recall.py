@@ -1,5 +1,6 @@
 import json
 import shutil
+import sys
 from datetime import datetime
 
 import pytest
@@ -7,8 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from smf import Memory
-from smf.domain.errors import BadInput, NotFound
+from smf.domain.errors import BadInput, NotFound, StorageError
 from smf.index import terms
+from smf.models.install import install
+from smf.recall import channels
 from smf.recall.channels import all_channels
 from smf.recall.channels.metadata import Speaker
 from smf.recall.query import modes
@@ -215,6 +218,58 @@ def test_shares_add_up_to_the_score_with_every_channel_on(team, mode):
     assert "Emacs" in recalled.hits[0].text
     for hit in recalled.hits:
         assert sum(recalled.explanation.shares[hit.ref].values()) == pytest.approx(hit.score, abs=0.01)
+
+
+NEW_CHANNEL = """
+from smf.index.signals import Trait
+from smf.recall.search import Channel
+
+
+class Questions(Channel):
+    name = "questions"
+    priors = {"asks": 5.0}
+    evidence = decisive = ("asks",)
+
+    def propose(self, search):
+        return search.lexicon.latest(search.depth, search.limits)
+
+    def signals(self, search, pool):
+        return {"asks": pool.has(Trait.ENDS_ASKING)}
+"""
+
+
+def test_a_new_channel_is_one_new_file(team, tmp_path, monkeypatch, request):
+    assert team.recall("unanswered") == []
+    (tmp_path / "questions.py").write_text(NEW_CHANNEL)
+    monkeypatch.setattr(channels, "__path__", [*channels.__path__, str(tmp_path)])
+    all_channels.cache_clear()
+    request.addfinalizer(all_channels.cache_clear)
+    request.addfinalizer(lambda: sys.modules.pop("smf.recall.channels.questions", None))
+
+    recalled = team.explain("unanswered")
+
+    assert recalled.hits and all(hit.text.endswith("?") for hit in recalled.hits)
+    assert recalled.explanation.shares[recalled.hits[0].ref]["questions"] == pytest.approx(5, rel=0.2)
+    assert team.recall("unanswered", disable="questions") == []
+
+
+def test_the_real_cross_encoder_lifts_the_passage_that_answers(memory):
+    try:
+        install("reranker")
+    except StorageError as error:
+        pytest.skip(f"needs the model hub: {error}")
+    memory.remember("Nobody asked how many people live in Berlin")
+    memory.remember("Berlin has a population of 3.5 million")
+    question = "How many people live in Berlin?"
+    assert "Nobody" in memory.recall(question)[0].text
+
+    recalled = memory.explain(question, enable="cross-encoder")
+
+    assert not recalled.notices
+    shares = {
+        hit.text[:6]: recalled.explanation.shares[hit.ref].get("cross-encoder", 0) for hit in recalled.hits
+    }
+    assert shares["Berlin"] > shares["Nobody"] + 0.3
 
 
 def test_a_failing_channel_is_reported_and_the_rest_answer(team, monkeypatch):

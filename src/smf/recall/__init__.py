@@ -1,1 +1,1 @@
-"""Find the passages that answer a query: analyse it, ask the channels, rank what they propose."""
+"""Find the passages that answer a query, and pack them for a prompt. `engine.py` has the whole path."""

@@ -19,7 +19,7 @@ from smf.index.view import Located, View
 from smf.recall.packing import readable
 from smf.recall.query import data_file
 from smf.recall.ranking import Ranked, best_first
-from smf.recall.related import marked, meant
+from smf.recall.related import main_statement, marked
 from smf.recall.search import Search
 
 _EARLIER_WORDING = -2.0
@@ -129,7 +129,7 @@ class _Chains:
 
     def follow(self, one: Ranked) -> None:
         """Mark a hit and place its related passages next to it. Call it for the best hits first."""
-        statement, standing = meant(self._standings, one.located, self._terms)
+        statement, standing = main_statement(self._standings, one.located, self._terms)
         score, key = one.hit.score, one.located.key
         self._kept.add(key)
         self.held[key] = replace(self.held[key], hit=marked(self._standings, self.held[key].hit, standing))
@@ -170,7 +170,7 @@ class _Chains:
         for telling in tellings:
             for located in receipts.located_evidence(self._search.view, telling)[:1]:
                 is_rival = located.key != first and located.key in self.held
-                if is_rival and meant(self._standings, located, self._terms)[0].ref == telling.ref:
+                if is_rival and main_statement(self._standings, located, self._terms)[0].ref == telling.ref:
                     del self.held[located.key]
 
     def _is_within_limits(self, located: Located) -> bool:

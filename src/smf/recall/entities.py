@@ -1,4 +1,7 @@
-"""From captions and entities to the passages that they stand for."""
+"""Find the entities and facts that a text names or matches, and the passages that they stand for.
+
+A caption is the short text that the index keeps for either: an entity's names, or a fact's wording.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -30,12 +33,12 @@ class PassageScores:
     sources: dict[int, float] = field(default_factory=dict)
 
     def proposals(self) -> list[int]:
-        """A source is proposed by its opening."""
+        """Keys of passages, best first. A whole source is proposed by its first passage."""
         scores = {key_of(entity, 0): score for entity, score in self.sources.items()} | self.passages
         return sorted(scores, key=lambda key: (-scores[key], key))
 
     def over(self, pool: Pool) -> Array:
-        """A day's notes share a source and nothing else, so the source stands for none of them."""
+        """A score for each row. Notes do not take their source's, since a day's notes are unrelated."""
         scores = pool.spread(self.passages)
         if self.sources:
             scores = np.maximum(scores, pool.spread(self.sources, pool.entities) * ~pool.has(Trait.ALONE))
@@ -43,7 +46,7 @@ class PassageScores:
 
 
 def passages_for(search: Search, scores: Mapping[int, float]) -> PassageScores:
-    """`scores` is by the key of a caption. A passage that the reader cannot see is left out."""
+    """Pass scores on from captions, by key, to the visible passages that they cite."""
     view, found = search.view, PassageScores()
     for key, _, cites in captions(view, scores):
         if not cites:
@@ -61,7 +64,7 @@ def passages_for_entities(search: Search, scores: Mapping[int, float]) -> Passag
 
 
 def matching_captions(search: Search, kind: str) -> PassageScores:
-    """Scored by how much of the query a caption holds; a name also by how much of it the query holds."""
+    """Score facts or names by how much of the query they hold; a name also by how much of it is asked."""
     known, lexicon = search.once(vocabulary), search.lexicon
     keys = lexicon.search(dict.fromkeys(search.query.subject, 1.0), MOST_CAPTIONS, kind=kind)
     if not keys:
@@ -82,7 +85,7 @@ def matching_captions(search: Search, kind: str) -> PassageScores:
 
 
 def titles_in(search: Search, words: Sequence[str], *, any_case: bool = False) -> dict[int, float]:
-    """By entity: from 0 to 1, how surely the words mean it. Of overlapping titles the longest wins."""
+    """The entities whose titles the words spell, each with a sureness from 0 to 1. The longest title wins."""
     words = words[:_MOST_WORDS]
     lowered, grammar = [word.lower() for word in words], grammar_words()
     places: dict[str, list[tuple[int, int]]] = {}
@@ -94,9 +97,8 @@ def titles_in(search: Search, words: Sequence[str], *, any_case: bool = False) -
         if plain and word in grammar:
             continue
         longest = _LONGEST_UNCAPITALISED if plain else LONGEST_PHRASE
-        for end in range(
-            start + 1 + (plain or lowered[start] in grammar), min(start + longest, len(words)) + 1
-        ):
+        shortest = 2 if plain or lowered[start] in grammar else 1
+        for end in range(start + shortest, min(start + longest, len(words)) + 1):
             places.setdefault(" ".join(lowered[start:end]), []).append((start, end))
     found = bearers(search.view, places) if places else {}
     spans = [span for phrase in found for span in places[phrase]]
@@ -113,6 +115,6 @@ def named_in_query(search: Search) -> dict[int, float]:
 
 
 def _distinctness(search: Search, phrase: str) -> float:
-    """A title such as `Film` or `New York` turns up in many texts that are not about it."""
+    """From 0 to 1. It is low for a title like `Film`, which turns up in many texts that are not about it."""
     lexicon = search.lexicon
     return min(sum(map(lexicon.rarity, terms_of(phrase))) / (1.5 * lexicon.rarity_of(1)), 1.0) ** 2

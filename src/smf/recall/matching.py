@@ -16,7 +16,7 @@ _MOST_VARIED = 10
 
 @dataclass(frozen=True, slots=True)
 class Vocabulary:
-    """The query's terms as this memory has them."""
+    """The query's terms as this memory spells them. Lists and arrays have an entry for each term."""
 
     terms: list[list[str]]
     """A term that occurs nowhere is taken for a misspelling, and stands for its variants."""
@@ -25,6 +25,7 @@ class Vocabulary:
     """Rarity times importance; 0 for a term that occurs nowhere."""
     variant_weights: Array
     searched: dict[str, float]
+    """The terms and variants to look up in the word index, with their weights."""
 
 
 def vocabulary(search: Search) -> Vocabulary:
@@ -76,6 +77,8 @@ def _one_edit_apart(one: str, other: str) -> bool:
 
 @dataclass(frozen=True)
 class Occurrences:
+    """How often the query's terms, and their variants, occur in each row of a pool."""
+
     pool: Pool
     matches: Matches
     counts: Array
@@ -85,6 +88,7 @@ class Occurrences:
 
     @cached_property
     def own(self) -> Array:
+        """BM25 of each passage by itself."""
         return bm25(self.counts, self.pool.words, self.weights, length_weight=0.3)
 
     def counts_in(self, window: Window) -> Array:

@@ -23,7 +23,7 @@ _UNSEEN = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def count_tokens(text: str) -> int:
-    """More than common tokenizers give for prose, code, references and most scripts."""
+    """An estimate that is above what common tokenizers give for prose, code, references and most scripts."""
     pieces = sum(
         1 if piece < "\u0800" else 2 if piece < "\U00010000" else 3 for piece in _PIECE.findall(text)
     )
@@ -31,6 +31,7 @@ def count_tokens(text: str) -> int:
 
 
 def pack_recalled(view: View, recalled: Recalled, tokens: int) -> Context:
+    """Pack what recall found, with each hit and its one neighbour in the order in which they were said."""
     opens = set()
     for hit in (hit for hit in recalled.hits if len(hit.context) == 1):
         own, other = view.cited(hit.ref), view.cited(hit.context[0].ref)
@@ -66,9 +67,31 @@ def pack(hits: Sequence[Hit], tokens: int, words: Sequence[str] = (), opens: Col
     return Context(text, count_tokens(text), tuple(hit.ref for hit in block.hits), omitted)
 
 
+def discreet(view: View, hits: Iterable[Hit], question: str = "") -> tuple[Hit, ...]:
+    """The hits without their sensitive sentences, for an agent that did not ask about those matters."""
+    gate = Gate.from_settings(view.index.store.settings)
+
+    def told(quotes: Iterable[Quote]) -> tuple[Quote, ...]:
+        trimmed = (replace(quote, text=gate.discreet(quote.text, question)) for quote in quotes)
+        return tuple(quote for quote in trimmed if quote.text.replace(LEFT_OUT, "").strip())
+
+    return tuple(
+        replace(
+            hit,
+            text=own[0].text,
+            context=told(hit.context),
+            replaces=told(hit.replaces),
+            replaced_by=told(hit.replaced_by),
+            disputed_by=told(hit.disputed_by),
+        )
+        for hit in hits
+        if (own := told([hit]))
+    )
+
+
 @dataclass
 class _Block:
-    """Turns that follow each other on one day are quoted together, under the best hit among them."""
+    """The block as it fills. Turns that follow each other on one day are quoted under the best of them."""
 
     room: int
     words: Sequence[str]
@@ -131,7 +154,7 @@ def _line(quote: Quote, longest: int, words: Sequence[str]) -> str:
 
 
 def inert(text: str) -> str:
-    """One line, which can neither close the block nor pass for a receipt."""
+    """Make text into one line that can neither close the block nor pass for a date and reference."""
     return _TAG.sub("&lt;", " ".join(_UNSEEN.sub(" ", text).split()))
 
 
@@ -152,26 +175,6 @@ def excerpt(text: str, tokens: int, words: Sequence[str] = ()) -> str:
     start = text.rfind(" ", max(start - 20, 0), start) + 1 or start
     end = start + width
     kept = text[start : max(text.rfind(" ", start, end), end - 20) if end < len(text) else end]
-    return " ".join([_CUT] * (start > 0) + [kept] + [_CUT] * (end < len(text)))
-
-
-def discreet(view: View, hits: Iterable[Hit], question: str = "") -> tuple[Hit, ...]:
-    """A sensitive sentence is left out, and so is a passage that says nothing else."""
-    gate = Gate.from_settings(view.index.store.settings)
-
-    def told(quotes: Iterable[Quote]) -> tuple[Quote, ...]:
-        trimmed = (replace(quote, text=gate.discreet(quote.text, question)) for quote in quotes)
-        return tuple(quote for quote in trimmed if quote.text.replace(LEFT_OUT, "").strip())
-
-    return tuple(
-        replace(
-            hit,
-            text=own[0].text,
-            context=told(hit.context),
-            replaces=told(hit.replaces),
-            replaced_by=told(hit.replaced_by),
-            disputed_by=told(hit.disputed_by),
-        )
-        for hit in hits
-        if (own := told([hit]))
-    )
+    if start > 0:
+        kept = f"{_CUT} {kept}"
+    return f"{kept} {_CUT}" if end < len(text) else kept

@@ -36,7 +36,7 @@ class Window(NamedTuple):
         return self.between(running_sums(values))
 
     def between(self, sums: Array) -> Array:
-        """The totals, from sums that several windows share."""
+        """As `total`, from running sums that several windows share."""
         totals: Array = sums.take(self.end, axis=0) - sums.take(self.first, axis=0)
         return totals
 
@@ -70,6 +70,8 @@ def stretches_around(keys: Sequence[int], reach: int) -> list[range]:
 
 
 class Pool:
+    """The passages that are being ranked. A channel's signal is an array with a value for each row."""
+
     def __init__(self, records: Array, terms: Array) -> None:
         self._records = records
         self._terms = terms
@@ -84,12 +86,12 @@ class Pool:
 
     @classmethod
     def load(cls, view: View, blocks: Iterable[int]) -> "Pool":
-        """In order of key, and only what the reader sees."""
+        """The visible passages of these blocks, in order of key."""
         return cls._of(signal_blocks(view, blocks))
 
     @classmethod
     def filled(cls, view: View, stretches: Sequence[range], room: int) -> "Pool":
-        """Whole stretches, from the first, until it has so many passages. Few beyond those are read."""
+        """Take whole stretches, from the first on, until the pool has `room` passages."""
         taken: SignalBlocks = {}
         for start in range(0, len(stretches), _STRETCHES_AT_ONCE):
             some = stretches[start : start + _STRETCHES_AT_ONCE]
@@ -120,7 +122,7 @@ class Pool:
         return len(self.keys)
 
     def has(self, traits: int) -> Array:
-        """Whether each row has any of them."""
+        """Whether each row has any of the traits."""
         held: Array = (self._traits & int(traits)) != 0
         return held
 
@@ -140,7 +142,7 @@ class Pool:
         return inside
 
     def spread(self, scores: dict[int, float], column: Array | None = None) -> Array:
-        """Scores that are given by key, or by the values of another column, and 0 for the other rows."""
+        """Turn scores by key, or by the values of another column, into a score for each row, or 0."""
         column = self.keys if column is None else column
         if not scores:
             return np.zeros(len(self))
@@ -149,7 +151,7 @@ class Pool:
         return np.where(known[places] == column, np.array([scores[key] for key in known.tolist()])[places], 0)
 
     def matches(self, groups: Sequence[Iterable[str]]) -> Matches:
-        """Each group counts as one term. A term that is in several belongs to the first."""
+        """Find the terms, counting each group as one. A term in several groups belongs to the first."""
         owners: dict[int, int] = {}
         for number, group in enumerate(groups):
             for term in group:
@@ -206,16 +208,17 @@ class Pool:
 
     @cached_property
     def is_reply(self) -> Array:
+        """Whether the utterance before each row's own asks a question."""
         return np.greater(self.prompt.total(self.has(Trait.ASKS)), 0)
 
     @cached_property
     def source(self) -> Window:
-        """As much of each row's source as is in the pool. A note is its own."""
+        """The rows of each row's source that are in the pool. A note counts as a source by itself."""
         return _runs((np.diff(self.entities, prepend=-1) != 0) | self.has(Trait.ALONE))
 
     @cached_property
     def words_since_opening(self) -> Array:
-        """Since the source began or the talk resumed; very many where that lies outside the pool."""
+        """The words since the source began or the talk resumed; very many if that lies outside the pool."""
         opens = (self.keys == self.entities << POSITION_BITS) | self._pauses | self.has(Trait.ALONE)
         starts = self._extent[0]
         since: Array = starts - np.maximum.accumulate(np.where(opens, starts, 0))

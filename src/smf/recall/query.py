@@ -1,4 +1,4 @@
-"""What a query asks for: its mode, terms, people, period and exact phrases."""
+"""Work out what a query asks for: its mode, terms, people, period and exact phrases."""
 
 import os
 import re
@@ -19,10 +19,10 @@ from smf.index.terms import grammar_words, spoken_words, terms_of, terms_of_word
 from smf.index.view import View
 from smf.index.words import Lexicon
 
-LONGEST_QUERY = 2_000
+_LONGEST_QUERY = 2_000
 """In characters. Of a longer one, such as a prompt with a log pasted in, both ends are read."""
-MOST_TERMS = 32
-MINOR = 0.3
+_MOST_TERMS = 32
+_MINOR = 0.3
 """The weight of a word that may not be meant as a subject."""
 _MOST_PHRASES = 4
 _QUOTED = re.compile(r'["“`]([^"”`\n]{2,200})["”`]')
@@ -37,6 +37,8 @@ _MOST_NAMESAKES = 8
 
 @dataclass(frozen=True, slots=True)
 class Mode:
+    """A kind of question, and how it is searched. `modes.toml` explains the fields."""
+
     name: str
     reach: int
     off: Sequence[str]
@@ -46,8 +48,10 @@ class Mode:
 
 @dataclass(frozen=True, slots=True)
 class Person:
+    """A speaker whom the query names."""
+
     words: tuple[str, ...]
-    """As the query has them."""
+    """The words of their name, as the query spells them."""
     speakers: frozenset[int]
     """Every name that they speak under, and those of anyone else who could be meant."""
 
@@ -57,7 +61,7 @@ class Person:
 
     @property
     def is_certain(self) -> bool:
-        """Without a capital, `mark` or `marketing` may be meant as a word."""
+        """Whether it is surely a name. Without a capital, `mark` or `marketing` may be meant as a word."""
         return not self.words[0].islower()
 
 
@@ -69,7 +73,7 @@ class Query:
     sequence: tuple[str, ...]
     """Its terms in order, repeats included."""
     terms: dict[str, float]
-    """Each with its weight, which does not yet take in how rare it is."""
+    """The weight of each term: 1, or less if it may not be a subject. Rarity is not counted yet."""
     people: tuple[Person, ...]
     period: Period | None
     phrases: tuple[str, ...]
@@ -81,7 +85,7 @@ class Query:
 
     @property
     def subject(self) -> list[str]:
-        """Empty for a query that only asks what someone said, or what happened on a day."""
+        """The terms that say what it is about. A query that only asks what someone said has none."""
         return [term for term, weight in self.terms.items() if weight == 1]
 
     @property
@@ -90,10 +94,11 @@ class Query:
 
 
 def analyse(text: str, view: View, lexicon: Lexicon, today: date, mode: str | None = None) -> Query:
+    """Read a query. Its mode is told from its wording, unless `mode` names one."""
     text = _bounded(text)
     lowered, words = text.lower(), words_of(text)
-    chosen = mode_named(mode) if mode is not None else detect_mode(lowered)
-    people, period = find_people(view, words), find_period(lowered, today)
+    chosen = _mode_named(mode) if mode is not None else detect_mode(lowered)
+    people, period = _find_people(view, words), find_period(lowered, today)
     names = {word for person in people if person.is_certain for word in person.words}
     content = [word for word in words if word not in names and not _is_grammar(word)]
     if not content:
@@ -103,8 +108,8 @@ def analyse(text: str, view: View, lexicon: Lexicon, today: date, mode: str | No
     minor = _framing().union(terms_of(" ".join([*doubtful, *(person.name for person in people)])))
     if not (people or period) and minor.issuperset(sequence):
         minor = frozenset()
-    terms = {term: MINOR if term in minor else 1.0 for term in _rarest(sequence, lexicon)}
-    wants = sum(Trait[name] for name in patterns_found("wants", lowered))
+    terms = {term: _MINOR if term in minor else 1.0 for term in _rarest(sequence, lexicon)}
+    wants = sum(Trait[name] for name in _patterns_found("wants", lowered))
     wants = wants & ~Trait.NUMBER | Trait.TIME if chosen.name == TEMPORAL else wants
     meaning = _meaning(lowered, people, period)
     return Query(
@@ -124,20 +129,20 @@ def analyse(text: str, view: View, lexicon: Lexicon, today: date, mode: str | No
 def _bounded(text: str) -> str:
     if not text.strip():
         raise BadInput("The query is empty.", "Give a question, or a few words.")
-    if len(text) > LONGEST_QUERY:
-        text = f"{text[: LONGEST_QUERY // 2]} {text[-LONGEST_QUERY // 2 :]}"
+    if len(text) > _LONGEST_QUERY:
+        text = f"{text[: _LONGEST_QUERY // 2]} {text[-_LONGEST_QUERY // 2 :]}"
     return " ".join(well_formed(text).split())
 
 
 def _is_grammar(word: str) -> bool:
-    """`IT` and `US` are not."""
+    """Whether a word has only a grammatical use. Short capitals, such as `IT` and `US`, have more."""
     return word.lower() in grammar_words() and not (word.isupper() and 1 < len(word) < 4)
 
 
 def _rarest(sequence: Sequence[str], lexicon: Lexicon) -> list[str]:
     terms = list(dict.fromkeys(sequence))
-    if len(terms) > MOST_TERMS:
-        kept = sorted(terms, key=lambda term: lexicon.frequency(term) or lexicon.size + 1)[:MOST_TERMS]
+    if len(terms) > _MOST_TERMS:
+        kept = sorted(terms, key=lambda term: lexicon.frequency(term) or lexicon.size + 1)[:_MOST_TERMS]
         return [term for term in terms if term in kept]
     return terms
 
@@ -150,7 +155,10 @@ def _phrases(text: str) -> tuple[str, ...]:
 
 
 def _meaning(lowered: str, people: Sequence[Person], period: Period | None) -> str:
-    """People say "my team", not "Ada's team", and a name in the query pulls its vector towards greetings."""
+    """The query for the embedding model, with its date left out and "I" or "my" for each name.
+
+    People say "my team", not "Ada's team", and a name in the query pulls its vector towards greetings.
+    """
     meaning = lowered.replace(period.words, " ") if period else lowered
     for person in people:
         name = r"\W+".join(re.escape(word.lower()) for word in person.words)
@@ -163,8 +171,12 @@ def _framing() -> frozenset[str]:
     return frozenset(terms_of(data_file("wording.toml")["framing"]))
 
 
+# --- Modes ---
+
+
 @cache
 def data_file(name: str) -> dict[str, Any]:
+    """A TOML file of this package."""
     with open(os.path.join(os.path.dirname(__file__), name), "rb") as file:
         return tomllib.load(file)
 
@@ -174,7 +186,7 @@ def modes() -> dict[str, Mode]:
     return {name: Mode(name, **settings) for name, settings in data_file("modes.toml").items()}
 
 
-def mode_named(name: str) -> Mode:
+def _mode_named(name: str) -> Mode:
     spelt = name.strip().lower().replace("_", "-").replace("summariz", "summaris")
     if spelt not in modes():
         raise BadInput(f"{one_line(name, 40)!r} is not a mode.", f"Use one of: {', '.join(modes())}.")
@@ -182,16 +194,29 @@ def mode_named(name: str) -> Mode:
 
 
 def detect_mode(lowered: str) -> Mode:
-    return modes()[next(iter(patterns_found("modes", lowered)), FACTUAL)]
+    return modes()[next(iter(_patterns_found("modes", lowered)), FACTUAL)]
 
 
-def patterns_found(table: str, lowered: str) -> list[str]:
+def _patterns_found(table: str, lowered: str) -> list[str]:
     """The names of the patterns, in a table of wording.toml, that a lower-cased query holds."""
     patterns = data_file("wording.toml")[table]
     return [name for name, pattern in patterns.items() if re.search(pattern.replace("\n", ""), lowered)]
 
 
-def find_people(view: View, words: Sequence[str]) -> list[Person]:
+# --- People ---
+
+
+def speakers_meant(view: View, typed: str) -> frozenset[int]:
+    """The speakers that a filter means: by whole name, alias or reference, or else by part of a name."""
+    if name_key(typed) == USER:
+        return frozenset(speaker_hash(name) for name in users(view) if name != ASSISTANT)
+    words = spoken_words(typed)
+    partly = [n for n in speakers_called(view, words) if {*words} <= {*spoken_words(n)}]
+    names = [typed] if name_key(typed) in partly else [typed, *partly]
+    return frozenset().union(*(_speakers_for(view, name) for name in names))
+
+
+def _find_people(view: View, words: Sequence[str]) -> list[Person]:
     lowered = [word.lower() for word in words]
     names = [name for name in speakers_called(view, set(lowered)) if name not in _ROLES]
     meant: dict[tuple[int, int], list[tuple[bool, str]]] = {}
@@ -207,28 +232,18 @@ def find_people(view: View, words: Sequence[str]) -> list[Person]:
         bearers = exact or [name for _, name in meant[start, end]]
         if taken.isdisjoint(range(start, end)) and len(bearers) <= _MOST_NAMESAKES:
             taken.update(range(start, end))
-            speakers = frozenset().union(*(speakers_for(view, name) for name in bearers))
+            speakers = frozenset().union(*(_speakers_for(view, name) for name in bearers))
             people.setdefault(" ".join(lowered[start:end]), Person(tuple(words[start:end]), speakers))
     return list(people.values())
 
 
-def speakers_for(view: View, name: str) -> frozenset[int]:
-    """A name, and the other names of the person who bears it."""
+def _speakers_for(view: View, name: str) -> frozenset[int]:
+    """The speaker hashes of a name, and of the other names of the person who bears it."""
     names = {name}
     if who := view.schema.find_folder("who"):
         for actor in view.named(name, who):
             names.update(view.names_of(actor))
     return frozenset(map(speaker_hash, names))
-
-
-def speakers_meant(view: View, typed: str) -> frozenset[int]:
-    """For a filter: a whole name, an alias, a reference, or failing those a part of a name."""
-    if name_key(typed) == USER:
-        return frozenset(speaker_hash(name) for name in users(view) if name != ASSISTANT)
-    words = spoken_words(typed)
-    partly = [n for n in speakers_called(view, words) if {*words} <= {*spoken_words(n)}]
-    names = [typed] if name_key(typed) in partly else [typed, *partly]
-    return frozenset().union(*(speakers_for(view, name) for name in names))
 
 
 def _runs(query: Sequence[str], name: Sequence[str]) -> Iterator[tuple[int, int, bool]]:

@@ -29,21 +29,15 @@ _FUSION_DAMPING = 20
 _ROWS_PER_PROPOSAL = 8
 """The pool's size in passages, as a multiple of the search's depth."""
 _SHORTLISTED = 0.8
+"""The share of the search's depth that goes on to the second round."""
 _LEADERS = 5
 _FOLLOW_UPS = 40
 _NO_SIGNALS: Signals = {}
 
+# What it takes for the memory to hold something on a query.
 _ENOUGH_CLOSENESS = 0.05
 _ENOUGH_SHARE = 0.15
 _ENOUGH_RARE_WORDS = 1.5
-_DECISIVE = (
-    "exact.match",
-    "graph.named",
-    "graph.linked",
-    "entities.match",
-    "facts.match",
-    "summaries.overview",
-)
 
 VARIABLE = "SMF_RECALL_WEIGHTS"
 SHIPPED = os.path.join(os.path.dirname(__file__), "weights.toml")
@@ -137,7 +131,7 @@ class Rounds:
     def run(self) -> Shortlist | None:
         """Both rounds; None if the first shows that the memory holds nothing on the query."""
         first = self.first()
-        return self.second(first) if _is_answerable(self.search, first) else None
+        return self.second(first) if _is_answerable(self.search, self.channels, first) else None
 
     def first(self) -> Scored:
         """Score the passages around everything that the first round's channels propose."""
@@ -241,12 +235,13 @@ def table_name(*, second: bool, vectors: bool) -> str:
     return f"{'second' if second else 'first'}-{'vectors' if vectors else 'words'}"
 
 
-def _is_answerable(search: Search, first: Scored) -> bool:
+def _is_answerable(search: Search, channels: Iterable[Channel], first: Scored) -> bool:
     """Whether the memory holds anything on the query. This is all or nothing, so that no good hit is cut."""
     query = search.query
     if not first.eligible.any():
         return False
-    if not query.subject or any(_strongest(first, signal) > 0.5 for signal in _DECISIVE):
+    decisive = (f"{channel.name}.{name}" for channel in channels for name in channel.decisive)
+    if not query.subject or any(_strongest(first, signal) > 0.5 for signal in decisive):
         return True
     if _strongest(first, "vectors.related") > _ENOUGH_CLOSENESS:
         return True
@@ -258,7 +253,7 @@ def _is_answerable(search: Search, first: Scored) -> bool:
 
 
 def _most_in_one_place(search: Search, first: Scored) -> tuple[float, float]:
-    """How much of the query's subject a few turns hold: as a share of it, and in words that occur once."""
+    """The most of the query's subject that a few turns hold: as a share, and as a count of rare words."""
     query, found = search.query, search.once(occurrences, first.pool)
     subject = np.array([weight == 1 for weight in query.terms.values()])
     counts = first.pool.around(NEAR).total(found.counts + found.variant_counts)

@@ -1,4 +1,4 @@
-"""Saying on a hit whether it still holds, what it replaced and what replaced it."""
+"""How a passage relates to other statements: what replaced or disputes it, and what is like it."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
@@ -24,8 +24,10 @@ _LEAST_SHARE = 0.2
 _FEW_PASSAGES = 5
 
 
-def meant(standings: Standings, located: Located, terms: Collection[str] = ()) -> tuple[Statement, Standing]:
-    """A passage may say several things. The one that the query is about speaks for it."""
+def main_statement(
+    standings: Standings, located: Located, terms: Collection[str] = ()
+) -> tuple[Statement, Standing]:
+    """Of the statements in a passage, the one that shares most with the terms, and its standing."""
 
     def fit(pair: tuple[Statement, Standing]) -> tuple[int, bool, bool]:
         statement, standing = pair
@@ -36,6 +38,7 @@ def meant(standings: Standings, located: Located, terms: Collection[str] = ()) -
 
 
 def marked(standings: Standings, hit: Hit, standing: Standing) -> Hit:
+    """The hit with its status, and with quotes of what it replaced, what replaced it and what disputes it."""
     status = SUPERSEDED if standing.status in _NO_LONGER else DISPUTED if standing.disputed_by else hit.status
     return replace(
         hit,
@@ -56,7 +59,7 @@ def _quotes(standings: Standings, statements: Iterable[Statement], status: str) 
 
 
 def placed(view: View, saved: Remembered) -> Remembered:
-    """With its level and its status, where its author may read it."""
+    """Add its level and status to what was just saved, if its author may read it."""
     if (statement := statements.find(view, saved.ref)) is None:
         return saved
     status = status_of(statement, Standings(view).of(statement))
@@ -64,7 +67,10 @@ def placed(view: View, saved: Remembered) -> Remembered:
 
 
 def similar(view: View, ref: str) -> tuple[Hit, ...]:
-    """By shared words alone, so that saving loads no model."""
+    """What is like a statement that was just saved, so that its author can say what it replaces.
+
+    It goes by shared words alone, so that saving loads no model.
+    """
     saved = statements.find(view, ref)
     own = receipts.located_evidence(view, saved) if saved else []
     if saved is None or not own:
@@ -89,7 +95,9 @@ def similar(view: View, ref: str) -> tuple[Hit, ...]:
         if located.key in judged or located.entity.subtype == "note" or statements.citing(view, located):
             view.quote([located])
             hits.append(
-                marked(standings, receipts.hit_of(located, score), meant(standings, located, terms)[1])
+                marked(
+                    standings, receipts.hit_of(located, score), main_statement(standings, located, terms)[1]
+                )
             )
         if len(hits) == _MOST_SIMILAR:
             break

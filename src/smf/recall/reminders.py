@@ -1,4 +1,4 @@
-"""What to put before an agent unasked. It goes by words, to start fast, and prefers silence to a guess."""
+"""Choose what to put before an agent unasked. It matches words only, to start fast, and seldom guesses."""
 
 import math
 import re
@@ -17,7 +17,7 @@ from smf.index.terms import grammar_words, terms_of, terms_of_word, words_of
 from smf.index.view import Located, View
 from smf.index.words import Lexicon
 from smf.recall.packing import discreet, pack
-from smf.recall.related import marked, meant
+from smf.recall.related import main_statement, marked
 from smf.recall.request import Context
 
 _LONGEST_PROMPT = 2_000
@@ -37,7 +37,10 @@ _NEAR_THE_BEST = 0.7
 def reminders(
     view: View, prompt: str, tokens: int, is_known: Callable[[Located], bool], is_cold: Callable[[str], bool]
 ) -> Context:
-    """Nothing weaker takes the place of what is known already, so asking twice gives nothing new."""
+    """The few passages that plainly bear on a prompt, less those that are cold or that the agent has.
+
+    Nothing weaker takes the place of one that it has, so the same prompt gives nothing the second time.
+    """
     if len(prompt) > _LONGEST_PROMPT:
         prompt = f"{prompt[: _LONGEST_PROMPT // 2]}\n{prompt[-_LONGEST_PROMPT // 2 :]}"
     matcher, standings = _Matcher(view, prompt), Standings(view)
@@ -71,7 +74,7 @@ class _Matcher:
         return (located for score, located in sorted(scored, key=lambda pair: -pair[0]) if score >= enough)
 
     def _relevance(self, located: Located) -> float:
-        """From 1 up when the passage covers enough of one sentence of the prompt."""
+        """1 or more if the passage covers enough of one sentence of the prompt."""
         passage, deliberate = located.passage, self._is_deliberate(located)
         said = _subject(passage.text)
         known = said | _subject(passage.speaker or "")
@@ -86,7 +89,7 @@ class _Matcher:
         return covered / needed / (1 + len(said) / _HALVING_TERMS)
 
     def _is_deliberate(self, located: Located) -> bool:
-        """A note, an entity's own text, or the words of a decision."""
+        """Whether it was saved on purpose: a note, an entity's own text, or the words of a decision."""
         entity = located.entity
         if entity.subtype == "note" or self._view.schema.role_of(entity.address.type) != "source":
             return True
@@ -114,7 +117,7 @@ def _chatter() -> frozenset[str]:
 def _current(standings: Standings, located: Located, terms: Collection[str]) -> Located | None:
     """The passage, or what has replaced it; None if it no longer holds, or is a promise that was closed."""
     for _ in range(_LONGEST_CHAIN):
-        statement, standing = meant(standings, located, terms)
+        statement, standing = main_statement(standings, located, terms)
         if not standing.replaced_by:
             is_closed = statement.kind == COMMITMENT and commitment_status(statement, standing) != OPEN
             holds = standing.status in IN_FORCE and not (is_closed or located.passage.superseded)
@@ -127,7 +130,7 @@ def _current(standings: Standings, located: Located, terms: Collection[str]) -> 
 
 def _hit(standings: Standings, located: Located, terms: Collection[str]) -> Hit:
     """A question comes with the turn that answers it."""
-    hit = marked(standings, receipts.hit_of(located, 0.0), meant(standings, located, terms)[1])
+    hit = marked(standings, receipts.hit_of(located, 0.0), main_statement(standings, located, terms)[1])
     answers = standings.view.passages([located.key + 1]).values() if _asks(located) else ()
     return replace(
         hit, context=tuple(each.quote() for each in answers if _current(standings, each, ()) is each)

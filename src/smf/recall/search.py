@@ -1,4 +1,4 @@
-"""One query on its way through the channels, and what a channel is."""
+"""What a channel is, and the state that the channels share during one search."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -26,6 +26,8 @@ class Leader:
 
 @dataclass(slots=True)
 class Search:
+    """One query on its way through the channels."""
+
     view: View
     lexicon: Lexicon
     query: Query
@@ -65,10 +67,16 @@ class Channel:
     """
     evidence: ClassVar[Sequence[str]] = ()
     """The signals that make a passage worth returning. The others only order such passages."""
+    decisive: ClassVar[Sequence[str]] = ()
+    """The first-round signals that, above 0.5, show that the memory holds something on the query.
+
+    Otherwise that takes shared words or a near meaning, and without it recall returns nothing.
+    """
     follows: ClassVar[bool] = False
     """True for the second round, which knows `search.leaders` and scores only a shortlist."""
 
     def applies(self, search: Search) -> bool:
+        """Whether the channel takes part in this search."""
         return True
 
     def propose(self, search: Search) -> Sequence[int]:
@@ -76,5 +84,5 @@ class Channel:
         return ()
 
     def signals(self, search: Search, pool: Pool) -> Signals:
-        """A value for each row. A signal that is left out is 0."""
+        """For each signal in `priors`, a value for each row of the pool. A signal that is left out is 0."""
         return {}

@@ -76,7 +76,7 @@ def age(time: str | None, today: date) -> str:
 
 
 def _fitted(sections: list[_Section], tokens: int, notices: tuple[str, ...]) -> Context:
-    """Sections take turns, so that a long one starves no other."""
+    """Fill the budget with lines from each section in turn, so that a long section crowds out no other."""
     room = tokens - count_tokens("\n".join([OPENING, *notices, CLOSING]))
     kept: dict[str, list[_Line]] = {section.heading: [] for section in sections}
     turns = (
@@ -106,11 +106,11 @@ def _fitted(sections: list[_Section], tokens: int, notices: tuple[str, ...]) -> 
 
 
 def _heading(name: str, is_cut: bool) -> str:
-    return f"\n{name}{' (more did not fit)' * is_cut}:"
+    return f"\n{name} (more did not fit):" if is_cut else f"\n{name}:"
 
 
 class _Reader:
-    """Each method yields the most wanted first, and works no further than it is read."""
+    """Yields each section's lines, the most wanted first, and does no more work than is consumed."""
 
     def __init__(self, view: View, today: date) -> None:
         self._view, self._today = view, today
@@ -153,7 +153,7 @@ class _Reader:
                 yield self._line(source.ref, source.title, source.time, source.subtype)
 
     def topics(self) -> Iterator[_Line]:
-        """Those that someone has described first, then the most linked. Its age is its latest mention's."""
+        """Described topics first, then the most linked. A topic is dated by its latest mention."""
         view = self._view
         for topic, mentioned in recent_topics(view, _MOST_CONSIDERED):
             node = view.node(topic, links=False)
@@ -169,7 +169,8 @@ class _Reader:
                 has_own_section or located.passage.superseded or any(s.status == SUPERSEDED for _, s in drawn)
             ):
                 disputed = any(standing.status == DISPUTED for _, standing in drawn)
-                yield self._line(located.ref, located.passage.text, located.passage.time, DISPUTED * disputed)
+                aside = DISPUTED if disputed else None
+                yield self._line(located.ref, located.passage.text, located.passage.time, aside)
 
     def _latest(self, kind: str) -> list[Statement]:
         found = retrieval.latest_of_kind(self._view, kind, _MOST_CONSIDERED)
@@ -177,7 +178,7 @@ class _Reader:
         return sorted(found, key=lambda each: (each.confidence < 1, each.entity.scope is None))
 
     def _in_force(self, found: Iterable[Statement]) -> Iterator[tuple[Statement, Standing]]:
-        """What was said several times comes once, under its first date."""
+        """Those that still hold. What was said several times comes once, under its first date."""
         folded: set[str] = set()
         for statement in found:
             if statement.ref not in folded:
@@ -193,7 +194,7 @@ class _Reader:
     def _decision(self, statement: Statement, standing: Standing) -> _Line:
         why = statement.why if statement.why and statement.why not in statement.text else None
         caveat = sensitive.CAVEAT * sensitive.silences_corrections(statement.text)
-        asides = (caveat, why and f"why: {why}", DISPUTED * (standing.status == DISPUTED))
+        asides = (caveat, why and f"why: {why}", DISPUTED if standing.status == DISPUTED else None)
         return self._line(statement.ref, statement.text, statement.time, ", ".join(statement.by), *asides)
 
     def _line(
@@ -228,6 +229,6 @@ def _description(node: Node) -> str:
 
 
 def _instead(standing: Standing) -> str:
-    """The old wording is left out, so that nothing stale is put before an agent."""
+    """Say that a statement replaces another, without the old wording, which an agent might take as true."""
     time = standing.replaces[-1].time
     return f"replaces what held since {time[:10]}" if time else "replaces an earlier statement"

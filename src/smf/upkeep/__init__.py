@@ -1,1 +1,1 @@
-"""How a memory changes with use and time. It changes rank and never truth."""
+"""Keep a memory sound and useful over time: sync, check, the gardener, feedback and the reports."""

@@ -1,4 +1,4 @@
-"""Finding what is wrong with a memory's files and index."""
+"""`smf check`: find what is wrong with a memory's files and index, and repair what can be repaired."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -125,7 +125,7 @@ def _repair(draft: Draft, entities: Sequence[Entity]) -> None:
 
 
 def _damage(root: str, node: Node) -> Iterator[Problem]:
-    """The node is as written, with nothing left out."""
+    """Text that was lost or cut short, as opposed to edited by a person. `node` is the entity as written."""
     altered, home = node.altered(), node.address.path
     if not altered or node.single_file or node.doubts:
         return
@@ -147,7 +147,7 @@ def _hand_edit(node: Node) -> str | None:
 
 
 def _textless(store: Store) -> Iterator[Problem]:
-    """Without its text, a folder is no entity, and nothing else would mention it."""
+    """Folders that have lost their text. They no longer count as entities, so nothing else reports them."""
     for address in store.addresses():
         home = f"{store.root}/{address.path}"
         if os.path.lexists(f"{home}/{META}") and store.stamp(address) is None:

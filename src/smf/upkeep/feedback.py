@@ -1,4 +1,4 @@
-"""Reinforcement. Being returned is not being used: only reading, citing and a person's word count."""
+"""Record the use of a memory. Only reading, citing and a person's feedback count, not being recalled."""
 
 import logging
 from collections.abc import Iterable
@@ -26,6 +26,7 @@ _MOST_EVIDENCE = 2
 
 
 def give(workspace: Workspace, ref: str, kind: str) -> Strength:
+    """Record one kind of feedback, and return the strength that results."""
     if kind not in KINDS:
         raise BadInput(
             f"{one_line(kind, 40)!r} is not a kind of feedback.", f"Use one of: {', '.join(KINDS)}."
@@ -39,7 +40,7 @@ def give(workspace: Workspace, ref: str, kind: str) -> Strength:
 
 
 def notice(workspace: Workspace, refs: Iterable[str], kind: str) -> None:
-    """For a use that is seen in passing. The read that it belongs to has succeeded, and stays a success."""
+    """Record a use that happened during a read. The read has succeeded, so a failure is only logged."""
     try:
         _record(workspace, list(refs), kind)
     except (UsageFailed, NotFound) as error:
@@ -67,7 +68,7 @@ def _apply(traces: Traces, marks: list[Mark], kind: str) -> None:
 
 
 def _after(trace: Trace, kind: str, today: float) -> Trace:
-    """Reading something again does not take back the word that it was unhelpful; praising it does."""
+    """The trace after feedback. Only `useful` and `pin` take back an earlier `unhelpful`."""
     if kind in _WEIGHTS:
         return replace(trace.used(_WEIGHTS[kind], today), unhelpful=trace.unhelpful and kind != USEFUL)
     if kind == UNHELPFUL:
@@ -76,7 +77,7 @@ def _after(trace: Trace, kind: str, today: float) -> Trace:
 
 
 def _named(view: View, ref: str) -> Located | Entity:
-    """A fact stands for its passage, and a turn may be named by the id that its source gave it."""
+    """What a reference means. A fact means its passage, and a turn may go by the id from its source."""
     entity, inner = resolve_passage(view, ref)
     if inner is None:
         return entity
@@ -97,7 +98,7 @@ def _meant_by(view: View, entity: Entity, inner: str) -> Located | None:
 
 
 def _marks(view: View, named: Located | Entity) -> list[Mark]:
-    """Recall returns a decision by its evidence and a short text by its passage, so these are used too."""
+    """What to mark as used. For an entity that includes the passages by which recall would return it."""
     if isinstance(named, Located):
         return [Mark.of(named)]
     statement = statements.held_by(view, named)

@@ -1,9 +1,11 @@
-"""`smf garden` from end to end, and its schedule."""
+"""`smf garden` from end to end: its steps in order, its schedule, and the steps that change no file.
+
+The steps that do change files are in `tidying.py`.
+"""
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -25,7 +27,7 @@ from smf.store.tuning import tuning_of
 from smf.upkeep.gists import Rarities, Summariser, summary_passages, written_key, written_summary
 from smf.upkeep.network import Network, Terms, each, importance, load_network, partition, with_likeness
 from smf.upkeep.results import ZONES, Gardened
-from smf.upkeep.tidying import GardenRun, fold_statements, learn_and_fade, merge_names, prune, repair_links
+from smf.upkeep.tidying import GardenRun, fold_statements, merge_names, prune, repair_links, update_shortcuts
 from smf.upkeep.zones import Zones
 from smf.workspace import derived
 from smf.workspace.workspace import Workspace
@@ -43,35 +45,34 @@ _GRACE_DAYS = 30
 
 
 def garden(workspace: Workspace, *, dry_run: bool) -> Gardened:
-    """Two gardeners take turns."""
+    """Run every step. If another gardener is at work, wait for it first."""
     with workspace.alone():
-        run = GardenRun(
-            workspace, tuning_of(workspace.store.settings), day_number(workspace.clock()), dry_run
-        )
-    with garden_lock(workspace):
-        report = _tend(run)
+        tuning = tuning_of(workspace.store.settings)
+    run = GardenRun(workspace, tuning, day_number(workspace.clock()), dry_run)
+    with storage_errors("garden"), Lock(f"{workspace.index.home}/garden.lock").hold():
+        report = _run_steps(run)
         if not dry_run:
-            note_run(workspace)
+            _note_run(workspace)
         return report
 
 
-def _tend(run: GardenRun) -> Gardened:
+def _run_steps(run: GardenRun) -> Gardened:
     workspace = run.workspace
     refreshed = derived.reindex(workspace)
     workspace.with_index(partial(verify_index, workspace.index))
-    network, changed = load_network(workspace), run.workspace.read(gardening.without_gist, ALL_SCOPES)
+    network, changed = load_network(workspace), workspace.read(gardening.without_gist, ALL_SCOPES)
     leftovers = (network.entities[number] for number in sorted(network.leftovers))
     changes = [
         *repair_links(run, list(dict.fromkeys((*changed, *leftovers)))),
         *merge_names(run, changed),
         *fold_statements(run, changed),
         *prune(run),
-        *learn_and_fade(run),
+        *update_shortcuts(run),
     ]
     if changes and not run.dry_run:
         network = load_network(workspace)
-    made = synthesise(run, network)
-    written, notices = write_summaries(run)
+    made = _renew_summaries(run, network)
+    written, notices = _write_summaries(run)
     zones = Counter(
         each(workspace, list(network.entities.values()), lambda view: Zones(workspace, view).zone)
     )
@@ -86,66 +87,64 @@ def _tend(run: GardenRun) -> Gardened:
         islands=made.islands,
         entities=len(network.entities),
         zones={zone: zones[zone] for zone in ZONES},
-        collected=collect(run),
+        collected=_drop_old_use(run),
         dangling=sum(map(len, network.dangling.values())),
         notices=tuple(notices),
     )
 
 
-def claim_if_due(workspace: Workspace) -> bool:
-    """The first call only starts the clock, so a server changes nothing as it starts.
+# --- The schedule, which all of one user's servers and cron share ---
 
-    A run that fails is tried again after a whole interval, not every minute.
+
+def claim_if_due(workspace: Workspace) -> bool:
+    """Whether the gardener is due. If so, the run is noted at once, so that no other server starts one.
+
+    The first call only starts the clock, so a server changes nothing as it starts. A run that fails is tried
+    again after a whole interval, not every minute.
     """
     with workspace.alone():
         hours = tuning_of(workspace.store.settings).garden_hours
     if not hours or workspace.index.is_stand_in:
         return False
     with storage_errors("keep the gardener's schedule"), Lock(f"{workspace.index.home}/schedule.lock").hold():
-        last = _notebook(workspace).read(_name(workspace)).get("day")
+        last = _notebook(workspace).read(_schedule_name(workspace)).get("day")
         # A clock that was set back counts as time gone by, or the gardener would wait for it to catch up.
         is_due = isinstance(last, float) and abs(day_number(workspace.clock()) - last) * 24 >= hours
         if is_due or not isinstance(last, float):
-            note_run(workspace)
+            _note_run(workspace)
         return is_due
 
 
-def note_run(workspace: Workspace) -> None:
+def _note_run(workspace: Workspace) -> None:
     with storage_errors("keep the gardener's schedule"):
-        _notebook(workspace).write(_name(workspace), {"day": day_number(workspace.clock())})
-
-
-@contextmanager
-def garden_lock(workspace: Workspace) -> Iterator[None]:
-    with storage_errors("garden"), Lock(f"{workspace.index.home}/garden.lock").hold():
-        yield
+        _notebook(workspace).write(_schedule_name(workspace), {"day": day_number(workspace.clock())})
 
 
 def _notebook(workspace: Workspace) -> Notebook:
     return Notebook(f"{workspace.index.home}/garden")
 
 
-def _name(workspace: Workspace) -> str:
+def _schedule_name(workspace: Workspace) -> str:
     """A run under a name or in a fixed scope tends only a part, so it has a schedule of its own."""
     return digest("garden", workspace.identity or "", workspace.fixed_scope or "")
 
 
+# --- Gists, importance and communities, which go into the index alone ---
+
+
 @dataclass(slots=True)
-class Synthesis:
+class _Renewed:
     summarised: int = 0
     rescored: int = 0
     communities: int = 0
     islands: int = 0
 
 
-def synthesise(run: GardenRun, network: Network) -> Synthesis:
-    changed = [
-        entity
-        for entity in run.workspace.read(gardening.without_gist, ALL_SCOPES)
-        if entity.number in network.entities
-    ]
+def _renew_summaries(run: GardenRun, network: Network) -> _Renewed:
+    unsummarised = run.workspace.read(gardening.without_gist, ALL_SCOPES)
+    changed = [entity for entity in unsummarised if entity.number in network.entities]
     fresh = _summarise(run, network, changed)
-    done = Synthesis(summarised=len(changed))
+    done = _Renewed(summarised=len(changed))
     for members in network.by_circle().values():
         rescored, places = _place(run, network, members, fresh)
         done.rescored += rescored
@@ -175,10 +174,8 @@ def _place(run: GardenRun, network: Network, members: list[int], fresh: Terms) -
     shape = digest(_RECIPE, *(f"{number}:{network.vertices[number].stamp}" for number in members))
     stored = each(workspace, entities, lambda view: partial(gardening.place_of, view))
     held = {number: place for number, place in zip(members, stored, strict=True) if place}
-    if (
-        len(held) == len(members)
-        and workspace.read(lambda view: gardening.placed_shape(view, circle)) == shape
-    ):
+    last_shape = workspace.read(lambda view: gardening.placed_shape(view, circle))
+    if len(held) == len(members) and last_shape == shape:
         return 0, list(held.values())
     places = _new_places(run, network, members, circle, fresh)
     changed = {number: place for number, place in places.items() if place != held.get(number)}
@@ -215,8 +212,11 @@ def _new_places(
     return {n: Place(network.vertices[n].circle, scores[n], *placed.get(n, island)) for n in members}
 
 
-def write_summaries(run: GardenRun) -> tuple[int, list[str]]:
-    """How many were written, and what went wrong. The extractive summaries stand in any case."""
+def _write_summaries(run: GardenRun) -> tuple[int, list[str]]:
+    """Have the strong language model, if there is one, put each community's summary into cited sentences.
+
+    Returns how many were written, and what went wrong. The extractive summaries stand in any case.
+    """
     workspace, count = run.workspace, 0
     if run.dry_run or (chains := chains_of(workspace)) is None or not (ceilings := chains.ceilings("strong")):
         return 0, []
@@ -244,7 +244,10 @@ def _unwritten(view: View) -> list[list[Located]]:
     return [each for each in found if len(each) >= _LEAST_PASSAGES and written_summary(view, each) is None]
 
 
-def collect(run: GardenRun) -> int:
+# --- The record of use ---
+
+
+def _drop_old_use(run: GardenRun) -> int:
     """Drop the records of use that have faded or whose entity is gone, and return how many."""
     workspace = run.workspace
 

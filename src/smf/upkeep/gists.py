@@ -1,4 +1,4 @@
-"""An entity's gist: its keywords, and the passages that cover the most of them in the fewest words."""
+"""Sum up an entity by its keywords and its most telling passages, and look up a community's summary."""
 
 import heapq
 import json
@@ -30,7 +30,7 @@ _MOST_CANDIDATES = 400
 
 
 class Summariser:
-    """How rare a word is, is counted within the entity's own circle, so no gist depends on a hidden text."""
+    """Works out gists. Rarity is counted within an entity's circle, so no gist depends on a hidden text."""
 
     def __init__(self, view: View, rarities: Rarities, most_terms: int = _MOST_TERMS) -> None:
         self._view = view
@@ -39,6 +39,7 @@ class Summariser:
         self._lexicons: dict[int, Lexicon] = {}
 
     def gist(self, entity: Entity) -> Gist:
+        """Its keywords, and the passages that cover the most of them in the fewest words."""
         rows, spellings = gardening.current_texts(self._view, entity), Counter[tuple[str, str]]()
         speakers = {term for name in {row[3] for row in rows} for term in terms_of(name or "")}
         said = {key: _subject(text, spellings) - speakers for key, _, text, _ in rows}
@@ -95,7 +96,7 @@ def _subject(text: str, spellings: Counter[tuple[str, str]]) -> set[str]:
 def _covering(
     said: Mapping[int, set[str]], weights: Mapping[str, float], costs: Mapping[int, float]
 ) -> tuple[int, ...]:
-    """Greedy: each pick discounts its terms, so that the next says something else."""
+    """Pick passages greedily. Each pick lowers the worth of its terms, so the next says something else."""
     worth = dict(weights)
 
     def gain(key: int) -> tuple[float, int]:
@@ -111,16 +112,18 @@ def _covering(
 
 
 def summary_passages(view: View, community: str) -> list[Located]:
+    """The passages that sum up a community, the most telling first."""
     keys = summaries.of_community(view, community)
     held = view.passages(keys)
     return [held[key] for key in keys if key in held]
 
 
 def written_key(passages: Sequence[Located]) -> str:
-    """Only a reader who sees these very passages, as they now stand, can find what was written of them."""
+    """The key of a written summary in the cache of replies. Only a reader of these very passages has it."""
     return digest("community", *(part for each in passages for part in (each.ref, each.passage.text)))
 
 
 def written_summary(view: View, passages: Sequence[Located]) -> tuple[Sentence, ...] | None:
+    """What a language model wrote of these passages; None if it has not been asked."""
     stored = replies.get(view.db, written_key(passages))
     return None if stored is None else tuple(Sentence(text, tuple(refs)) for text, refs in json.loads(stored))

@@ -49,7 +49,7 @@ def kept_fresh(workspace: Workspace, chores: Sequence[Chore]) -> Iterator[None]:
 
 
 def finish_indexing(workspace: Workspace, stop: threading.Event | None = None) -> None:
-    """In slices, between which other threads get their answers."""
+    """Index in short slices until all is indexed, so that other threads get their answers in between."""
     while not (stop and stop.is_set()):
         workspace.with_index(partial(workspace.index.refresh, seconds=_SLICE_SECONDS))
         if workspace.index.complete:
@@ -58,7 +58,7 @@ def finish_indexing(workspace: Workspace, stop: threading.Event | None = None) -
 
 
 def _do_chores(workspace: Workspace, chores: Sequence[Chore], stop: threading.Event) -> None:
-    """Each open conversation has its own server, and one of them is enough for this."""
+    """Do the chores about once a minute. A lock keeps a user's other servers from doing them at once."""
     lock = Lock(f"{workspace.index.home}/chores.lock")
     lock.patience = 0
     while chores and not stop.wait(CHORE_SECONDS):
@@ -92,7 +92,7 @@ class _Watcher:
             pause = 0 if _tried(self._follow) else _LEAST_REST_SECONDS
 
     def _follow(self) -> None:
-        """Returns when there are other folders to watch."""
+        """Index what changes. It returns when new folders appear, so that those are watched too."""
         workspace = self._workspace
         finish_indexing(workspace, self._stop)
         self._watched = set(self._folders())
@@ -156,7 +156,7 @@ class _Watcher:
             yield set()
 
     def _folders(self) -> list[str]:
-        """On Linux a recursive watch follows links, which form cycles here, so each folder is named."""
+        """The folders to watch. On Linux each is named, since a recursive watch follows cycles of links."""
         store = self._workspace.store
         if sys.platform == "darwin":
             return [store.root]

@@ -1,4 +1,8 @@
-"""The whole entity graph that a reader sees, read in slices so that no other thread waits long."""
+"""The whole graph of entities that a reader sees, and the importance and communities that follow from it.
+
+Both are worked out within one circle, which is the entities that have the same readers, so that neither tells
+of a hidden thing.
+"""
 
 import heapq
 import math
@@ -31,8 +35,15 @@ _SLICE = 500
 # That two things happened in one month, or involve one person, says little about what they are about.
 _WEIGHT_BY_ROLE = {"period": 0.1, "who": 0.3}
 
-_BY_ROLE = {"decision": 1.5, "commitment": 0.8, "topic": 0.6, "reason": 0.5, "event": 0.5, "period": -3.0}
-_DELIBERATE = 1.0
+_MERIT_BY_ROLE = {
+    "decision": 1.5,
+    "commitment": 0.8,
+    "topic": 0.6,
+    "reason": 0.5,
+    "event": 0.5,
+    "period": -3.0,
+}
+_MERIT_OF_A_NOTE = 1.0
 _FOR_LENGTH = 0.15
 _FOR_NEIGHBOURS = 0.25
 
@@ -48,16 +59,16 @@ _SEED = 7
 
 @dataclass(slots=True)
 class Network:
-    """Keyed by the entities' numbers."""
+    """The entities and their links. Every mapping is keyed by the entities' numbers."""
 
     entities: dict[int, Entity] = field(default_factory=dict)
     vertices: dict[int, Vertex] = field(default_factory=dict)
     links: Links = field(default_factory=lambda: defaultdict(dict))
     """From both ends, with the greatest confidence of any edge between the two."""
     dangling: dict[int, list[Dangling]] = field(default_factory=lambda: defaultdict(list))
-    """What a person stated."""
+    """The links that a person stated, and that lead nowhere."""
     leftovers: set[int] = field(default_factory=set)
-    """Those with a link that smf made, and that leads nowhere or to a former name."""
+    """The entities with a link that smf made, and that leads nowhere or to a former name."""
 
     def by_circle(self) -> dict[int, list[int]]:
         members: defaultdict[int, list[int]] = defaultdict(list)
@@ -71,6 +82,7 @@ class Network:
 
 
 def load_network(workspace: Workspace, scope: str | None = ALL_SCOPES) -> Network:
+    """Read it in slices, so that no other thread waits long."""
     network, after = Network(), 0
     targets: dict[str, Entity | None] = {}
     while after := workspace.read(partial(_read_slice, network, targets, after), scope):
@@ -135,8 +147,11 @@ def _join(links: Links, one: int, other: int, weight: float) -> None:
     links[one][other] = links[other][one] = max(weight, links[one].get(other, 0.0))
 
 
+# --- Importance ---
+
+
 def importance(network: Network, schema: Schema, members: Sequence[int]) -> dict[int, float]:
-    """`members` are one circle, and only links inside it count, so that no score tells of a hidden thing."""
+    """Score one circle's members from 0 to 1, by their rank in kind, length and links."""
     links = {number: network.within_circle(number) for number in members}
     own = {number: _own_merit(network, schema, number, sum(links[number].values())) for number in members}
     merits = {
@@ -156,13 +171,17 @@ def importance(network: Network, schema: Schema, members: Sequence[int]) -> dict
 
 def _own_merit(network: Network, schema: Schema, number: int, degree: float) -> float:
     entity = network.entities[number]
-    merit = _BY_ROLE.get(schema.role_of(entity.address.type) or "", 0.0)
-    merit += _DELIBERATE * (entity.subtype in ("note", "rule"))
+    merit = _MERIT_BY_ROLE.get(schema.role_of(entity.address.type) or "", 0.0)
+    if entity.subtype in ("note", "rule"):
+        merit += _MERIT_OF_A_NOTE
     return merit + math.log1p(degree) + _FOR_LENGTH * math.log1p(network.vertices[number].passages)
 
 
+# --- Communities ---
+
+
 def with_likeness(links: Links, terms: Terms) -> Links:
-    """Imported texts seldom link to each other, so each is also joined to the few that share its keywords."""
+    """Also join each entity to the few that share its keywords, since imported texts seldom have links."""
     joined = {number: dict(others) for number, others in links.items()}
     holders: defaultdict[int, list[tuple[float, int]]] = defaultdict(list)
     for number in links:
@@ -177,7 +196,8 @@ def with_likeness(links: Links, terms: Terms) -> Links:
         alike: defaultdict[int, float] = defaultdict(float)
         for term, weight in sorted(terms.get(number, {}).items()):
             for its_weight, other in strongest.get(term, ()):
-                alike[other] += weight * its_weight * (other != number)
+                if other != number:
+                    alike[other] += weight * its_weight
         for other, likeness in heapq.nlargest(_MOST_ALIKE, alike.items(), key=lambda pair: pair[1]):
             if likeness >= _LEAST_LIKENESS:
                 weight = max(min(likeness * _LIKENESS_WEIGHT, 1.0), joined[number].get(other, 0.0))
@@ -186,7 +206,11 @@ def with_likeness(links: Links, terms: Terms) -> Links:
 
 
 def partition(links: Links, before: Mapping[int, str]) -> dict[str, list[int]]:
-    """Each community's members, the most central first. An island, which is joined to nothing, is in none."""
+    """Find communities with Leiden, and give each one's members by its name, the most central first.
+
+    `before` has each entity's last community, so that names last from run to run. An island, which is joined
+    to nothing, is in none.
+    """
     from graspologic_native import leiden
 
     # By position and not by number, so that a rebuilt index gives the same answer.

@@ -1,4 +1,4 @@
-"""`smf inspect`: each report is a function of one request, and changes nothing."""
+"""The reports of `smf inspect`. Each is a function, listed in `REPORTS` at the end, and changes nothing."""
 
 import math
 from collections import Counter, defaultdict
@@ -37,14 +37,15 @@ _LEAST_LIKENESS = 0.05
 
 
 @dataclass(frozen=True, slots=True)
-class Asked:
+class _Request:
     report: str
     workspace: Workspace
     subject: str
     limit: int
     zone: str | None
 
-    def first(self, items: Sequence[object], **figures: float) -> Report:
+    def limited(self, items: Sequence[object], **figures: float) -> Report:
+        """A report of as many of the items as were asked for."""
         return Report(self.report, tuple(items[: self.limit]), len(items), figures)
 
 
@@ -61,25 +62,25 @@ def inspect(workspace: Workspace, report: str, subject: str | None, limit: int, 
         )
     if zone is not None and (zone not in ZONES or report != "ranked"):
         raise BadInput("A zone narrows the ranked report only.", f"Use it with one of: {', '.join(ZONES)}.")
-    return REPORTS[report](Asked(report, workspace, subject or "", limit, zone))
+    return REPORTS[report](_Request(report, workspace, subject or "", limit, zone))
 
 
-def _orphans(asked: Asked) -> Report:
-    graph = load_network(asked.workspace)
+def _orphans(request: _Request) -> Report:
+    graph = load_network(request.workspace)
     alone = sorted(
         (entity for n, entity in graph.entities.items() if not graph.links[n]), key=lambda e: e.ref
     )
-    return asked.first([listed(entity) for entity in alone], entities=len(graph.entities))
+    return request.limited([listed(entity) for entity in alone], entities=len(graph.entities))
 
 
-def _dangling(asked: Asked) -> Report:
-    found = {link for links in load_network(asked.workspace).dangling.values() for link in links}
-    return asked.first(sorted(found, key=lambda link: (link.source, link.relation, link.target)))
+def _dangling(request: _Request) -> Report:
+    found = {link for links in load_network(request.workspace).dangling.values() for link in links}
+    return request.limited(sorted(found, key=lambda link: (link.source, link.relation, link.target)))
 
 
-def _backlinks(asked: Asked) -> Report:
+def _backlinks(request: _Request) -> Report:
     def read(view: View) -> list[Edge]:
-        entity = resolve(view, asked.subject)
+        entity = resolve(view, request.subject)
         rows = mentions(view, entity)
         own = {(row.relation, row.entity.ref) for row in rows if row.outgoing and row.basis != LINKED}
         # A bare link whose edge the entity asserts itself is only the mirror of that edge.
@@ -101,45 +102,45 @@ def _backlinks(asked: Asked) -> Report:
             key=lambda edge: (edge.relation, edge.source),
         )
 
-    return asked.first(asked.workspace.read(read, ALL_SCOPES))
+    return request.limited(request.workspace.read(read, ALL_SCOPES))
 
 
-def _similar(asked: Asked) -> Report:
-    return asked.first(
-        asked.workspace.read(lambda view: _similar_to(view, resolve(view, asked.subject)), ALL_SCOPES)
+def _similar(request: _Request) -> Report:
+    return request.limited(
+        request.workspace.read(lambda view: _similar_to(view, resolve(view, request.subject)), ALL_SCOPES)
     )
 
 
-def _summary(asked: Asked) -> Report:
-    return asked.first(
-        asked.workspace.read(lambda view: _summary_of(view, resolve(view, asked.subject)), ALL_SCOPES)
+def _summary(request: _Request) -> Report:
+    return request.limited(
+        request.workspace.read(lambda view: _summary_of(view, resolve(view, request.subject)), ALL_SCOPES)
     )
 
 
-def _important(asked: Asked) -> Report:
-    graph, schema = load_network(asked.workspace), asked.workspace.store.schema
+def _important(request: _Request) -> Report:
+    graph, schema = load_network(request.workspace), request.workspace.store.schema
     scores = [
         Scored(graph.entities[number].ref, graph.entities[number].title, score)
         for members in graph.by_circle().values()
         for number, score in reversed(importance(graph, schema, members).items())
     ]
-    return asked.first(sorted(scores, key=lambda one: -one.score))
+    return request.limited(sorted(scores, key=lambda one: -one.score))
 
 
-def _ranked(asked: Asked) -> Report:
-    every = sorted(_strengths(asked.workspace), key=lambda one: (-one.activation, one.ref))
+def _ranked(request: _Request) -> Report:
+    every = sorted(_strengths(request.workspace), key=lambda one: (-one.activation, one.ref))
     counts = {zone: sum(one.zone == zone for one in every) for zone in ZONES}
-    return asked.first([one for one in every if asked.zone in (None, one.zone)], **counts)
+    return request.limited([one for one in every if request.zone in (None, one.zone)], **counts)
 
 
-def _fading(asked: Asked) -> Report:
-    every = _strengths(asked.workspace)
+def _fading(request: _Request) -> Report:
+    every = _strengths(request.workspace)
     fading = sorted((one for one in every if one.cold_on), key=lambda one: (one.cold_on, one.ref))
-    return asked.first(fading, cold=sum(one.zone == COLD for one in every))
+    return request.limited(fading, cold=sum(one.zone == COLD for one in every))
 
 
 def _strengths(workspace: Workspace) -> list[Strength]:
-    """Of every entity but the periods, and of each passage that this person has used."""
+    """The strength of every entity except periods, and of each passage that the caller has used."""
 
     def memories(view: View) -> list[Located | Entity]:
         entities = (
@@ -153,38 +154,38 @@ def _strengths(workspace: Workspace) -> list[Strength]:
     )
 
 
-def _cross_project(asked: Asked) -> Report:
+def _cross_project(request: _Request) -> Report:
     """What is linked from several scopes. A person or topic that is kept once in each counts as one."""
-    graph = load_network(asked.workspace)
+    graph = load_network(request.workspace)
     scopes: dict[tuple[str, str], set[str]] = {}
     for number, entity in graph.entities.items():
-        if asked.workspace.store.schema.role_of(entity.address.type) != "period":
+        if request.workspace.store.schema.role_of(entity.address.type) != "period":
             near = (graph.entities[other].scope for other in graph.links[number] if other in graph.entities)
             scopes.setdefault((entity.ref, entity.title), set()).update(filter(None, (entity.scope, *near)))
     shared = [Shared(*named, tuple(sorted(found))) for named, found in scopes.items() if len(found) > 1]
-    return asked.first(sorted(shared, key=lambda one: (-len(one.scopes), one.ref)))
+    return request.limited(sorted(shared, key=lambda one: (-len(one.scopes), one.ref)))
 
 
-def _communities(asked: Asked) -> Report:
-    return asked.workspace.read(
-        partial(_community_report, subject=asked.subject, limit=asked.limit), ALL_SCOPES
+def _communities(request: _Request) -> Report:
+    return request.workspace.read(
+        partial(_community_report, subject=request.subject, limit=request.limit), ALL_SCOPES
     )
 
 
-def _warmth_audit(asked: Asked) -> Report:
+def _warmth_audit(request: _Request) -> Report:
     """The caller's latest searches, newest first. A hit that they no longer see is left out."""
 
     def read(view: View) -> Report:
-        searches = asked.workspace.traces().searches()
+        searches = request.workspace.traces().searches()
         every = [hit for *_, hits in searches for hit in hits]
         moved = sum(hit.rank != hit.rank_without for hit in every)
         items = tuple(
             Audited(at, mode, tuple(filter(None, (_move(view, hit) for hit in hits))))
-            for at, mode, hits in searches[: asked.limit]
+            for at, mode, hits in searches[: request.limit]
         )
-        return Report(asked.report, items, len(searches), {"hits": len(every), "moved": moved})
+        return Report(request.report, items, len(searches), {"hits": len(every), "moved": moved})
 
-    return asked.workspace.read(read, ALL_SCOPES)
+    return request.workspace.read(read, ALL_SCOPES)
 
 
 def _move(view: View, hit: Movement) -> Move | None:
@@ -194,10 +195,10 @@ def _move(view: View, hit: Movement) -> Move | None:
     return Move(found.ref, hit.rank_without, hit.score_without, hit.rank, hit.score, gained)
 
 
-def _stages(asked: Asked) -> Report:
+def _stages(request: _Request) -> Report:
     """All that the caller's stage learners know, whatever the limit."""
-    with asked.workspace.alone():
-        traces, tuning = asked.workspace.traces(), tuning_of(asked.workspace.store.settings)
+    with request.workspace.alone():
+        traces, tuning = request.workspace.traces(), tuning_of(request.workspace.store.settings)
         learners = {mode: Learner(*traces.learner(mode)) for mode in traces.learner_modes()}
     rows = tuple(
         Stage(mode, name, *learner.report(name), learner.queries)
@@ -205,28 +206,12 @@ def _stages(asked: Asked) -> Report:
         for name in learner.names
     )
     return Report(
-        asked.report, rows, len(rows), {"enabled": tuning.learner, "samples_needed": SAMPLES_NEEDED}
+        request.report, rows, len(rows), {"enabled": tuning.learner, "samples_needed": SAMPLES_NEEDED}
     )
 
 
-REPORTS: dict[str, Callable[[Asked], Report]] = {
-    "orphans": _orphans,
-    "dangling": _dangling,
-    "backlinks": _backlinks,
-    "similar": _similar,
-    "summary": _summary,
-    "important": _important,
-    "ranked": _ranked,
-    "fading": _fading,
-    "cross-project": _cross_project,
-    "communities": _communities,
-    "warmth-audit": _warmth_audit,
-    "stages": _stages,
-}
-
-
 def _community_report(view: View, subject: str, limit: int) -> Report:
-    """All of them, the largest first; or one by its id or a member; or those that the words match."""
+    """Every community, largest first; or the one with this id or member; or those that the words match."""
     everything, entities, inside = gardening.place_counts(view)
     figures = {
         "entities": entities,
@@ -234,18 +219,18 @@ def _community_report(view: View, subject: str, limit: int) -> Report:
         "island_share": round(1 - inside / entities, 4) if entities else 0.0,
         "unplaced": everything - entities,
     }
-    names = _meant(view, subject) if subject else summaries.largest(view)
+    names = _communities_meant(view, subject) if subject else summaries.largest(view)
     return Report("communities", tuple(_community(view, name) for name in names[:limit]), len(names), figures)
 
 
 def _summary_of(view: View, entity: Entity) -> list[Quote]:
-    """In the order in which it was said. It is worked out now, so it needs no gardening."""
+    """The passages that sum it up, in their own order. They are chosen now, so no gardening is needed."""
     keys = Summariser(view, {}).gist(entity).passages or summaries.of_entity(view, entity.number)
     return [located.quote() for located in view.passages(keys).values()]
 
 
 def _similar_to(view: View, entity: Entity) -> list[Scored]:
-    """By the cosine of their weighted words, among those that a search for its own keywords finds."""
+    """Search for the entity's keywords, and score what is found by the cosine of their weighted words."""
     summariser, lexicon = Summariser(view, {}, _TERMS_COMPARED), Lexicon(view.index.words, view.circles)
     own = summariser.gist(entity)
     terms = dict.fromkeys(terms_of(" ".join(own.words)), 1.0)
@@ -265,7 +250,7 @@ def _similar_to(view: View, entity: Entity) -> list[Scored]:
     return sorted(scores, key=lambda one: (-one.score, one.ref))
 
 
-def _meant(view: View, subject: str) -> list[str]:
+def _communities_meant(view: View, subject: str) -> list[str]:
     if summaries.members(view, subject, 1):
         return [subject]
     if (entity := find(view, subject)) and (name := summaries.community_of(view, entity.number)):
@@ -300,3 +285,19 @@ def _keywords(view: View, members: Sequence[Entity]) -> tuple[str, ...]:
             votes[stem] += 4 * _MOST_KEYWORDS - place
             spellings.setdefault(stem, word)
     return tuple(spellings[stem] for stem, _ in votes.most_common(_MOST_KEYWORDS))
+
+
+REPORTS: dict[str, Callable[[_Request], Report]] = {
+    "orphans": _orphans,
+    "dangling": _dangling,
+    "backlinks": _backlinks,
+    "similar": _similar,
+    "summary": _summary,
+    "important": _important,
+    "ranked": _ranked,
+    "fading": _fading,
+    "cross-project": _cross_project,
+    "communities": _communities,
+    "warmth-audit": _warmth_audit,
+    "stages": _stages,
+}

@@ -1,8 +1,9 @@
-"""Catching up with hand edits, and repairing what can be derived."""
+"""`smf sync`: catch up with hand edits and git merges, and repair what can be derived."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ from smf.workspace.derived import describe, reindex, repair_all_links
 from smf.workspace.draft import Draft
 from smf.workspace.workspace import Regenerate, Workspace
 
-ACTION = "remerge"
+_REMERGE = "remerge"
 _MARK = re.compile(r" \| mark=\w+")
 
 
@@ -50,7 +51,12 @@ def _deleted_links(view: View) -> list[str]:
     ]
 
 
+# --- Lines that a git merge dropped ---
+
+
 class Repair(NamedTuple):
+    """A file's text before and after the lines that a merge dropped are put back."""
+
     address: Address
     commit: str
     """The start of the latest merge's id. Provenance keeps it, so that a repair is made only once."""
@@ -59,7 +65,11 @@ class Repair(NamedTuple):
 
 
 def repairs(view: View) -> dict[str, Repair]:
-    """By path."""
+    """By path, the files from which a union merge dropped lines, restored from its two sides in git.
+
+    The marks in a transcript prevent most such loss. Pages have none, and nor have turns that an earlier smf
+    wrote.
+    """
     store = view.index.store
     repository = Repository.around(store.root)
     if repository is None:
@@ -92,23 +102,23 @@ def repairs(view: View) -> dict[str, Repair]:
 
 
 def remerge(draft: Draft) -> list[str]:
-    """Returns the paths that it repairs."""
+    """Draft the `repairs`, and return their paths."""
     found = repairs(draft.callers_view)
     for path, repair in found.items():
         if entity := draft.view.at(repair.address):
             draft.edits.batch.writes[path] = repair.after.encode(errors="surrogateescape")
-            draft.record(entity, ACTION, id=repair.commit)
+            draft.record(entity, _REMERGE, id=repair.commit)
     return list(found)
 
 
 def _was_made_by_union(merge: Merge) -> bool:
-    """A union keeps a copy of every new line. What a person left out in resolving a merge stays out."""
+    """Whether the merge kept a copy of every new line. If not, a person chose, and that choice stands."""
     added = {*_lines(merge.ours), *_lines(merge.theirs)} - set(_lines(merge.base))
     return added <= set(_lines(merge.result)) <= added | set(_lines(merge.base))
 
 
 def _whole_turns(merge: Merge, text: str) -> str:
-    """Each turn that is still as the merge garbled it gives way to what the two sides had."""
+    """Replace each turn that is still as the merge garbled it with what the two sides had."""
     known = set(map(_wording, transcript.split(merge.base)))
     sides: dict[str, dict[tuple[str, ...], str]] = {}
     for turn in (*transcript.split(merge.ours)[1:], *transcript.split(merge.theirs)[1:]):
@@ -125,7 +135,7 @@ def _whole_turns(merge: Merge, text: str) -> str:
 
 
 def _whole_page(repository: Repository, merge: Merge, text: str) -> str:
-    """With `--diff3`, git keeps each side's addition in one piece."""
+    """Merge a page again with `--diff3`, which keeps each side's addition in one piece."""
     result, ours, base, theirs = map(without_regions, (merge.result, merge.ours, merge.base, merge.theirs))
     base = base or _shared_opening(ours, theirs)
     if not Counter(_lines(ours)) + Counter(_lines(theirs)) - Counter(_lines(base)) - Counter(_lines(result)):
@@ -139,8 +149,6 @@ def _whole_page(repository: Repository, merge: Merge, text: str) -> str:
 
 
 def _additions(base: str, side: str) -> Iterator[list[str]]:
-    from difflib import SequenceMatcher
-
     lines = _lines(side)
     steps = SequenceMatcher(None, _lines(base), lines).get_opcodes()
     return (lines[start:end] for kind, _, _, start, end in steps if kind != "equal")
@@ -157,7 +165,7 @@ def _shared_opening(ours: str, theirs: str) -> str:
 
 
 def _wording(turn: str) -> tuple[str, ...]:
-    """Without its mark, which a turn gains whenever its file is rewritten."""
+    """A turn's lines without its mark, which a turn gains whenever its file is rewritten."""
     return tuple(_lines(_MARK.sub("", turn, 1)))
 
 

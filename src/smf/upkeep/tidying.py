@@ -1,4 +1,4 @@
-"""One run of the gardener: what its steps share, and how each of them writes."""
+"""The gardener's steps that change files: repair links, merge duplicates, prune guesses, learn shortcuts."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -41,12 +41,12 @@ from smf.workspace.workspace import Workspace
 
 T = TypeVar("T")
 
-GARDEN = "garden"
-RELINK = "relink"
+_GARDEN = "garden"
+_RELINK = "relink"
 """The action in provenance by which the gardener changes an edge."""
 _BATCH = 50
 
-Pair = tuple[Statement, Statement]
+_Pair = tuple[Statement, Statement]
 
 _LEFT_FOR_REVIEW = (DECISION, COMMITMENT)
 
@@ -61,6 +61,8 @@ _WORTH_A_WRITE = 0.2
 
 @dataclass(frozen=True, slots=True)
 class GardenRun:
+    """What the steps of one run share. Each writes through it, so that a dry run changes nothing."""
+
     workspace: Workspace
     tuning: Tuning
     today: float
@@ -69,10 +71,10 @@ class GardenRun:
     def write(
         self, items: Sequence[T], act: Callable[[Draft, Sequence[T]], Iterable[Task]], batch: int = _BATCH
     ) -> list[Task]:
-        """The lock is held for one batch. Others write in between, so `act` must look again."""
+        """Apply `act` to the items, in one write a batch. Others write in between, so it must recheck."""
 
         def drafted(part: Sequence[T], draft: Draft) -> list[Task]:
-            draft.edits.batch.action = GARDEN
+            draft.edits.batch.action = _GARDEN
             return list(act(draft, part))
 
         parts = (items[start : start + batch] for start in range(0, len(items), batch))
@@ -88,24 +90,28 @@ class GardenRun:
             self.workspace.with_index(partial(action, self.workspace.index))
 
 
+# --- Links ---
+
+
 def repair_links(run: GardenRun, entities: Sequence[Entity]) -> list[Task]:
+    """Mend the entities' links and their inverses, without removing anything that a person stated."""
     return run.write(entities, _repair)
 
 
 def _repair(draft: Draft, entities: Sequence[Entity]) -> Iterator[Task]:
     for entity in filter(None, (draft.view.at(entity.address) for entity in entities)):
-        before = _edits(draft)
+        before = _edit_count(draft)
         if not any(_is_stated_and_dangling(draft, edge) for edge in assertions(draft.node(entity))):
             links.repair_links(draft, entity)
         for row in mentions(draft.view, entity, MOST_MIRRORS):
             if not row.outgoing and row.basis == CLAIMED:
                 draft.mirror(row.entity, draft.schema.inverse(row.relation), entity)
-        if _edits(draft) != before:
+        if _edit_count(draft) != before:
             yield Task("repair", entity.ref)
 
 
 def _is_stated_and_dangling(draft: Draft, edge: Assertion) -> bool:
-    """Mending would take it away, though its target may only be on another branch."""
+    """Such an edge is spared, because its target may only be on another branch."""
     is_stated = edge.origin == STATED and edge.basis in (CLAIMED, LINKED)
     return (
         is_stated
@@ -114,12 +120,15 @@ def _is_stated_and_dangling(draft: Draft, edge: Assertion) -> bool:
     )
 
 
-def _edits(draft: Draft) -> int:
+def _edit_count(draft: Draft) -> int:
     return len(draft.edits.batch.links) + len(draft.edits.batch.removals)
 
 
+# --- Duplicates that no import saw, because they were written by hand or came from two clones ---
+
+
 def merge_names(run: GardenRun, changed: Sequence[Entity]) -> list[Task]:
-    """Only two spellings of the same words, of which one is a bare name. `smf review split` takes it back."""
+    """Merge two spellings of one person or topic, if one is a bare name. `smf review split` undoes it."""
     found = each(run.workspace, changed, lambda view: lambda entity: _namesakes(view, entity))
     pairs = {gone.address: (gone, kept) for pairs in found for gone, kept in pairs}
     final = [pair for pair in pairs.values() if pair[1].address not in pairs]
@@ -127,7 +136,7 @@ def merge_names(run: GardenRun, changed: Sequence[Entity]) -> list[Task]:
 
 
 def fold_statements(run: GardenRun, changed: Sequence[Entity]) -> list[Task]:
-    """Both stay. A verdict says that they are one, so that they are listed and recalled once."""
+    """Record that two statements say the same. Both stay, and they are listed and recalled once."""
     found = each(run.workspace, changed, lambda view: _Repeats(view).of)
     pairs = {frozenset((new.ref, old.ref)): (new, old) for pairs in found for new, old in pairs}
     return run.write(list(pairs.values()), _fold)
@@ -179,10 +188,12 @@ def _merge(draft: Draft, pairs: Sequence[tuple[Entity, Entity]]) -> Iterator[Tas
 
 
 class _Repeats:
+    """Finds pairs of statements that say the same, the newer first."""
+
     def __init__(self, view: View) -> None:
         self._view, self._nearest, self._standings = view, Nearest(view), Standings(view)
 
-    def of(self, entity: Entity) -> list[Pair]:
+    def of(self, entity: Entity) -> list[_Pair]:
         held = gardening.active_statements(self._view, entity)
         pairs = (
             sorted((one, other), key=lambda s: (s.moment, s.ref))
@@ -196,7 +207,7 @@ class _Repeats:
         ]
 
     def is_unjudged(self, new: Statement, old: Statement) -> bool:
-        """Any verdict between them stands, a person's `unrelated` above all."""
+        """Whether no verdict concerns the two yet. One that exists stands, above all `unrelated`."""
         mine, theirs = (
             {*statements.spellings(self._view, s.entity, s.id), *s.evidence[:1]} for s in (new, old)
         )
@@ -218,7 +229,7 @@ def _says_the_same(view: View, new: Statement, old: Statement) -> bool:
     return found is not None and found.verdict == DUPLICATES and found.confidence >= CONFIDENT
 
 
-def _fold(draft: Draft, pairs: Sequence[Pair]) -> Iterator[Task]:
+def _fold(draft: Draft, pairs: Sequence[_Pair]) -> Iterator[Task]:
     repeats = _Repeats(draft.view)
     for new, old in pairs:
         is_unchanged = all(statements.find(draft.view, one.ref) == one for one in (new, old))
@@ -231,6 +242,9 @@ def _fold(draft: Draft, pairs: Sequence[Pair]) -> Iterator[Task]:
             yield Task("duplicate", new.ref, old.ref)
 
 
+# --- Old guesses ---
+
+
 def prune(run: GardenRun) -> list[Task]:
     """Drop old guesses that nobody has confirmed or used. Their passages stay."""
     holders = run.workspace.read(
@@ -239,7 +253,7 @@ def prune(run: GardenRun) -> list[Task]:
     return run.write(holders, partial(_prune, run.today - run.tuning.prune_after_days))
 
 
-def asserted_on(node: Node, claim: Claim) -> float:
+def _asserted_on(node: Node, claim: Claim) -> float:
     return max((day_number(record.at) for record in node.records if claim in record.edges), default=0.0)
 
 
@@ -253,12 +267,12 @@ def _prune(before: float, draft: Draft, entities: Sequence[Entity]) -> Iterator[
             is_weak = (
                 claim.origin == INFERRED
                 and claim.confidence < CONFIDENT
-                and asserted_on(node, claim) < before
+                and _asserted_on(node, claim) < before
             )
             if is_weak and (target := target_of(draft.view, claim.target)):
                 if draft.claims(target, draft.schema.inverse(claim.relation), entity.ref):
                     continue
-                draft.record(entity, RELINK)
+                draft.record(entity, _RELINK)
                 draft.unlink(entity, claim.relation, target)
                 yield Task("prune-edge", entity.ref, target.ref)
 
@@ -282,60 +296,66 @@ def _prune_facts(draft: Draft, entity: Entity, before: float, used: set[str]) ->
     yield from (Task("prune-fact", f"{entity.ref}#{fact.id}") for fact in weak)
 
 
-class _Bond(NamedTuple):
+# --- Shortcuts ---
+
+
+class _Shortcut(NamedTuple):
+    """Two entities that were used together: on how many occasions, and the day of the last."""
+
     holder: Entity
     target: Entity
     occasions: float = 0.0
     last: float = 0.0
 
 
-def learn_and_fade(run: GardenRun) -> list[Task]:
-    bonds = run.workspace.read(partial(_bonds, run), ALL_SCOPES)
-    verdicts = each(run.workspace, bonds, lambda view: partial(_due, view, run.today))
-    due = [bond for bond, verdict in zip(bonds, verdicts, strict=True) if verdict]
-    return run.write(due, partial(_settle, run.today), batch=1)
+def update_shortcuts(run: GardenRun) -> list[Task]:
+    """Give what is used together a `used_with` link, and let such links fade with disuse."""
+    shortcuts = run.workspace.read(partial(_shortcuts, run), ALL_SCOPES)
+    verdicts = each(run.workspace, shortcuts, lambda view: partial(_change_due, view, run.today))
+    due = [shortcut for shortcut, verdict in zip(shortcuts, verdicts, strict=True) if verdict]
+    return run.write(due, partial(_change_shortcut, run.today), batch=1)
 
 
-def _bonds(run: GardenRun, view: View) -> list[_Bond]:
-    bonds: dict[frozenset[str], _Bond] = {}
+def _shortcuts(run: GardenRun, view: View) -> list[_Shortcut]:
+    shortcuts: dict[frozenset[str], _Shortcut] = {}
     for holder, name in gardening.learned_edges(view):
         if target := target_of(view, name):
-            bonds[frozenset((holder.id, target.id))] = _Bond(holder, target)
+            shortcuts[frozenset((holder.id, target.id))] = _Shortcut(holder, target)
     together = used_together(view.index.usage, run.today) if run.tuning.shortcuts else {}
     for (one, other), (occasions, last) in together.items():
-        if known := bonds.get(frozenset((one, other))):
-            bonds[frozenset((one, other))] = known._replace(occasions=occasions, last=last)
+        if known := shortcuts.get(frozenset((one, other))):
+            shortcuts[frozenset((one, other))] = known._replace(occasions=occasions, last=last)
         elif occasions >= _OCCASIONS_NEEDED:
             ends = [end for end in (Mark(one).find(view), Mark(other).find(view)) if isinstance(end, Entity)]
             if len(ends) == 2:
                 ends.sort(key=lambda end: end.single_file)
-                bonds[frozenset((one, other))] = _Bond(ends[0], ends[1], occasions, last)
-    return list(bonds.values())
+                shortcuts[frozenset((one, other))] = _Shortcut(ends[0], ends[1], occasions, last)
+    return list(shortcuts.values())
 
 
 def _may_join(view: View, one: Entity, other: Entity) -> bool:
-    """Only what has the same readers, and is not joined already."""
+    """Whether the two have the same readers, are not linked yet, and one of them can hold a link."""
     if (one.address.audience, one.level, one.scope) != (other.address.audience, other.level, other.scope):
         return False
     is_joined = any(row.entity.ref == other.ref for row in mentions(view, one))
     return not is_joined and not (one.single_file and other.single_file)
 
 
-def _due(view: View, today: float, bond: _Bond) -> tuple[str, float] | None:
+def _change_due(view: View, today: float, shortcut: _Shortcut) -> tuple[str, float] | None:
     """What to do, and the confidence after it.
 
     An edge fades by its age in provenance, so a clone that never saw it used does not drop it early.
     """
-    if not (view.at(bond.holder.address) and view.at(bond.target.address)):
+    if not (view.at(shortcut.holder.address) and view.at(shortcut.target.address)):
         return None
-    node, earned = view.node(bond.holder), math.tanh(bond.occasions / _OCCASIONS_SCALE)
-    claim = next((claim for claim in node.claims if _is_of(bond, claim)), None)
+    node, earned = view.node(shortcut.holder), math.tanh(shortcut.occasions / _OCCASIONS_SCALE)
+    claim = next((claim for claim in node.claims if _is_claim_of(shortcut, claim)), None)
     if claim is None:
-        is_earned = bond.occasions >= _OCCASIONS_NEEDED and not _was_refused(node, bond)
-        return ("learn", earned) if is_earned and _may_join(view, bond.holder, bond.target) else None
+        is_earned = shortcut.occasions >= _OCCASIONS_NEEDED and not _was_refused(node, shortcut)
+        return ("learn", earned) if is_earned and _may_join(view, shortcut.holder, shortcut.target) else None
     if claim.origin != LEARNED:
         return None
-    left = faded(claim.confidence, today - asserted_on(node, claim), PAIR_HALF_LIFE)
+    left = faded(claim.confidence, today - _asserted_on(node, claim), PAIR_HALF_LIFE)
     if (confidence := max(left, earned)) < _FADED_AWAY:
         return "unlearn", 0.0
     if max(claim.confidence - confidence, confidence - left) < _WORTH_A_WRITE:
@@ -343,29 +363,29 @@ def _due(view: View, today: float, bond: _Bond) -> tuple[str, float] | None:
     return "fade" if confidence < claim.confidence else "strengthen", confidence
 
 
-def _settle(today: float, draft: Draft, bonds: Sequence[_Bond]) -> Iterator[Task]:
-    (bond,) = bonds
-    if not (due := _due(draft.view, today, bond)):
+def _change_shortcut(today: float, draft: Draft, shortcuts: Sequence[_Shortcut]) -> Iterator[Task]:
+    (shortcut,) = shortcuts
+    if not (due := _change_due(draft.view, today, shortcut)):
         return
-    holder, target, (action, confidence) = bond.holder, bond.target, due
-    draft.record(holder, RELINK)
+    holder, target, (action, confidence) = shortcut.holder, shortcut.target, due
+    draft.record(holder, _RELINK)
     if action == "learn":
         draft.link(holder, USED_WITH, target, LEARNED, round(confidence, 2))
     elif action == "unlearn":
         draft.unlink(holder, USED_WITH, target)
     else:
-        draft.record(holder, RELINK, edges=(Claim(USED_WITH, target.ref, LEARNED, round(confidence, 2)),))
+        draft.record(holder, _RELINK, edges=(Claim(USED_WITH, target.ref, LEARNED, round(confidence, 2)),))
     yield Task(action, holder.ref, target.ref)
 
 
-def _is_of(bond: _Bond, claim: Claim) -> bool:
-    return (claim.relation, claim.target) == (USED_WITH, bond.target.ref)
+def _is_claim_of(shortcut: _Shortcut, claim: Claim) -> bool:
+    return (claim.relation, claim.target) == (USED_WITH, shortcut.target.ref)
 
 
-def _was_refused(node: Node, bond: _Bond) -> bool:
-    """A link that a person took away comes back only if the two are used together again."""
+def _was_refused(node: Node, shortcut: _Shortcut) -> bool:
+    """Whether a person removed this link since the two were last used together."""
     return any(
-        record.action != RELINK and day_number(record.at) >= bond.last - _A_SECOND
+        record.action != _RELINK and day_number(record.at) >= shortcut.last - _A_SECOND
         for record in node.records
-        if any(_is_of(bond, claim) for claim in record.retracts)
+        if any(_is_claim_of(shortcut, claim) for claim in record.retracts)
     )

@@ -1,4 +1,4 @@
-"""Hot, warm and cold: derived on reading, for one person and one day, and never stored."""
+"""Sort memories into hot, warm and cold. Zones are worked out for one person and one day, never stored."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -35,7 +35,7 @@ class _Level(NamedTuple):
 
 
 class Zones:
-    """It lasts as long as its view."""
+    """Tells the zone and strength of entities and passages, for as long as its view lasts."""
 
     def __init__(self, workspace: Workspace, view: View) -> None:
         self._view = view
@@ -46,7 +46,7 @@ class Zones:
         self._written: dict[Entity, list[float]] = {}
 
     def is_cold(self, ref: str) -> bool:
-        """Whether something stays out of unasked context. In doubt it does not."""
+        """Whether something is left out of the context that an agent gets unasked. If in doubt, it is not."""
         if not self._tuning.zones:
             return False
         name, _, inner = ref.partition("#")
@@ -112,7 +112,7 @@ class Zones:
         return _Level(best.activation(today) + lift, trace, importance, arrival is not None or bool(used))
 
     def _arrival(self, memory: Located | Entity) -> float | None:
-        """An old chat that was imported today is new to this memory, and so is a topic that came up today."""
+        """The day on which it was last new: said, imported or, for a topic or person, mentioned."""
         entity, view = _entity(memory), self._view
         first, last = gardening.import_times(view, entity)
         if isinstance(memory, Located):
@@ -126,7 +126,7 @@ class Zones:
         return max(days if any(arrived) else [*days, *self._last_written(entity)], default=None)
 
     def _last_written(self, entity: Entity) -> list[float]:
-        """At most one day. It is kept, since each passage of a note asks for it."""
+        """The day on which the entity was last written, if known. It is cached for the entity's passages."""
         if entity not in self._written:
             node = self._view.index.store.read(entity.address, links=False)
             times = {record.at for record in node.records if "link" not in record.action} if node else ()
@@ -134,7 +134,7 @@ class Zones:
         return self._written[entity]
 
     def _kept_for(self, memory: Located | Entity, level: _Level) -> str | None:
-        """Why it never goes cold."""
+        """The reason why it never goes cold, if there is one."""
         if level.trace.pinned:
             return PINNED
         entity = _entity(memory)

@@ -1,4 +1,4 @@
-"""Read the first results, and search again for the names in them and for what they leave unanswered."""
+"""The second round's channels that look again at the first round's best results."""
 
 import re
 from collections import Counter
@@ -18,11 +18,11 @@ from smf.recall.search import Channel, Leader, Search, Signals
 
 _LEADERS_READ = 3
 _MOST_NAMES, _MOST_LOOKED_UP = 10, 24
-_PROPOSED = 12
-# A capital there is no sign of a name.
+_PROPOSED_PER_LEAD = 12
+# The capital that opens a sentence is no sign of a name.
 _SENTENCE_OPENING = re.compile(r"(?:^|[.!?]\s+)\w+\b(?! [A-Z])")
 
-_SOURCES, _FROM_EACH = 3, 8
+_BEST_SOURCES, _FROM_EACH_SOURCE = 3, 8
 
 _RERANKED = 30
 _LEAD_IN_CHARACTERS = 200
@@ -30,6 +30,8 @@ _LEAD_IN_CHARACTERS = 200
 
 @dataclass(frozen=True, slots=True)
 class _Lead:
+    """One of the best results, with the names in it that are worth searching for."""
+
     key: int
     strength: float
     names: dict[str, float]
@@ -38,6 +40,8 @@ class _Lead:
 
 
 class Reflector(Channel):
+    """Search again for the names in the best results, and for the words that those results lack."""
+
     name = "reflector"
     priors: ClassVar = {"names": 0.5, "both": 1.0, "leader": 0.0}
     evidence = ("both",)
@@ -49,7 +53,9 @@ class Reflector(Channel):
         for lead in search.once(_leads)[:2]:
             if lead.names:
                 rest = {term: weight for term, weight in asked.items() if term not in lead.held}
-                keys += search.lexicon.search(dict.fromkeys(lead.names, 0.6) | rest, _PROPOSED, search.limits)
+                keys += search.lexicon.search(
+                    dict.fromkeys(lead.names, 0.6) | rest, _PROPOSED_PER_LEAD, search.limits
+                )
         return keys
 
     def signals(self, search: Search, pool: Pool) -> Signals:
@@ -70,7 +76,7 @@ class Reflector(Channel):
 
 
 def _leads(search: Search) -> list[_Lead]:
-    """Talk seldom hands on to other talk by a name, so of turns only the very best is read."""
+    """The best results to follow up. A spoken turn counts only if it is the best: few lead on by name."""
     best = enumerate(search.leaders[:_LEADERS_READ])
     return [_lead(search, leader) for place, leader in best if not (place and leader.located.passage.speaker)]
 
@@ -95,23 +101,27 @@ def _lead(search: Search, leader: Leader) -> _Lead:
 
 
 class TopDown(Channel):
+    """Choose the most promising sources, then look for the best passages inside each."""
+
     name = "top-down"
     priors: ClassVar = {"source": 0.5}
     follows = True
 
     def propose(self, search: Search) -> Sequence[int]:
-        votes, terms = _votes(search), search.once(vocabulary).searched
+        votes, terms = _source_votes(search), search.once(vocabulary).searched
         return [
             key
-            for entity in sorted(votes, key=lambda entity: -votes[entity])[:_SOURCES]
-            for key in search.lexicon.search(terms, _FROM_EACH, search.limits.narrowed(entities=[entity]))
+            for entity in sorted(votes, key=lambda entity: -votes[entity])[:_BEST_SOURCES]
+            for key in search.lexicon.search(
+                terms, _FROM_EACH_SOURCE, search.limits.narrowed(entities=[entity])
+            )
         ]
 
     def signals(self, search: Search, pool: Pool) -> Signals:
-        return {"source": pool.spread(_votes(search), pool.entities) ** 0.5}
+        return {"source": pool.spread(_source_votes(search), pool.entities) ** 0.5}
 
 
-def _votes(search: Search) -> dict[int, float]:
+def _source_votes(search: Search) -> dict[int, float]:
     votes: dict[int, float] = {}
     for leader in search.leaders:
         votes[leader.located.entity.number] = votes.get(leader.located.entity.number, 0) + leader.chance
@@ -119,6 +129,8 @@ def _votes(search: Search) -> dict[int, float]:
 
 
 class Spread(Channel):
+    """Whether a passage is the best of its source and day, so that a list can draw on many occasions."""
+
     name = "spread"
     priors: ClassVar = {"repeats": 0.0, "beside_better": 0.0}
     follows = True
@@ -136,6 +148,8 @@ class Spread(Channel):
 
 
 class CrossEncoder(Channel):
+    """A second model that reads the query together with each of the best passages. Slow, and optional."""
+
     name = "cross-encoder"
     priors: ClassVar = {"match": 2.0}
     follows = True
@@ -148,7 +162,7 @@ class CrossEncoder(Channel):
         keys, in_talk = pool.keys[:_RERANKED].tolist(), ~pool.has(Trait.ALONE | Trait.WRITTEN)
         held = search.view.passages([*keys, *(key - 1 for key in keys)])
         said = {
-            key: f"{one.passage.speaker}: " * bool(one.passage.speaker) + one.passage.text
+            key: f"{one.passage.speaker}: {one.passage.text}" if one.passage.speaker else one.passage.text
             for key, one in held.items()
         }
         texts = [

@@ -1,4 +1,4 @@
-"""The query's words in the title or aliases of a source, or of an entity that cites the passage."""
+"""The channels that reach passages through entities, facts and the edges between them."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -25,13 +25,15 @@ _FOLLOWED, _TURNS_FOLLOWED = 4, 2
 
 _RESTART = 0.4
 # Pushing rank out from the seeds, a bounded number of times, never touches the rest of the graph.
-_PUSHES, _PAGERANK_EDGES, _KEPT = 16, 16, 24
+_PUSHES, _PAGERANK_EDGES, _PAGERANK_KEPT = 16, 16, 24
 
 
 class Entities(Channel):
+    """The query's words in the title or aliases of a source, or of an entity that cites the passage."""
+
     name = "entities"
     priors: ClassVar = {"match": 1.0}
-    evidence = ("match",)
+    evidence = decisive = ("match",)
 
     def propose(self, search: Search) -> Sequence[int]:
         return search.once(matching_captions, NAMES).proposals()
@@ -41,9 +43,11 @@ class Entities(Channel):
 
 
 class Facts(Channel):
+    """The query's words in a fact that cites the passage."""
+
     name = "facts"
     priors: ClassVar = {"match": 1.0}
-    evidence = ("match",)
+    evidence = decisive = ("match",)
 
     def propose(self, search: Search) -> Sequence[int]:
         return search.once(matching_captions, FACTS).proposals()
@@ -53,9 +57,11 @@ class Facts(Channel):
 
 
 class Graph(Channel):
+    """The entities that the query names by title, and those one edge away from them."""
+
     name = "graph"
     priors: ClassVar = {"named": 2.0, "linked": 1.0}
-    evidence = ("named", "linked")
+    evidence = decisive = ("named", "linked")
 
     def propose(self, search: Search) -> Sequence[int]:
         return [key for found in search.once(_reached) for key in found.proposals()]
@@ -81,6 +87,8 @@ def _reached(search: Search) -> tuple[PassageScores, PassageScores]:
 
 
 class Mentions(Channel):
+    """The entities whose titles occur in the first round's best results."""
+
     name = "mentions"
     priors: ClassVar = {"by_best": 2.0, "by_named": 2.0}
     evidence = ("by_best",)
@@ -94,12 +102,13 @@ class Mentions(Channel):
         return {"by_best": by_best.over(pool), "by_named": by_named.over(pool)}
 
 
-def mentioned_by(search: Search, located: Located) -> dict[int, float]:
+def _mentioned_by(search: Search, located: Located) -> dict[int, float]:
     found = titles_in(search, words_of(readable(located.passage.text, search.query.terms)))
     return {entity: sureness for entity, sureness in found.items() if entity != located.entity.number}
 
 
 def _hops(search: Search) -> tuple[PassageScores, PassageScores]:
+    """What the best results mention: weighed by the result's rank, and by whether the query named it."""
     named = search.once(named_in_query)
     by_best: dict[int, float] = {}
     by_named: dict[int, float] = {}
@@ -107,7 +116,7 @@ def _hops(search: Search) -> tuple[PassageScores, PassageScores]:
         if place >= _TURNS_FOLLOWED and leader.located.passage.speaker:
             continue
         lead = (leader.chance / search.leaders[0].chance) ** 0.25
-        for entity, sureness in search.once(mentioned_by, leader.located).items():
+        for entity, sureness in search.once(_mentioned_by, leader.located).items():
             if entity not in named:
                 by_best[entity] = max(by_best.get(entity, 0), sureness * lead)
                 asked = named.get(leader.located.entity.number, 0)
@@ -116,20 +125,22 @@ def _hops(search: Search) -> tuple[PassageScores, PassageScores]:
 
 
 class PageRank(Channel):
+    """Personalised PageRank from the named entities and the best results, over edges and mentioned titles."""
+
     name = "pagerank"
     priors: ClassVar = {"rank": 1.0}
     evidence = ("rank",)
     follows = True
 
     def propose(self, search: Search) -> Sequence[int]:
-        return search.once(_ranked).proposals()
+        return search.once(_page_ranks).proposals()
 
     def signals(self, search: Search, pool: Pool) -> Signals:
-        return {"rank": search.once(_ranked).over(pool)}
+        return {"rank": search.once(_page_ranks).over(pool)}
 
 
-def _ranked(search: Search) -> PassageScores:
-    """By the rank that reaches an entity along edges, which leaves out what a seed starts with."""
+def _page_ranks(search: Search) -> PassageScores:
+    """Score entities by the rank that reaches them along edges, without what a seed starts with."""
     waiting = defaultdict(float, search.once(named_in_query))
     for leader in search.leaders:
         waiting[leader.located.entity.number] += leader.chance
@@ -143,7 +154,7 @@ def _ranked(search: Search) -> PassageScores:
             share = passed_on * weight / max(sum(edges.values()), 1)
             waiting[other] += share
             received[other] += share
-    best = sorted(received, key=lambda entity: -received[entity])[:_KEPT]
+    best = sorted(received, key=lambda entity: -received[entity])[:_PAGERANK_KEPT]
     return passages_for_entities(search, {entity: min(received[entity], 1) ** 0.5 for entity in best})
 
 
@@ -151,7 +162,7 @@ def _edges(search: Search, number: int) -> dict[int, float]:
     view = search.view
     edges: dict[int, float] = {}
     for opening in view.passages([key_of(number, 0)]).values():
-        edges |= search.once(mentioned_by, opening)
+        edges |= search.once(_mentioned_by, opening)
     if entity := view.entity(number):
         edges |= {edge.entity.number: edge.confidence for edge in neighbours(view, entity, _PAGERANK_EDGES)}
     return edges

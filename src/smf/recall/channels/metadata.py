@@ -1,4 +1,4 @@
-"""What the people whom the query names said, and what was said of them. A boost, never a filter."""
+"""The channels that weigh who said a passage, when, and in what form. They boost, and never filter."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -24,6 +24,8 @@ _LONG_WORDS = 10
 
 
 class Speaker(Channel):
+    """What the people whom the query names said, and what was said of them."""
+
     name = "speaker"
     priors: ClassVar = {
         "said": 1.5,
@@ -71,6 +73,8 @@ class Speaker(Channel):
 
 
 class Time(Channel):
+    """What was said in the period that the query names, or soon after."""
+
     name = "time"
     priors: ClassVar = {"within": 1.5, "close": 2.5, "dated": 0.5, "side": 1.5, "recent": 0.3}
     evidence = ("within",)
@@ -109,10 +113,13 @@ def _days(period: Period) -> list[tuple[int, int]]:
 
 
 def _told(period: Period) -> list[tuple[int, int]]:
+    """The period's days, and those after it on which someone may still tell of it."""
     return [(first, last + _TOLD_WITHIN_DAYS) for first, last in _days(period)]
 
 
 class Form(Channel):
+    """What sort of passage it is, whatever it is about: news or small talk, an answer or a question."""
+
     name = "form"
     priors: ClassVar = {
         "wanted": 1.5,

@@ -1,4 +1,4 @@
-"""The summary tree, for a question that asks about a whole source, a period or the whole memory."""
+"""The channels that use the gardener's summaries of sources and of communities."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -17,13 +17,15 @@ from smf.recall.search import Channel, Search, Signals
 _MOST_SOURCES = 10
 _MOST_PROPOSED = 20
 
-_FOLLOWED = 2
+_COMMUNITIES_FOLLOWED = 2
 
 
 class Summaries(Channel):
+    """The passages that sum up a source, a period or the whole memory, for a question that asks for that."""
+
     name = "summaries"
     priors: ClassVar = {"overview": 16.0}
-    evidence = ("overview",)
+    evidence = decisive = ("overview",)
 
     def applies(self, search: Search) -> bool:
         query = search.query
@@ -39,12 +41,12 @@ class Summaries(Channel):
 
 
 def _overview(search: Search) -> list[int]:
-    """Empty for a question with a subject of its own, which the passages on that subject answer better."""
+    """The keys of the summary that is asked for. A question with a subject of its own gets none."""
     view = search.view
     entities = filter(None, map(view.entity, search.once(named_in_query)))
     named = [entity for entity in entities if entity.address.type == view.schema.find_folder("source")]
     titles = {term for entity in named for term in terms_of(entity.title)}
-    if set(search.query.subject) - titles - _wholes():
+    if set(search.query.subject) - titles - _words_for_wholes():
         return []
     if named or search.query.period or search.limits.entities is not None or search.limits.days is not None:
         return summaries.of_several(view, (entity.number for entity in _sources(search, named)))[
@@ -57,7 +59,7 @@ def _overview(search: Search) -> list[int]:
 
 
 def _sources(search: Search, named: list[Entity]) -> list[Entity]:
-    """The latest of those that the query and the caller's filters leave."""
+    """The latest sources that fit both the query and the caller's filters."""
     period = search.query.period
     limits = search.limits.narrowed(
         entities=[entity.number for entity in named] or None,
@@ -67,11 +69,13 @@ def _sources(search: Search, named: list[Entity]) -> list[Entity]:
 
 
 @cache
-def _wholes() -> frozenset[str]:
+def _words_for_wholes() -> frozenset[str]:
     return frozenset(terms_of(data_file("wording.toml")["wholes"]))
 
 
 class Communities(Channel):
+    """The summaries of the communities that match the query, or that hold its best results."""
+
     name = "communities"
     priors: ClassVar = {"member": 0.5, "summary": 1.0}
     evidence = ("summary",)
@@ -81,18 +85,21 @@ class Communities(Channel):
         return summaries.exist(search.view)
 
     def propose(self, search: Search) -> Sequence[int]:
-        return list(search.once(_context))
+        return list(search.once(_community_passages))
 
     def signals(self, search: Search, pool: Pool) -> Signals:
-        scores = search.once(_scores)
+        scores = search.once(_community_scores)
         entities = {
             number: scores.get(summaries.community_of(search.view, number) or "", 0.0)
             for number in set(pool.entities.tolist())
         }
-        return {"member": pool.spread(entities, pool.entities), "summary": pool.spread(search.once(_context))}
+        return {
+            "member": pool.spread(entities, pool.entities),
+            "summary": pool.spread(search.once(_community_passages)),
+        }
 
 
-def _scores(search: Search) -> dict[str, float]:
+def _community_scores(search: Search) -> dict[str, float]:
     """Half for the match of a community's summary, and half for the chance that it holds the answer."""
     terms = {term: search.lexicon.rarity(term) for term in search.query.subject}
     scores = defaultdict(
@@ -104,7 +111,7 @@ def _scores(search: Search) -> dict[str, float]:
     return scores
 
 
-def _context(search: Search) -> dict[int, float]:
-    scores = search.once(_scores)
-    best = sorted(scores, key=lambda name: (-scores[name], name))[:_FOLLOWED]
+def _community_passages(search: Search) -> dict[int, float]:
+    scores = search.once(_community_scores)
+    best = sorted(scores, key=lambda name: (-scores[name], name))[:_COMMUNITIES_FOLLOWED]
     return {key: scores[name] for name in best for key in summaries.of_community(search.view, name)}

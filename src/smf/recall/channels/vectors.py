@@ -1,4 +1,4 @@
-"""How near a passage, and the talk around it, is to the query in meaning."""
+"""The channels that compare meanings with the embedding model: of passages, of facts and of single words."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -23,28 +23,9 @@ _SCALE = 2.0
 T = TypeVar("T")
 
 
-class Aside(Generic[T]):
-    def __init__(self, work: Callable[[], T]) -> None:
-        self._work = work
-        self._done: list[T] = []
-        self._thread = threading.Thread(target=self._try, name="smf-recall")
-        if cores() > 1:
-            # A process at its limit of threads does the work itself.
-            with suppress(RuntimeError):
-                self._thread.start()
-
-    def result(self) -> T:
-        if self._thread.is_alive():
-            self._thread.join()
-        return self._done[0] if self._done else self._work()
-
-    def _try(self) -> None:
-        # `result` tries again, and so raises the error where it can be reported.
-        with suppress(Exception):
-            self._done.append(self._work())
-
-
 class PassageVectors(Channel):
+    """How near a passage, and the talk around it, is to the query in meaning."""
+
     name = "vectors"
     priors: ClassVar = {
         "match": 2.0,
@@ -54,13 +35,13 @@ class PassageVectors(Channel):
     evidence = ("related",)
 
     def applies(self, search: Search) -> bool:
-        return search.once(has_vectors) and bool(search.once(begin))
+        return search.once(_has_vectors) and bool(search.once(_start_scan))
 
     def propose(self, search: Search) -> Sequence[int]:
-        return [key for key in search.once(nearest) if kind_of(key) == PASSAGES]
+        return [key for key in search.once(_nearest_keys) if kind_of(key) == PASSAGES]
 
     def signals(self, search: Search, pool: Pool) -> Signals:
-        own, embedded = search.once(similarity, pool)
+        own, embedded = search.once(_similarity, pool)
         if not embedded.any():
             return {}
         own, weight = own * _SCALE, np.sqrt(pool.words.clip(1))
@@ -77,9 +58,9 @@ class PassageVectors(Channel):
         return signals | {"match": own, "related": own.clip(0) * embedded, "best_near": best_near}
 
 
-def similarity(search: Search, pool: Pool) -> tuple[Array, Array]:
-    """Each row's closeness, and whether it has a vector. One that still waits is judged by its words."""
-    query = search.once(reading).vector
+def _similarity(search: Search, pool: Pool) -> tuple[Array, Array]:
+    """Each row's closeness, and whether it has a vector. A row without one is judged by its words."""
+    query = search.once(_query_embedding).vector
     cuts = np.flatnonzero(np.diff(pool.keys) != 1)
     spans = zip(
         pool.keys[np.append(0, cuts + 1)].tolist(), pool.keys[np.append(cuts, -1)].tolist(), strict=True
@@ -87,7 +68,7 @@ def similarity(search: Search, pool: Pool) -> tuple[Array, Array]:
     keys, cosines = Vectors(search.view.db).cosines(spans, query)
     own, embedded = np.zeros(len(pool)), np.zeros(len(pool), bool)
     rows = np.searchsorted(pool.keys, keys)
-    own[rows], embedded[rows] = closeness(search, cosines), True
+    own[rows], embedded[rows] = _closeness(search, cosines), True
     if embedded.any() and not embedded.all():
         found = search.once(occurrences, pool)
         usual, best = own[rows].mean(), max(own[rows].max(), 0.4)
@@ -96,12 +77,14 @@ def similarity(search: Search, pool: Pool) -> tuple[Array, Array]:
 
 
 class CaptionVectors(Channel):
+    """How near in meaning a fact or an entity that cites the passage is."""
+
     name = "fact-vectors"
     priors: ClassVar = {"match": 1.0}
     evidence = ("match",)
 
     def applies(self, search: Search) -> bool:
-        return search.once(has_vectors)
+        return search.once(_has_vectors)
 
     def propose(self, search: Search) -> Sequence[int]:
         return search.once(_related).proposals()
@@ -111,27 +94,37 @@ class CaptionVectors(Channel):
 
 
 def _related(search: Search) -> PassageScores:
-    captions = [key for key in search.once(nearest) if kind_of(key) != PASSAGES][:MOST_CAPTIONS]
-    keys, cosines = Vectors(search.view.db).cosines_of(captions, search.once(reading).vector)
-    scores = zip(keys.tolist(), closeness(search, cosines).tolist(), strict=True)
+    captions = [key for key in search.once(_nearest_keys) if kind_of(key) != PASSAGES][:MOST_CAPTIONS]
+    keys, cosines = Vectors(search.view.db).cosines_of(captions, search.once(_query_embedding).vector)
+    scores = zip(keys.tolist(), _closeness(search, cosines).tolist(), strict=True)
     return passages_for(search, {key: score for key, score in scores if score > 0})
 
 
 class WordVectors(Channel):
+    """For each word of the query, the nearest word of the passage: `instrument` finds `clarinet`.
+
+    One vector blurs a turn that touches on three things. This is late interaction, on the word vectors that
+    the embedding model gives anyway.
+    """
+
     name = "word-vectors"
     priors: ClassVar = {"match": 1.0, "with_previous": 1.0}
     follows = True
 
     def applies(self, search: Search) -> bool:
-        return search.once(has_vectors)
+        return search.once(_has_vectors)
 
     def signals(self, search: Search, pool: Pool) -> Signals:
-        asked = {word: row for word, row in search.once(reading).words.items() if word not in grammar_words()}
+        asked = {
+            word: row
+            for word, row in search.once(_query_embedding).words.items()
+            if word not in grammar_words()
+        }
         previous = np.where(pool.has(Trait.ALONE), pool.keys, pool.keys - 1)
         held = Vectors(search.view.db).words_of({*pool.keys.tolist(), *previous.tolist()})
         if not (asked and held):
             return {}
-        nearest = _nearest(np.array(list(asked.values())), list(held.values()))
+        nearest = _nearest_words(np.array(list(asked.values())), list(held.values()))
         place = {key: row for row, key in enumerate(held)}
         rows, earlier = (
             np.array([place.get(key, -1) for key in keys.tolist()]) for keys in (pool.keys, previous)
@@ -149,7 +142,7 @@ class WordVectors(Channel):
         }
 
 
-def _nearest(asked: Array, passages: list[bytes]) -> Array:
+def _nearest_words(asked: Array, passages: list[bytes]) -> Array:
     """By passage and word of the query. A last row of zeros stands for a passage without vectors.
 
     A query word's larger dimensions count three times, which is nearly as good as multiplying floats.
@@ -183,14 +176,40 @@ def _standardised(scores: Array, embedded: Array, covered: Array) -> Array:
     return np.where(embedded, (scores - known.mean()) / (3 * max(known.std(), 0.03)), covered)
 
 
-def has_vectors(search: Search) -> bool:
-    """False too while the index holds another model's."""
+# --- The query's vector, and what lies nearest to it ---
+
+
+class _Background(Generic[T]):
+    """Work that starts in another thread, if there is a core to spare."""
+
+    def __init__(self, work: Callable[[], T]) -> None:
+        self._work = work
+        self._done: list[T] = []
+        self._thread = threading.Thread(target=self._try, name="smf-recall")
+        if cores() > 1:
+            # A process at its limit of threads does the work itself.
+            with suppress(RuntimeError):
+                self._thread.start()
+
+    def result(self) -> T:
+        if self._thread.is_alive():
+            self._thread.join()
+        return self._done[0] if self._done else self._work()
+
+    def _try(self) -> None:
+        # `result` tries again, and so raises the error where it can be reported.
+        with suppress(Exception):
+            self._done.append(self._work())
+
+
+def _has_vectors(search: Search) -> bool:
+    """Whether there is an embedder, and the index holds that model's vectors and not another's."""
     embedder = search.models.embedder
     return embedder is not None and Vectors(search.view.db).model == embedder.identity
 
 
-def begin(search: Search) -> tuple[Nearest, Aside[Embedding]]:
-    """The model and the scan need no database, so they run while the other channels search."""
+def _start_scan(search: Search) -> tuple[Nearest, _Background[Embedding]]:
+    """Embed the query and scan for its neighbours. That needs no database, so other channels go on."""
     embedder, near = _embedder(search), Nearest(search.view.db, search.limits, search.depth)
 
     def work() -> Embedding:
@@ -198,21 +217,21 @@ def begin(search: Search) -> tuple[Nearest, Aside[Embedding]]:
         near.scan(read.vector)
         return read
 
-    return near, Aside(work)
+    return near, _Background(work)
 
 
-def reading(search: Search) -> Embedding:
-    return search.once(begin)[1].result()
+def _query_embedding(search: Search) -> Embedding:
+    return search.once(_start_scan)[1].result()
 
 
-def nearest(search: Search) -> list[int]:
-    """Passages and captions together."""
-    search.once(reading)
-    return search.once(begin)[0].keys()
+def _nearest_keys(search: Search) -> list[int]:
+    """The keys of the nearest passages and captions, the nearest first."""
+    search.once(_query_embedding)
+    return search.once(_start_scan)[0].keys()
 
 
-def closeness(search: Search, cosines: Array) -> Array:
-    """0 where the model's texts begin to be related and 1 at identity, so that weights suit any model."""
+def _closeness(search: Search, cosines: Array) -> Array:
+    """Rescale cosines to suit any model: 0 where its texts begin to be related, and 1 for the same text."""
     related = _embedder(search).related
     return (cosines - related) / (1 - related)
 

@@ -1,4 +1,4 @@
-"""The query's words in the passage itself."""
+"""The channels that match the query's words: in a passage, around it, in its source, and as a phrase."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -15,6 +15,8 @@ _PAIR_DISTANCE = 3
 
 
 class Words(Channel):
+    """The query's words in the passage itself."""
+
     name = "words"
     priors: ClassVar = {
         "match": 1.5,
@@ -60,6 +62,8 @@ def _pairs(search: Search, found: Occurrences) -> Array:
 
 
 class Neighbours(Channel):
+    """The query's words in the talk around a passage, since a turn seldom makes sense alone."""
+
     name = "neighbours"
     priors: ClassVar = dict.fromkeys(
         ("near", "wide", "far", "near_coverage", "wide_coverage", "utterance", "before", "after", "question"),
@@ -89,6 +93,8 @@ class Neighbours(Channel):
 
 
 class Sources(Channel):
+    """The query's words anywhere in a passage's source."""
+
     name = "sources"
     priors: ClassVar = {"match": 0.3}
 
@@ -97,9 +103,11 @@ class Sources(Channel):
 
 
 class Exact(Channel):
+    """Identifiers such as `INV-2207` or `lib/io.py`, and phrases in quotation marks."""
+
     name = "exact"
     priors: ClassVar = {"match": 4.0}
-    evidence = ("match",)
+    evidence = decisive = ("match",)
 
     def applies(self, search: Search) -> bool:
         return bool(search.query.phrases)
