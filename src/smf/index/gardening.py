@@ -10,7 +10,7 @@ from smf.domain.facts import ACTIVE, COMPLETION, CONFIDENT, IN_REVIEW
 from smf.domain.names import name_key
 from smf.domain.passages import INFERRED, LEARNED
 from smf.domain.statements import Statement
-from smf.index import statements
+from smf.index import replies, statements
 from smf.index.database import Damaged
 from smf.index.index import Index
 from smf.index.keys import NAME, key_of, span_of
@@ -188,6 +188,11 @@ def place_of(view: View, entity: Entity) -> Place | None:
 def placed_shape(view: View, circle_key: str) -> str | None:
     """The digest that `put_places` last stored for a circle."""
     return view.db.state(circle_key)
+
+
+def cached_reply(view: View, key: str) -> str | None:
+    """A language model's reply. The key must be a digest of text that the reader sees."""
+    return replies.get(view.db, key)
 
 
 def place_counts(view: View) -> tuple[int, int, int]:

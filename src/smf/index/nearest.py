@@ -5,6 +5,7 @@ the bits of the best. The third compares whole vectors. Clustering would spare t
 too many neighbours, because one text touches several subjects.
 """
 
+from dataclasses import replace
 from math import isqrt
 from typing import Any
 
@@ -15,6 +16,7 @@ from smf.index import sheets
 from smf.index.database import Database
 from smf.index.keys import Limits, numbers, span_of
 from smf.index.vectors import Vectors, sketch_bits
+from smf.index.view import View
 
 Array = NDArray[Any]
 
@@ -39,6 +41,11 @@ class Nearest:
         # The table finds a source's sketches by their keys, sooner than any scan.
         opened: tuple[int, Any] = sheets.Sheets(db).open() if limits.entities is None else (0, b"")
         self._last, self._sheets = opened
+
+    @classmethod
+    def seen_by(cls, view: View, limits: Limits, count: int) -> "Nearest":
+        """A search that is limited to what the view's reader sees, whatever circles `limits` names."""
+        return cls(view.db, replace(limits, circles=view.circles), count)
 
     def scan(self, query: NDArray[np.float32]) -> None:
         self._probe = _Probe(query)

@@ -8,6 +8,7 @@ from smf.domain.facts import ACTIVE
 from smf.domain.statements import Statement
 from smf.index import statements
 from smf.index.keys import POSITION_BITS, Limits, numbers
+from smf.index.vectors import Vectors
 from smf.index.view import View
 
 SignalBlocks = dict[int, tuple[bytes, bytes]]
@@ -41,6 +42,11 @@ def passage_keys(view: View, entity: int, passage_id: str) -> list[int]:
         entity,
         passage_id,
     )
+
+
+def stored_vectors(view: View) -> Vectors:
+    """For comparing a query with passages and captions whose keys were already found through the view."""
+    return Vectors(view.db)
 
 
 def latest_sources(view: View, limit: int) -> list[Entity]:

@@ -193,7 +193,7 @@ class _Reader:
 
     def _decision(self, statement: Statement, standing: Standing) -> _Line:
         why = statement.why if statement.why and statement.why not in statement.text else None
-        caveat = sensitive.CAVEAT * sensitive.silences_corrections(statement.text)
+        caveat = sensitive.CAVEAT if sensitive.silences_corrections(statement.text) else None
         asides = (caveat, why and f"why: {why}", DISPUTED if standing.status == DISPUTED else None)
         return self._line(statement.ref, statement.text, statement.time, ", ".join(statement.by), *asides)
 

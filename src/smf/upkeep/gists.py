@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from smf.domain.entities import Entity
 from smf.domain.passages import digest
-from smf.index import gardening, replies, summaries
+from smf.index import gardening, summaries
 from smf.index.gardening import Gist
 from smf.index.summaries import LONGEST_SUMMARY
 from smf.index.terms import grammar_words, hash_of, is_unspaced, terms_of, terms_of_word, words_of
@@ -125,5 +125,5 @@ def written_key(passages: Sequence[Located]) -> str:
 
 def written_summary(view: View, passages: Sequence[Located]) -> tuple[Sentence, ...] | None:
     """What a language model wrote of these passages; None if it has not been asked."""
-    stored = replies.get(view.db, written_key(passages))
+    stored = gardening.cached_reply(view, written_key(passages))
     return None if stored is None else tuple(Sentence(text, tuple(refs)) for text, refs in json.loads(stored))
