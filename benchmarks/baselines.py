@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.datasets import Corpus
 from benchmarks.memories import Bench
-from smf.index.vectors import Vectors
+from smf.index.nearest import cosines_within
 from smf.models.runtime import find_models
 
 _DEPTH, _FUSION_DAMPING = 100, 60
@@ -42,7 +42,7 @@ class Nearest:
 
     def search(self, question: str) -> list[str]:
         query, everything = find_models().embedder.read_query(question).vector, [(0, 1 << 62)]
-        keys, cosines = self._bench.read(lambda view: Vectors(view.db).cosines(everything, query))
+        keys, cosines = self._bench.read(lambda view: cosines_within(view, everything, query))
         best = (self._labels.get(key) for key in keys[np.argsort(-cosines)].tolist())
         return list(dict.fromkeys(filter(None, best)))[:_DEPTH]
 

@@ -60,7 +60,7 @@ def recall_of_exact(memory: Memory, queries: np.ndarray) -> float:
         keys, cosines = _exact(view, queries)
         shares = []
         for query, scores in zip(queries, cosines.T, strict=True):
-            found = np.searchsorted(keys, nearest(view.db, query, Limits(None), _DEPTH))
+            found = np.searchsorted(keys, nearest(view, query, Limits(None), _DEPTH))
             tenth = np.partition(scores, -_BEST)[-_BEST]
             shares.append(min(int((scores[found] >= tenth - 1e-6).sum()), _BEST) / _BEST)
         return round(fmean(shares), 3)
@@ -70,7 +70,7 @@ def recall_of_exact(memory: Memory, queries: np.ndarray) -> float:
 
 def _exact(view: View, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     keys, cosines = [-1], []
-    while rows := view.db.rows("SELECT * FROM vectors WHERE key > ? ORDER BY key LIMIT ?", keys[-1], _LOT):
+    while rows := view._db.rows("SELECT * FROM vectors WHERE key > ? ORDER BY key LIMIT ?", keys[-1], _LOT):
         matrix = (
             np.frombuffer(b"".join(row[1] for row in rows), np.int8).reshape(len(rows), -1).astype(np.float32)
         )

@@ -79,10 +79,10 @@ class Bench:
 
     def keys_by_label(self) -> dict[str, list[int]]:
         files = dict(
-            self.read(lambda view: view.db.rows("SELECT entity, file FROM imports WHERE file != ''"))
+            self.read(lambda view: view._db.rows("SELECT entity, file FROM imports WHERE file != ''"))
         )
         keys: dict[str, list[int]] = {}
-        for key, turn in self.read(lambda view: view.db.rows("SELECT key, turn FROM passages")):
+        for key, turn in self.read(lambda view: view._db.rows("SELECT key, turn FROM passages")):
             label = turn if self.corpus.turns else Path(files.get(entity_of(key), "")).stem
             keys.setdefault(label, []).append(key)
         return keys

@@ -124,7 +124,7 @@ def test_with_no_room_on_any_disk_reading_works_and_writing_asks_for_space(fille
 
 def test_a_query_that_sqlite_refuses_is_not_blamed_on_the_disk(memory):
     with pytest.raises(StorageError, match=r"syntax error.*fault in smf or in SQLite") as failure:
-        memory._workspace.read(lambda view: view.db.rows("SELECT FROM"))
+        memory._workspace.read(lambda view: view._db.rows("SELECT FROM"))
     assert "space" not in str(failure.value)
 
 

@@ -50,7 +50,7 @@ def work_of(call, root, monkeypatch):
         for name in ("open", "lstat", "scandir"):
             real = getattr(os, name)
             patch.setattr(os, name, lambda *given, real=real, **more: looks.append(1) or real(*given, **more))
-        memory._workspace.index.db._connection.set_progress_handler(lambda: steps.append(1), 10)
+        memory._workspace.index._db._connection.set_progress_handler(lambda: steps.append(1), 10)
         call(memory)
     return len(looks), len(steps)
 

@@ -14,37 +14,7 @@ SQL = re.compile(
     r"|\b\w+\.\w+ (!?= \?|IN \(|BETWEEN |IS (NOT )?NULL)"
 )
 CONNECTIONS = {"db", "_db", "_connection"}
-TAKE_OR_GIVE_SQL = {"sees", "_sees", "select", "_select", "entities_of_kind", "sql", "run_many"}
-NOT_YET_CLEAN = {
-    "ingest/embed.py",
-    "ingest/enrich/calling.py",
-    "ingest/enrich/stage.py",
-    "ingest/enrich/summaries.py",
-    "ingest/stages.py",
-    "knowledge/erasure.py",
-    "knowledge/pulled.py",
-    "knowledge/retirements.py",
-    "knowledge/review.py",
-    "memory.py",
-    "recall/adjustments.py",
-    "recall/channels/summaries.py",
-    "recall/channels/vectors.py",
-    "recall/entities.py",
-    "recall/pool.py",
-    "recall/query.py",
-    "recall/working_memory.py",
-    "upkeep/audit.py",
-    "upkeep/check.py",
-    "upkeep/feedback.py",
-    "upkeep/garden.py",
-    "upkeep/gists.py",
-    "upkeep/network.py",
-    "upkeep/reports.py",
-    "upkeep/stages.py",
-    "upkeep/sync.py",
-    "upkeep/tidying.py",
-    "upkeep/zones.py",
-}
+TAKE_OR_GIVE_SQL = {"_sees", "_sees_entity", "_select", "_entities_of_kind", "sql", "run_many"}
 
 
 def offences(code):
@@ -58,12 +28,10 @@ def offences(code):
                 yield node.lineno, "imports sqlite3"
             case ast.ImportFrom(str(module), names) if module.startswith("smf.index"):
                 for name in (each.name for each in names):
-                    if name.startswith("_") or name in {"Database", "database", *TAKE_OR_GIVE_SQL}:
+                    if name.startswith("_") or name in {"Database", "database", "Words"}:
                         yield node.lineno, f"imports {name}"
             case ast.Constant(str(text)) if node not in docstrings and SQL.search(text):
                 yield node.lineno, "holds SQL"
-            case ast.Attribute(ast.Name("select"), "select"):
-                pass  # The standard library's.
             case ast.Attribute(_, name) if name in CONNECTIONS | TAKE_OR_GIVE_SQL:
                 yield node.lineno, f"uses .{name}"
 
@@ -75,7 +43,7 @@ def test_no_module_outside_the_index_uses_sql():
         if not path.is_relative_to(SOURCE / "index")
     }
     assert len(found) > 100
-    unclean = {file: lines for file, lines in found.items() if lines and file not in NOT_YET_CLEAN}
+    unclean = {file: lines for file, lines in found.items() if lines}
     assert unclean == {}, "Write a named query in smf.index that takes the View, and call that."
 
 

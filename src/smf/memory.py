@@ -53,7 +53,6 @@ from smf.domain.results import (
 )
 from smf.domain.schema import Schema
 from smf.domain.times import DateOrder, normalise
-from smf.index import missing_links
 from smf.index.names import resolve
 from smf.index.view import View
 from smf.ingest.captures import CaptureQueue, Captures, status_notes
@@ -1222,7 +1221,7 @@ class Memory:
 
     def _notes(self, view: View) -> builtins.list[str]:
         notes = [f"{each.path} {each.problem}. {each.fix}" for _, each in unsettled(view, _MOST_NAMED)]
-        if missing_links.are_lost(view.db):
+        if view.index.links_are_lost:
             notes.append("Links are missing, as after a copy without symlinks. `smf sync` restores them.")
         notes += [*stages.notes(self._workspace, view), *status_notes(self._workspace.index.home)]
         if self._workspace.index.is_stand_in:

@@ -1,12 +1,14 @@
 """The search for nearest vectors, with sheets small enough that a few hundred texts fill many."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from smf import Memory
 from smf.index.database import Database
 from smf.index.keys import Limits, key_of
-from smf.index.nearest import nearest
+from smf.index.nearest import nearest as nearest_in_view
 from smf.index.rows import drop_vectors
 from smf.index.sheets import FILE, Sheets, layout
 from smf.index.vectors import Vectors, Waiting, sketch_bits
@@ -21,6 +23,10 @@ NUMBERS = np.arange(TEXTS)
 @pytest.fixture(autouse=True)
 def small_sheets(monkeypatch):
     monkeypatch.setattr("smf.index.sheets.PER_SHEET", 32)
+
+
+def nearest(db, query, limits, count):
+    return nearest_in_view(SimpleNamespace(_db=db, circles=None), query, limits, count)
 
 
 def put(db, keys, vectors):

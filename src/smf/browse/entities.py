@@ -16,7 +16,6 @@ from smf.index.listings import with_name_parts
 from smf.index.names import resolve_passage, speakers_called
 from smf.index.terms import grammar_words, is_unspaced, terms_of, words_of
 from smf.index.view import View, quote_of
-from smf.index.words import Lexicon
 
 _MOST_EDGES = 500
 _NEIGHBOURS = 2
@@ -146,7 +145,7 @@ def completed(view: View, query: str) -> str:
     word = next(reversed(words_of(query)), "")
     if len(word) < _SHORTEST_COMPLETED or not query.endswith(word) or is_unspaced(word) or word.isdigit():
         return query
-    typed, lexicon = word.casefold(), Lexicon(view.index.words, view.circles)
+    typed, lexicon = word.casefold(), view.lexicon()
     if typed in grammar_words() or any(map(lexicon.frequency, terms_of(word))):
         return query
     if view.named(word) or speakers_called(view, {typed}):

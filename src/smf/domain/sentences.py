@@ -14,9 +14,10 @@ REWORDED = 0.6
 STAND_IN = re.compile(r"\[(?:masked|redacted) [^\[\]\n]{1,40}\]")
 """The placeholder that smf leaves where it has masked or moved some text."""
 
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+"""Thai, Lao, kana and Han, which put no spaces between words. Stored digests of words depend on it."""
 # This is compiled on first use: its wide classes take milliseconds, and few commands need it.
-_WORD = rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+"
+_WORD = rf"[{UNSPACED}]|[^\W_{UNSPACED}]+"
 _RUN = re.compile(r"[^\W_]+")
 _BULLET = re.compile(r"[ \t>]*+(?:(?:[-*+•◦]|o(?=\t)|\d{1,3}[.)])[ \t]++(?:\[[ xX]\][ \t]++)?)?")
 _WHOLE_LINE = ("#", "|", "```", "~~~", "<!--")

@@ -22,7 +22,7 @@ from smf.edits.sections import move_out
 from smf.edits.selection import Selection
 from smf.index.graph import mentions
 from smf.index.names import resolve
-from smf.index.write_lookups import statements_in
+from smf.index.statements import statements_in
 from smf.knowledge.runner import distil
 from smf.policy.access import known_names
 from smf.store import git

@@ -23,7 +23,7 @@ from smf.domain.levels import (
 from smf.domain.names import name_key, one_line, slugify, well_formed
 from smf.domain.results import Issued, Token
 from smf.domain.times import normalise
-from smf.index.write_lookups import in_scope
+from smf.index.listings import in_scope
 from smf.policy import access, scope
 from smf.policy.access import reader_for
 from smf.policy.secrets import mask

@@ -11,9 +11,9 @@ from smf.domain.passages import STATED
 from smf.domain.sentences import Words
 from smf.edits.selection import Selection, alike
 from smf.index import statements
+from smf.index.retrieval import passages_containing
 from smf.index.terms import grammar_words, terms_of
 from smf.index.view import Located, View
-from smf.index.write_lookups import passages_containing
 from smf.workspace.draft import Draft
 from smf.workspace.notes import NOTE
 

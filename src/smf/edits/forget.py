@@ -18,8 +18,9 @@ from smf.edits.erase import Erased
 from smf.edits.selection import Selection, select
 from smf.index.graph import mentions
 from smf.index.index import has_leftovers
+from smf.index.names import is_in_a_name
+from smf.index.retrieval import passages_containing
 from smf.index.view import View
-from smf.index.write_lookups import empty_log, is_in_a_name, passages_containing
 from smf.policy.access import listed_people
 from smf.store import files, git, search
 from smf.store.layout import ABSTRACT, SETTINGS, STATE
@@ -222,7 +223,7 @@ def _in_index(workspace: Workspace, needles: Sequence[bytes], sought: _Sought) -
     def look() -> bool:
         index.refresh()
         with index.store.reading(), index.lock.hold():
-            empty_log(index)
+            index.empty_log()
             return has_leftovers(index, sought.texts) or any(
                 search.holds(entry, needles) for entry in search.below(index.folder)
             )

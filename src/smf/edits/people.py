@@ -10,7 +10,7 @@ from smf.domain.names import name_key, slugify
 from smf.domain.passages import ASSISTANT, USER, Claim
 from smf.domain.tombstones import UNNAMED
 from smf.index.graph import mentions
-from smf.index.write_lookups import in_scope
+from smf.index.listings import in_scope
 from smf.policy.scope import person_scope
 from smf.store import search
 from smf.workspace import naming

@@ -14,7 +14,7 @@ from smf.domain.passages import digest
 from smf.domain.tombstones import UNTITLED
 from smf.edits.relocation import Move, drawn_from
 from smf.edits.selection import Selection
-from smf.index.write_lookups import with_slug_stem
+from smf.index.listings import with_slug_stem
 from smf.workspace import naming
 from smf.workspace.draft import Draft
 from smf.workspace.notes import NOTE

@@ -13,7 +13,7 @@ from smf.domain.passages import STATED, Passage
 from smf.edits.people import Person, passages_of_person
 from smf.index import statements
 from smf.index.names import resolve_passage
-from smf.index.write_lookups import statements_that_became
+from smf.index.statements import statements_that_became
 from smf.workspace.draft import Draft, entity_at, parts_of
 
 _MOST_IN_PLACE = 50

@@ -10,7 +10,7 @@ from smf.domain.facts import ACTIVE, COMPLETION, CONFIDENT, IN_REVIEW
 from smf.domain.names import name_key
 from smf.domain.passages import INFERRED, LEARNED
 from smf.domain.statements import Statement
-from smf.index import replies, statements
+from smf.index import statements
 from smf.index.database import Damaged
 from smf.index.index import Index
 from smf.index.keys import NAME, key_of, span_of
@@ -58,32 +58,32 @@ class Place(NamedTuple):
 def vertices(view: View, after: int, limit: int) -> list[Vertex]:
     """The next visible entities, in order of number."""
     page = "e.number > ? ORDER BY e.number LIMIT ?"
-    rows = view.db.rows(
-        f"SELECT circle, stamp, passages FROM entities e WHERE {view.sees()} AND {page}", after, limit
+    rows = view._db.rows(
+        f"SELECT circle, stamp, passages FROM entities e WHERE {view._sees()} AND {page}", after, limit
     )
-    return [Vertex(entity, *row) for entity, row in zip(view.select(page, after, limit), rows, strict=True)]
+    return [Vertex(entity, *row) for entity, row in zip(view._select(page, after, limit), rows, strict=True)]
 
 
 def edges_of(view: View, entity: Entity) -> list[tuple[str, str, str, str, float]]:
     """The relation, target's name, basis, origin and confidence of each edge that was not withdrawn."""
     select = "SELECT relation, target, basis, origin, confidence FROM edges WHERE entity = ? AND basis != ?"
-    return view.db.rows(select, entity.number, WITHDRAWN)
+    return view._db.rows(select, entity.number, WITHDRAWN)
 
 
 def asserts_edge(view: View, entity: Entity, target: Entity) -> bool:
     """Whether the entity has an edge to the target that is more than a bare symlink."""
     select = "SELECT 1 FROM edges WHERE target = ? AND entity = ? AND basis != ?"
-    return bool(view.db.rows(select, name_key(target.ref), entity.number, LINKED))
+    return bool(view._db.rows(select, name_key(target.ref), entity.number, LINKED))
 
 
 def may_be_hidden(view: View, name: str) -> bool:
     """Whether a name that the reader cannot resolve belongs to an entity that they may not see."""
-    return view.circles is not None and bool(view.db.rows("SELECT 1 FROM names WHERE key = ? LIMIT 1", name))
+    return view.circles is not None and bool(view._db.rows("SELECT 1 FROM names WHERE key = ? LIMIT 1", name))
 
 
 def learned_edges(view: View) -> list[tuple[Entity, str]]:
     """The holder and the target's name of each edge that was learned from use."""
-    rows = view.db.rows("SELECT entity, target FROM edges WHERE origin = ? AND basis = ?", LEARNED, CLAIMED)
+    rows = view._db.rows("SELECT entity, target FROM edges WHERE origin = ? AND basis = ?", LEARNED, CLAIMED)
     return [(holder, name) for number, name in rows if (holder := view.entity(number))]
 
 
@@ -92,18 +92,18 @@ def holders_of_guesses(view: View, spared_kinds: Collection[str]) -> list[Entity
     edges = "SELECT entity FROM edges WHERE basis = ? AND origin = ? AND confidence < ?"
     facts = "SELECT entity FROM statements WHERE state = ? AND kind NOT IN (SELECT value FROM json_each(?))"
     values = (CLAIMED, INFERRED, CONFIDENT, IN_REVIEW, json.dumps(list(spared_kinds)))
-    return view.select(f"e.number IN ({edges} UNION {facts})", *values)
+    return view._select(f"e.number IN ({edges} UNION {facts})", *values)
 
 
 def active_statements(view: View, entity: Entity) -> list[Statement]:
     """All that the entity holds, except completions."""
     clauses = "s.entity = ? AND +s.state = ? AND s.kind != ?"
-    return statements.select(view, clauses, entity.number, ACTIVE, COMPLETION)
+    return statements._select(view, clauses, entity.number, ACTIVE, COMPLETION)
 
 
 def unknown_ids(view: View, ids: Collection[str]) -> list[str]:
     """The ids that no entity has. Hidden entities count too, or a reader would drop others' records."""
-    return [name for name in ids if not view.db.value("SELECT 1 FROM entities WHERE id = ?", name)]
+    return [name for name in ids if not view._db.value("SELECT 1 FROM entities WHERE id = ?", name)]
 
 
 # --- When things arrived ---
@@ -111,22 +111,22 @@ def unknown_ids(view: View, ids: Collection[str]) -> list[str]:
 
 def import_times(view: View, entity: Entity) -> tuple[str | None, str | None]:
     """The times of the first and the last import that touched the entity."""
-    first, last = view.db.rows("SELECT min(at), max(at) FROM imports WHERE entity = ?", entity.number)[0]
+    first, last = view._db.rows("SELECT min(at), max(at) FROM imports WHERE entity = ?", entity.number)[0]
     return first, last
 
 
 def last_passage_time(view: View, entity: Entity) -> str | None:
     select = "SELECT time FROM passages WHERE key BETWEEN ? AND ? ORDER BY key DESC LIMIT 1"
-    time: str | None = view.db.value(select, *span_of(entity.number))
+    time: str | None = view._db.value(select, *span_of(entity.number))
     return time
 
 
 def evidence_import_time(view: View, entity: Entity) -> str | None:
     """When the source of the entity's first piece of evidence was last imported."""
-    cites = view.db.value("SELECT cites FROM captions WHERE key = ?", key_of(entity.number, NAME)) or ""
-    time: str | None = view.db.value(
+    cites = view._db.value("SELECT cites FROM captions WHERE key = ?", key_of(entity.number, NAME)) or ""
+    time: str | None = view._db.value(
         "SELECT max(at) FROM names n CROSS JOIN imports i ON i.entity = n.entity "
-        f"CROSS JOIN entities e ON e.number = n.entity WHERE key = ? AND {view.sees()}",
+        f"CROSS JOIN entities e ON e.number = n.entity WHERE key = ? AND {view._sees()}",
         name_key(cites.partition("#")[0]),
     )
     return time
@@ -134,10 +134,10 @@ def evidence_import_time(view: View, entity: Entity) -> str | None:
 
 def linking_times(view: View, entity: Entity, limit: int) -> list[tuple[str | None, str | None]]:
     """For each of the latest entities that link to this one: its own time, and that of its last import."""
-    return view.db.rows(
+    return view._db.rows(
         "SELECT e.time, (SELECT max(at) FROM imports i WHERE i.entity = e.number) "
         "FROM edges d CROSS JOIN entities e ON e.number = d.entity "
-        f"WHERE target = ? AND origin != ? AND {view.sees()} ORDER BY d.entity DESC LIMIT ?",
+        f"WHERE target = ? AND origin != ? AND {view._sees()} ORDER BY d.entity DESC LIMIT ?",
         *(name_key(entity.ref), LEARNED, limit),
     )
 
@@ -145,63 +145,54 @@ def linking_times(view: View, entity: Entity, limit: int) -> list[tuple[str | No
 # --- Gists and places ---
 
 
-def passage_count(view: View, entity: Entity) -> int:
-    return int(view.db.value("SELECT passages FROM entities WHERE number = ?", entity.number) or 0)
-
-
 def current_texts(view: View, entity: Entity) -> list[tuple[int, str, str, str | None]]:
     """The key, id, text and speaker of each passage that is not superseded."""
     select = "SELECT key, id, text, speaker FROM passages WHERE key BETWEEN ? AND ? AND NOT superseded"
-    return view.db.rows(select, *span_of(entity.number))
+    return view._db.rows(select, *span_of(entity.number))
 
 
 def promoted_passages(view: View, entity: Entity) -> set[str]:
     """The ids of the entity's passages from which a decision, commitment or event was made."""
     select = "SELECT cites FROM statements WHERE entity = ? AND became IS NOT NULL"
-    return {ref.partition("#")[2] for ref in view.db.column(select, entity.number)}
+    return {ref.partition("#")[2] for ref in view._db.column(select, entity.number)}
 
 
 def circle_of(view: View, entity: Entity) -> int:
-    return int(view.db.value("SELECT circle FROM entities WHERE number = ?", entity.number) or 0)
+    return int(view._db.value("SELECT circle FROM entities WHERE number = ?", entity.number) or 0)
 
 
 def has_one_circle(view: View) -> bool:
     """Whether everything in the memory has the same readers."""
-    return bool(view.db.value("SELECT count(*) FROM circles") == 1)
+    return bool(view._db.value("SELECT count(*) FROM circles") == 1)
 
 
 def without_gist(view: View) -> list[Entity]:
     """The entities that are new, or have changed since the gardener last ran."""
-    return view.select("NOT EXISTS (SELECT 1 FROM gists WHERE entity = e.number) ORDER BY e.number")
+    return view._select("NOT EXISTS (SELECT 1 FROM gists WHERE entity = e.number) ORDER BY e.number")
 
 
 def gist_terms(view: View, entity: Entity) -> dict[int, float]:
     select = "SELECT term, weight FROM gist_terms WHERE entity = ? ORDER BY term"
-    return dict(view.db.rows(select, entity.number))
+    return dict(view._db.rows(select, entity.number))
 
 
 def place_of(view: View, entity: Entity) -> Place | None:
     select = "SELECT circle, importance, community, standing, size FROM places WHERE entity = ?"
-    return next(map(Place._make, view.db.rows(select, entity.number)), None)
+    return next(map(Place._make, view._db.rows(select, entity.number)), None)
 
 
 def placed_shape(view: View, circle_key: str) -> str | None:
     """The digest that `put_places` last stored for a circle."""
-    return view.db.state(circle_key)
-
-
-def cached_reply(view: View, key: str) -> str | None:
-    """A language model's reply. The key must be a digest of text that the reader sees."""
-    return replies.get(view.db, key)
+    return view._db.state(circle_key)
 
 
 def place_counts(view: View) -> tuple[int, int, int]:
     """How many visible entities there are, how many have a place, and how many of those a community."""
-    placed, in_community = view.db.rows(
+    placed, in_community = view._db.rows(
         "SELECT count(*), count(community) FROM places p CROSS JOIN entities e "
-        f"WHERE {PLACED} AND {view.sees()}"
+        f"WHERE {PLACED} AND {view._sees()}"
     )[0]
-    return view.db.value(f"SELECT count(*) FROM entities e WHERE {view.sees()}"), placed, in_community
+    return view._db.value(f"SELECT count(*) FROM entities e WHERE {view._sees()}"), placed, in_community
 
 
 # --- Writing. Call these through `Workspace.with_index`. ---
@@ -210,7 +201,7 @@ def place_counts(view: View) -> tuple[int, int, int]:
 def put_gists(index: Index, gists: Mapping[Vertex, Gist]) -> None:
     """The gist of an entity that has changed since it was read is left out."""
     with _writing(index):
-        db = index.db
+        db = index._db
         for vertex, gist in gists.items():
             number = vertex.entity.number
             if db.value("SELECT stamp FROM entities WHERE number = ?", number) != vertex.stamp:
@@ -226,31 +217,31 @@ def put_places(index: Index, places: Mapping[int, Place], circle_key: str, shape
     """`shape` is a digest of the entities from which the circle's places were worked out."""
     with _writing(index):
         rows = ((number, *place) for number, place in places.items())
-        index.db.run_many("INSERT OR REPLACE INTO places VALUES (?, ?, ?, ?, ?, ?)", rows)
-        index.db.set_state(circle_key, shape)
+        index._db.run_many("INSERT OR REPLACE INTO places VALUES (?, ?, ?, ?, ?, ?)", rows)
+        index._db.set_state(circle_key, shape)
 
 
 def drop_orphaned_places(index: Index) -> None:
     with _writing(index):
-        index.db.run("DELETE FROM places WHERE entity NOT IN (SELECT number FROM entities)")
+        index._db.run("DELETE FROM places WHERE entity NOT IN (SELECT number FROM entities)")
 
 
 def verify_index(index: Index) -> None:
     """Raise `Damaged` if the index is inconsistent, upon which the workspace rebuilds it."""
     index.refresh()
     # This reads every page, so it holds no lock that another process would wait for.
-    if index.db.value("PRAGMA quick_check") != "ok":
+    if index._db.value("PRAGMA quick_check") != "ok":
         raise Damaged("its pages do not add up")
     with index.store.reading(), index.lock.hold():
         index.send_words()
-        with index.db.transaction():
-            Sheets(index.db).pack()
-        if not index.in_memory and index.words.count() != index.db.value("SELECT count(*) FROM passages"):
+        with index._db.transaction():
+            Sheets(index._db).pack()
+        if not index.in_memory and index.words.count() != index._db.value("SELECT count(*) FROM passages"):
             raise Damaged("its parts disagree")
 
 
 @contextmanager
 def _writing(index: Index) -> Iterator[None]:
     index.refresh()
-    with index.store.reading(), index.lock.hold(), index.db.transaction():
+    with index.store.reading(), index.lock.hold(), index._db.transaction():
         yield

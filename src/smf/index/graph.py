@@ -71,7 +71,7 @@ def latest_linking(view: View, entity: Entity, types: Sequence[str], count: int)
     return [
         other
         for name in _names_in_use(view, entity)
-        for other in view.select(clauses, name, CLAIMED, NAMED, *types, count, join="edges d CROSS JOIN")
+        for other in view._select(clauses, name, CLAIMED, NAMED, *types, count, join="edges d CROSS JOIN")
     ]
 
 
@@ -82,12 +82,12 @@ def may_have_stated(view: View, entity: Entity, relations: Collection[str]) -> b
     """
     both = [*relations, *map(view.schema.inverse, relations)]
     wanted = f"+d.relation IN ({', '.join(f'?{place}' for place in range(3, len(both) + 3))})"
-    rows = view.db.rows(
+    rows = view._db.rows(
         "SELECT 1, relation, target, basis, origin FROM names n CROSS JOIN edges d ON d.entity = n.entity "
         f"WHERE n.key = ?1 AND {wanted} UNION ALL "
         "SELECT 0, relation, e.type || '/' || e.slug, basis, origin FROM names n "
         "CROSS JOIN edges d ON d.target = n.key CROSS JOIN entities e ON e.number = d.entity "
-        f"WHERE n.entity = ?2 AND {wanted} AND {view.sees()}",
+        f"WHERE n.entity = ?2 AND {wanted} AND {view._sees()}",
         *(name_key(entity.ref), entity.number, *both),
     )
     mirrors, inferred = set[tuple[str, str]](), set[tuple[str, str]]()
@@ -101,13 +101,13 @@ def may_have_stated(view: View, entity: Entity, relations: Collection[str]) -> b
 
 def is_claimed(view: View, entity: Entity, relation: str, target: Entity) -> bool:
     sql = "SELECT 1 FROM edges WHERE entity = ? AND relation = ? AND target = ? AND basis = ?"
-    return bool(view.db.rows(sql, entity.number, relation, name_key(target.ref), CLAIMED))
+    return bool(view._db.rows(sql, entity.number, relation, name_key(target.ref), CLAIMED))
 
 
 def most_linked(view: View, limit: int) -> list[Entity]:
     """The entities to which the greatest number of visible entities have an edge."""
-    targets = view.db.column(
-        f"SELECT target FROM edges JOIN entities e ON e.number = entity WHERE {view.sees()} "
+    targets = view._db.column(
+        f"SELECT target FROM edges JOIN entities e ON e.number = entity WHERE {view._sees()} "
         "GROUP BY target ORDER BY count(DISTINCT entity) DESC, target LIMIT ?",
         limit,
     )
@@ -119,9 +119,9 @@ def stated_edges(view: View) -> list[tuple[int, str, str]]:
 
     The edges from a source to its speakers are bookkeeping, and are left out.
     """
-    return view.db.rows(
+    return view._db.rows(
         "SELECT DISTINCT entity, relation, target FROM edges CROSS JOIN entities e ON e.number = entity "
-        f"WHERE {view.sees()} AND (basis = ? OR (basis = ? AND origin = ? AND relation != 'participant'))",
+        f"WHERE {view._sees()} AND (basis = ? OR (basis = ? AND origin = ? AND relation != 'participant'))",
         NAMED,
         CLAIMED,
         STATED,
@@ -143,17 +143,40 @@ def recent_topics(view: View, limit: int) -> list[tuple[Entity, str | None]]:
     chosen: dict[Entity, bool] = {}
     for type_name in view.schema.folders("topic"):
         for derived in (True, False):
-            found = view.select(
+            found = view._select(
                 "e.type = ? AND e.derived = ? ORDER BY e.audience, e.slug LIMIT ?", type_name, derived, limit
             )
             chosen |= dict.fromkeys(found, derived)
     for ref, _ in links.most_common(limit):
         for topic in view.named(ref):
-            chosen[topic] = view.db.value("SELECT derived FROM entities WHERE number = ?", topic.number)
+            chosen[topic] = view._db.value("SELECT derived FROM entities WHERE number = ?", topic.number)
     ranked = sorted(
         chosen, key=lambda topic: (chosen[topic], -links[name_key(topic.ref)], topic.address.slug)
     )
     return [(topic, latest.get(name_key(topic.ref))) for topic in ranked[:limit]]
+
+
+def linking_by_name(view: View, entity: Entity) -> list[Entity]:
+    """The entities whose text links to this one by name, and the entity itself if it has such links."""
+    return view._select(
+        "e.number IN (SELECT entity FROM edges WHERE basis = ?2 AND entity = ?1 UNION "
+        "SELECT d.entity FROM names n CROSS JOIN edges d ON d.target = n.key "
+        "WHERE n.entity = ?1 AND d.basis = ?2)",
+        entity.number,
+        NAMED,
+    )
+
+
+def naming_others(view: View) -> list[Entity]:
+    """The entities whose text links to something by name."""
+    return view._select("e.number IN (SELECT entity FROM edges WHERE basis = ?)", NAMED)
+
+
+def stating(view: View, relations: Sequence[str]) -> list[Entity]:
+    """The entities that have an edge of one of these relations which was not inferred."""
+    marks = ", ".join("?" for _ in relations)
+    clause = f"e.number IN (SELECT entity FROM edges WHERE relation IN ({marks}) AND origin != ?)"
+    return view._select(clause, *relations, INFERRED)
 
 
 def _own_edges(
@@ -173,7 +196,7 @@ def _own_edges(
     return [
         row
         for twin in twins
-        for row in view.db.rows(select, twin.number, relation or None, LINKED, *mirrored, limit)
+        for row in view._db.rows(select, twin.number, relation or None, LINKED, *mirrored, limit)
     ]
 
 
@@ -181,13 +204,13 @@ def _resolved(view: View, rows: Sequence[_Row]) -> list[Neighbour]:
     """Find each row's target. Most are the reference of just one entity, and one query finds all of those."""
     if not rows:
         return []
-    plain = view.db.rows(
+    plain = view._db.rows(
         f"SELECT {COLUMNS}, j.key FROM json_each(?) j CROSS JOIN entities e "
-        f"ON {view.sees()} AND e.number = (SELECT iif(count(*) = 1, n.entity, NULL) "
+        f"ON {view._sees()} AND e.number = (SELECT iif(count(*) = 1, n.entity, NULL) "
         f"FROM names n WHERE n.key = j.value AND n.rank = {BY_REF})",
         json.dumps([row[1] for row in rows]),
     )
-    known = {row[-1]: view.entity_from(row) for row in plain}
+    known = {row[-1]: view._entity_from(row) for row in plain}
     return [
         Neighbour(relation, other, basis, origin, confidence, True)
         for place, (relation, target, basis, origin, confidence) in enumerate(rows)
@@ -199,13 +222,13 @@ def _incoming(view: View, entity: Entity, limit: int, relation: str | None) -> l
     inverse = view.schema.inverse
     select = (
         f"SELECT {COLUMNS}, relation, basis, origin, confidence "
-        f"FROM edges CROSS JOIN entities e ON e.number = entity WHERE target = ? AND {view.sees()} "
+        f"FROM edges CROSS JOIN entities e ON e.number = entity WHERE target = ? AND {view._sees()} "
         "AND relation = coalesce(?, relation) ORDER BY entity DESC LIMIT ?"
     )
     return [
-        Neighbour(inverse(row[-4]), view.entity_from(row), row[-3], row[-2], row[-1], False)
+        Neighbour(inverse(row[-4]), view._entity_from(row), row[-3], row[-2], row[-1], False)
         for name in _names_in_use(view, entity)
-        for row in view.db.rows(select, name, relation and inverse(relation), limit)
+        for row in view._db.rows(select, name, relation and inverse(relation), limit)
     ]
 
 
@@ -214,7 +237,7 @@ def _names_in_use(view: View, entity: Entity) -> list[str]:
     used = "SELECT key FROM names WHERE entity = ? AND EXISTS (SELECT 1 FROM edges WHERE target = key)"
     return [
         name
-        for name in dict.fromkeys(view.db.column(used, entity.number))
+        for name in dict.fromkeys(view._db.column(used, entity.number))
         if name == name_key(entity.ref) or (target_of(view, name) or entity).ref == entity.ref
     ]
 
@@ -225,9 +248,9 @@ def _links_to_topics(view: View) -> tuple[Counter[str], dict[str, str]]:
     folders = view.schema.folders("topic")
     to_a_topic = " OR ".join(["target GLOB ?"] * len(folders)) or "0"
     for type_name in view.schema.types:
-        for target, count, time in view.db.rows(
+        for target, count, time in view._db.rows(
             "SELECT target, count(*), max(time) FROM (SELECT number, time FROM entities e "
-            f"WHERE type = ? AND {view.sees()} ORDER BY time DESC LIMIT ?) "
+            f"WHERE type = ? AND {view._sees()} ORDER BY time DESC LIMIT ?) "
             f"CROSS JOIN edges ON entity = number WHERE {to_a_topic} GROUP BY target",
             *(type_name, _LATEST_OF_EACH_TYPE, *(f"{folder}/*" for folder in folders)),
         ):

@@ -17,7 +17,7 @@ from smf.index.freshness import Freshness
 from smf.index.keys import FACTS, NAMES, PASSAGES
 from smf.index.terms import terms_of
 from smf.index.usage import Usage
-from smf.index.vectors import Sheets
+from smf.index.vectors import Sheets, Vectors
 from smf.index.words import LONGEST_TAIL, Words
 from smf.store.lock import Lock
 from smf.store.tree import Store
@@ -48,7 +48,7 @@ class Replaced(Damaged):
 class Index:
     """Whoever needs both locks takes the store's first, and then the index's."""
 
-    db: Database
+    _db: Database
     words: Words
 
     def __init__(self, store: Store) -> None:
@@ -80,9 +80,15 @@ class Index:
         """True during an import, when words are sent to the word index in large batches."""
         return bool(self._imports)
 
+    @property
     def links_are_lost(self) -> bool:
         """Whether the memory was copied without its symlinks, which must be written again."""
-        return missing_links.are_lost(self.db)
+        return missing_links.are_lost(self._db)
+
+    @property
+    def vectors(self) -> Vectors:
+        """The vectors of every reader's texts, for embedding. Searches use `nearest.py`."""
+        return Vectors(self._db)
 
     def use_stand_in(self) -> None:
         """Index into a temporary folder, else into memory, so that a read-only or full disk can be read."""
@@ -134,8 +140,8 @@ class Index:
         if backlog.is_news or indexed or removed:
             with self._changing(erased=backlog.erased):
                 pass
-            with self.db.transaction():
-                missing_links.settle(self.db)
+            with self._db.transaction():
+                missing_links.settle(self._db)
                 freshness.record(backlog.seen)
         self.complete = True
         return Refreshed(indexed, removed, backlog.scanned)
@@ -168,6 +174,10 @@ class Index:
         finally:
             self._imports.pop()
 
+    def empty_log(self) -> None:
+        """Clear SQLite's write-ahead log, in which deleted rows would otherwise stay readable."""
+        self._db.scrub()
+
     def send_words(self) -> None:
         """Move every passage that waits in SQLite into the word index."""
         self._connect()
@@ -183,24 +193,24 @@ class Index:
         if tail is None:
             tail = _LONGEST_TAIL_IN_BULK if self.in_bulk else LONGEST_TAIL
         with self.store.reading(), self._locked():
-            if self.db.was_replaced():
+            if self._db.was_replaced():
                 self._disconnect()
                 raise Replaced
-            with self.db.transaction():
+            with self._db.transaction():
                 yield
                 if self.complete:
-                    missing_links.settle(self.db)
+                    missing_links.settle(self._db)
             if self.in_memory:
                 return
             if erased:
-                self.db.run("DELETE FROM circles WHERE number NOT IN (SELECT circle FROM entities)")
-                self.db.run("DELETE FROM replies")
-                self.usage.strike_unless(partial(self.db.value, "SELECT 1 FROM entities WHERE id = ?"))
+                self._db.run("DELETE FROM circles WHERE number NOT IN (SELECT circle FROM entities)")
+                self._db.run("DELETE FROM replies")
+                self.usage.strike_unless(partial(self._db.value, "SELECT 1 FROM entities WHERE id = ?"))
                 self.words.rebuild()
-                with self.db.transaction():
-                    Sheets(self.db).discard()
-                    Sheets(self.db).pack()
-                self.db.scrub()
+                with self._db.transaction():
+                    Sheets(self._db).discard()
+                    Sheets(self._db).pack()
+                self._db.scrub()
             elif self.words.tail_length() > tail:
                 self.words.send()
 
@@ -213,14 +223,14 @@ class Index:
         """Index the entities whose files have changed. Returns their nodes, and how many were removed."""
         nodes, gone, dependents = [], 0, []
         for address in addresses:
-            held = rows.stamp_at(self.db, address)
+            held = rows.stamp_at(self._db, address)
             if not force and held is not None and held == self.store.stamp(address):
                 continue
             if address.type in self.store.schema.types and (node := self.store.read(address)):
-                dependents += rows.put(self.db, node, self.store.schema.types[address.type])
+                dependents += rows.put(self._db, node, self.store.schema.types[address.type])
                 nodes.append(node)
             elif held is not None:
-                rows.drop(self.db, address)
+                rows.drop(self._db, address)
                 gone += 1
         if dependents:
             nodes += self._reread(sorted(set(dependents)), force=True)[0]
@@ -236,7 +246,7 @@ class Index:
             raise PermissionError(13, "Permission denied", self.folder)
 
     def _connect(self) -> Freshness:
-        if self._freshness and self.db.was_replaced():
+        if self._freshness and self._db.was_replaced():
             self._disconnect()
         if self._freshness is None:
             recipe = RECIPE + terms.RECIPE + self.store.settings.schema_digest
@@ -245,15 +255,15 @@ class Index:
                     os.makedirs(self.home, mode=0o700, exist_ok=True)
                     os.makedirs(self.folder, exist_ok=True)
                 with self.lock.hold():
-                    self.db = Database(self.folder, recipe, in_memory=self.in_memory)
-            self.words = Words(self.folder, self.db)
-            self._freshness = Freshness(self.store, self.db)
+                    self._db = Database(self.folder, recipe, in_memory=self.in_memory)
+            self.words = Words(self.folder, self._db)
+            self._freshness = Freshness(self.store, self._db)
         return self._freshness
 
     def _disconnect(self) -> None:
         if self._freshness:
             self._freshness = None
-            self.db.close()
+            self._db.close()
 
 
 def restamp(index: Index, stamps: Mapping[Address, tuple[int | None, int | None]]) -> None:
@@ -261,8 +271,8 @@ def restamp(index: Index, stamps: Mapping[Address, tuple[int | None, int | None]
 
     `stamps` has each entity's stamp before and after. A row that was already out of date stays so.
     """
-    with index.lock.hold(), index.db.transaction():
-        index.db.run_many(
+    with index.lock.hold(), index._db.transaction():
+        index._db.run_many(
             "UPDATE entities SET stamp = ? WHERE stamp = ? AND audience = ? AND type = ? AND slug = ?",
             ((after, before, *address) for address, (before, after) in stamps.items() if after is not None),
         )
@@ -296,7 +306,7 @@ def _index_home(store: Store) -> str:
 
 def _has_orphaned_vectors(index: Index) -> bool:
     orphaned = "key NOT IN (SELECT key FROM passages) AND key NOT IN (SELECT key FROM captions)"
-    return any(index.db.rows(f"SELECT 1 FROM {table} WHERE {orphaned} LIMIT 1") for table in _VECTOR_TABLES)
+    return any(index._db.rows(f"SELECT 1 FROM {table} WHERE {orphaned} LIMIT 1") for table in _VECTOR_TABLES)
 
 
 def _has_dead_terms(index: Index, terms: Collection[str]) -> bool:

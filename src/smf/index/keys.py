@@ -63,6 +63,10 @@ class Limits:
             spans = tuple((first, last) for first, last in overlaps if first <= last)
         return Limits(self.circles, _both(self.speakers, speakers), _both(self.entities, entities), spans)
 
+    def within(self, circles: frozenset[int] | None) -> "Limits":
+        """These limits, kept to a reader's circles."""
+        return Limits(_both(self.circles, circles), self.speakers, self.entities, self.days)
+
     def sql(self) -> str:
         """A condition on the columns `key`, `circle`, `speaker` and `day`."""
         sets = {"circle": self.circles, "speaker": self.speakers, f"key >> {POSITION_BITS}": self.entities}

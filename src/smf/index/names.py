@@ -67,22 +67,25 @@ def by_likeness(view: View, name: str, type_name: str | None = None) -> list[Ent
 
 def every_name(view: View) -> list[tuple[str, int, int]]:
     """Each name's key, its rank (the lower, the more exact), and the number of the entity that bears it."""
-    return view.db.rows(
-        f"SELECT key, rank, entity FROM names CROSS JOIN entities e ON e.number = entity WHERE {view.sees()}"
+    return view._db.rows(
+        f"SELECT key, rank, entity FROM names CROSS JOIN entities e ON e.number = entity WHERE {view._sees()}"
     )
 
 
 def users(view: View) -> list[str]:
     """The speakers of every visible transcript in which one of them is called `user`."""
     theirs = f"SELECT entity FROM speakers WHERE name = ? AND {Limits(view.circles).sql()}"
-    return view.db.column(f"SELECT DISTINCT name FROM speakers WHERE entity IN ({theirs})", USER)
+    return view._db.column(f"SELECT DISTINCT name FROM speakers WHERE entity IN ({theirs})", USER)
 
 
 def beginning_titles(view: View, words: Collection[str]) -> set[str]:
-    """Those of the words that some title begins with, whether or not the reader sees it."""
-    begins = "SELECT 1 FROM titles WHERE phrase >= value AND phrase < value || '!'"
+    """Those of the words that some visible title begins with."""
+    begins = (
+        "SELECT 1 FROM titles CROSS JOIN entities e ON e.number = entity "
+        f"WHERE phrase >= value AND phrase < value || '!' AND {view._sees()}"
+    )
     return set(
-        view.db.column(f"SELECT value FROM json_each(?) WHERE EXISTS ({begins})", json.dumps(list(words)))
+        view._db.column(f"SELECT value FROM json_each(?) WHERE EXISTS ({begins})", json.dumps(list(words)))
     )
 
 
@@ -94,19 +97,29 @@ def bearers(view: View, phrases: Collection[str]) -> dict[str, list[int]]:
         f"WHERE phrase = ? AND {Limits(view.circles).sql()} LIMIT {_MOST_BEARERS + 1}"
     )
     found = {
-        phrase: view.db.column(select, phrase) for phrase in view.db.column(known, json.dumps(list(phrases)))
+        phrase: view._db.column(select, phrase)
+        for phrase in view._db.column(known, json.dumps(list(phrases)))
     }
     return {phrase: entities for phrase, entities in found.items() if 0 < len(entities) <= _MOST_BEARERS}
 
 
 def speakers_called(view: View, words: Iterable[str]) -> list[str]:
     """The visible speakers whose name holds any of the lower-cased words."""
-    return view.db.column(
+    return view._db.column(
         "SELECT DISTINCT name FROM speaker_words w WHERE word IN (SELECT value FROM json_each(?)) "
         f"AND EXISTS (SELECT 1 FROM speakers s WHERE s.name = w.name AND {Limits(view.circles).sql()}) "
         "ORDER BY name",
         json.dumps(list(words)),
     )
+
+
+def is_in_a_name(view: View, text: str) -> bool:
+    """Whether any title, alias or reference contains the text, whatever its case."""
+    sql = (
+        "SELECT 1 FROM names n CROSS JOIN entities e ON e.number = n.entity "
+        f"WHERE instr(n.key, lower(?)) AND {view._sees()} LIMIT 1"
+    )
+    return bool(view._db.rows(sql, text))
 
 
 def _by_path(view: View, path: str) -> list[Entity]:

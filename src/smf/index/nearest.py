@@ -5,7 +5,8 @@ the bits of the best. The third compares whole vectors. Clustering would spare t
 too many neighbours, because one text touches several subjects.
 """
 
-from dataclasses import replace
+import json
+from collections.abc import Iterable, Sequence
 from math import isqrt
 from typing import Any
 
@@ -14,12 +15,15 @@ from numpy.typing import NDArray
 
 from smf.index import sheets
 from smf.index.database import Database
-from smf.index.keys import Limits, numbers, span_of
-from smf.index.vectors import Vectors, sketch_bits
+from smf.index.keys import POSITION_BITS, Limits, numbers, span_of
+from smf.index.vectors import sketch_bits
 from smf.index.view import View
 
 Array = NDArray[Any]
+Cosines = tuple[NDArray[np.int64], NDArray[np.float32]]
 
+_AT_KEY = "v.key = s.value"
+_HOLDER = f"v.key >> {POSITION_BITS}"
 _WEIGHED_PER_ROOT = 4
 """The second pass takes this many texts, times the square root of the number of texts."""
 _WEIGHED_PER_LOOKUP = 7
@@ -36,16 +40,11 @@ _MOST_COMPARED = 255
 class Nearest:
     """One search. Call `scan`, which touches no database and so may run in another thread, then `keys`."""
 
-    def __init__(self, db: Database, limits: Limits, count: int) -> None:
-        self._db, self._limits, self._count = db, limits, count
+    def __init__(self, view: View, limits: Limits, count: int) -> None:
+        self._db, self._limits, self._count = view._db, limits.within(view.circles), count
         # The table finds a source's sketches by their keys, sooner than any scan.
-        opened: tuple[int, Any] = sheets.Sheets(db).open() if limits.entities is None else (0, b"")
+        opened: tuple[int, Any] = sheets.Sheets(self._db).open() if limits.entities is None else (0, b"")
         self._last, self._sheets = opened
-
-    @classmethod
-    def seen_by(cls, view: View, limits: Limits, count: int) -> "Nearest":
-        """A search that is limited to what the view's reader sees, whatever circles `limits` names."""
-        return cls(view.db, replace(limits, circles=view.circles), count)
 
     def scan(self, query: NDArray[np.float32]) -> None:
         self._probe = _Probe(query)
@@ -65,16 +64,33 @@ class Nearest:
         keys = _best(keys[close], probe.weigh(bits[close]), looked_up)
         if not self._found:
             return list(keys[: self._count].tolist())
-        best = _best(*Vectors(db).cosines_of(sorted({*keys.tolist()}), probe.query), self._count).tolist()
+        best = _best(*_cosines(db, _AT_KEY, sorted({*keys.tolist()}), probe.query), self._count).tolist()
         # A sheet may be out of date about who sees a text.
         held = set(db.column(f"SELECT key FROM sketches WHERE key IN ({numbers(best)}) AND {limits.sql()}"))
         return [key for key in best if key in held]
 
 
-def nearest(db: Database, query: NDArray[np.float32], limits: Limits, count: int) -> list[int]:
-    search = Nearest(db, limits, count)
+def nearest(view: View, query: NDArray[np.float32], limits: Limits, count: int) -> list[int]:
+    search = Nearest(view, limits, count)
     search.scan(query)
     return search.keys()
+
+
+def cosines_within(view: View, spans: Iterable[tuple[int, int]], query: NDArray[np.float32]) -> Cosines:
+    """The visible keys within the spans that have a vector, and how similar each is to the query."""
+    between = "v.key BETWEEN json_extract(s.value, '$[0]') AND json_extract(s.value, '$[1]')"
+    return _cosines(view._db, f"{between} AND {view._sees_entity(_HOLDER)}", list(spans), query)
+
+
+def cosines_of(view: View, keys: Iterable[int], query: NDArray[np.float32]) -> Cosines:
+    """Those of the keys that are visible and have a vector, and how similar each is to the query."""
+    return _cosines(view._db, f"{_AT_KEY} AND {view._sees_entity(_HOLDER)}", list(keys), query)
+
+
+def word_bits(view: View, keys: Iterable[int]) -> dict[int, bytes]:
+    """The packed bits of each visible passage's words, by key."""
+    wanted = f"key IN ({numbers(keys)}) AND {view._sees_entity(_HOLDER)}"
+    return dict(view._db.rows(f"SELECT key, bits FROM word_vectors v WHERE {wanted}"))
 
 
 class _Probe:
@@ -96,6 +112,15 @@ class _Probe:
     def weigh(self, bits: Array) -> Array:
         flags = np.unpackbits(bits.view(np.uint8), axis=1, count=len(self.query))
         return np.asarray(np.einsum("ij,j->i", flags, self.query))
+
+
+def _cosines(db: Database, condition: str, given: Sequence[object], query: NDArray[np.float32]) -> Cosines:
+    select = f"SELECT v.key, vector FROM json_each(?) s CROSS JOIN vectors v ON {condition}"
+    rows = db.rows(select, json.dumps(given))
+    joined = b"".join(vector for _, vector in rows)
+    matrix = np.frombuffer(joined, np.int8).reshape(-1, len(query)).astype(np.float32)
+    lengths = np.sqrt(np.vecdot(matrix, matrix)).clip(1)
+    return np.array([key for key, _ in rows], np.int64), np.vecdot(matrix, query) / lengths
 
 
 def _unpacked(db: Database, last: int, limits: Limits, words: int) -> tuple[Array, Array]:

@@ -1,29 +1,33 @@
-"""The cache of what language models replied."""
+"""The cache of what language models replied.
+
+A key is a digest of the whole request, so only someone who can read the text that was sent can find its
+reply.
+"""
 
 import os
 import time
 
-from smf.index.database import Database
+from smf.index.index import Index
 
 _KEPT_FOR = 30 * 86_400
 
 
-def epoch(db: Database) -> str:
-    """A word that lasts until text is next erased. Take it before reading what will be sent."""
-    with db.transaction():
-        db.run("DELETE FROM replies WHERE key != '' AND at < ?", time.time() - _KEPT_FOR)
-        db.run("INSERT OR IGNORE INTO replies VALUES ('', ?, 0)", os.urandom(8).hex())
-        return get(db, "") or ""
+def epoch(index: Index) -> str:
+    """A random token that lasts until text is next erased. Take it before reading what will be sent."""
+    with index._db.transaction():
+        index._db.run("DELETE FROM replies WHERE key != '' AND at < ?", time.time() - _KEPT_FOR)
+        index._db.run("INSERT OR IGNORE INTO replies VALUES ('', ?, 0)", os.urandom(8).hex())
+        return get(index, "") or ""
 
 
-def get(db: Database, key: str) -> str | None:
-    reply: str | None = db.value("SELECT reply FROM replies WHERE key = ?", key)
+def get(index: Index, key: str) -> str | None:
+    reply: str | None = index._db.value("SELECT reply FROM replies WHERE key = ?", key)
     return reply
 
 
-def put(db: Database, key: str, reply: str, begun_in: str) -> None:
-    """A call that was under way while text was erased may quote that text, so its reply is not kept."""
-    db.run(
+def put(index: Index, key: str, reply: str, begun_in: str) -> None:
+    """Keep a reply, unless text was erased since the epoch `begun_in`, because the reply may quote it."""
+    index._db.run(
         "INSERT OR REPLACE INTO replies SELECT ?, ?, ? FROM replies WHERE key = '' AND reply = ?",
         key,
         reply,

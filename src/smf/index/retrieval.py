@@ -1,4 +1,4 @@
-"""What recall and working memory look up: ranking signals, captions, and the latest things of each kind."""
+"""What searches look up: ranking signals, captions, exact phrases, and the latest things of each kind."""
 
 from collections.abc import Collection, Iterable
 from datetime import date
@@ -7,9 +7,8 @@ from smf.domain.entities import Entity
 from smf.domain.facts import ACTIVE
 from smf.domain.statements import Statement
 from smf.index import statements
-from smf.index.keys import POSITION_BITS, Limits, numbers
-from smf.index.vectors import Vectors
-from smf.index.view import View
+from smf.index.keys import POSITION_BITS, Limits, numbers, span_of
+from smf.index.view import Located, View
 
 SignalBlocks = dict[int, tuple[bytes, bytes]]
 """By block of keys: its passages' packed records, and the hashes of their terms."""
@@ -19,8 +18,8 @@ _LATEST_VERDICTS = 50
 
 def signal_blocks(view: View, blocks: Iterable[int]) -> SignalBlocks:
     """Those of the blocks that exist and are visible."""
-    where = f"block IN ({numbers(blocks)}) AND {view.sees('signals')}"
-    rows = view.db.rows(f"SELECT block, records, terms FROM signals WHERE {where}")
+    where = f"block IN ({numbers(blocks)}) AND {view._sees('signals')}"
+    rows = view._db.rows(f"SELECT block, records, terms FROM signals WHERE {where}")
     return {row[0]: row[1:] for row in rows}
 
 
@@ -28,30 +27,25 @@ def captions(view: View, keys: Collection[int]) -> list[tuple[int, str, str]]:
     """The key and text of each visible caption, and the references that it cites, one to a line."""
     if not keys:
         return []
-    return view.db.rows(
+    return view._db.rows(
         "SELECT key, text, cites FROM captions CROSS JOIN entities e "
-        f"ON e.number = key >> {POSITION_BITS} WHERE key IN ({numbers(keys)}) AND {view.sees()}"
+        f"ON e.number = key >> {POSITION_BITS} WHERE key IN ({numbers(keys)}) AND {view._sees()}"
     )
 
 
 def passage_keys(view: View, entity: int, passage_id: str) -> list[int]:
     """The keys of a visible entity's passages that have this id. No text is read."""
-    return view.db.column(
-        f"SELECT key FROM entities e CROSS JOIN passages WHERE e.number = ?1 AND {view.sees()} "
+    return view._db.column(
+        f"SELECT key FROM entities e CROSS JOIN passages WHERE e.number = ?1 AND {view._sees()} "
         f"AND key >> {POSITION_BITS} = ?1 AND passages.id = ?2",
         entity,
         passage_id,
     )
 
 
-def stored_vectors(view: View) -> Vectors:
-    """For comparing a query with passages and captions whose keys were already found through the view."""
-    return Vectors(view.db)
-
-
 def latest_sources(view: View, limit: int) -> list[Entity]:
     clauses = "e.type = ? ORDER BY e.time DESC, e.number DESC LIMIT ?"
-    return view.select(clauses, view.schema.find_folder("source"), limit)
+    return view._select(clauses, view.schema.find_folder("source"), limit)
 
 
 def latest_sources_within(view: View, limits: Limits, limit: int) -> list[Entity]:
@@ -63,28 +57,48 @@ def latest_sources_within(view: View, limits: Limits, limit: int) -> list[Entity
         spans = (f"e.time BETWEEN '{_day(first)}' AND '{_day(last)}~'" for first, last in limits.days)
         conditions.append(f"({' OR '.join(spans) or '0'})")
     clauses = f"{' AND '.join(conditions)} ORDER BY e.time DESC LIMIT ?"
-    return view.select(clauses, view.schema.find_folder("source"), limit)
+    return view._select(clauses, view.schema.find_folder("source"), limit)
 
 
 def latest_of_type(view: View, type_name: str, subtype: str | None, limit: int) -> list[Entity]:
     clauses = "e.type = ? AND (? IS NULL OR e.subtype = ?) ORDER BY e.time DESC LIMIT ?"
-    return view.select(clauses, type_name, subtype, subtype, limit)
+    return view._select(clauses, type_name, subtype, subtype, limit)
 
 
 def latest_of_kind(view: View, kind: str, limit: int) -> list[Statement]:
     """The latest decisions or commitments that are entities of their own."""
-    return statements.entities_of_kind(view, kind, "1 ORDER BY t.time DESC, t.number DESC LIMIT ?", limit)
+    return statements._entities_of_kind(view, kind, "1 ORDER BY t.time DESC, t.number DESC LIMIT ?", limit)
 
 
 def latest_corrections(view: View, limit: int) -> list[Statement]:
     """The active facts of the sources in which something was last replaced or revised, the latest first."""
-    return statements.select(
+    return statements._select(
         view,
         "+s.state = ? AND s.id != '' AND s.entity IN (SELECT entity FROM verdicts "
-        "WHERE verdict IN ('replaces', 'revises') ORDER BY rowid DESC LIMIT ?) ORDER BY e.time DESC LIMIT ?",
+        f"WHERE verdict IN ('replaces', 'revises') AND {view._sees_entity('verdicts.entity')} "
+        "ORDER BY rowid DESC LIMIT ?) ORDER BY e.time DESC LIMIT ?",
         *(ACTIVE, _LATEST_VERDICTS, limit),
     )
 
 
 def _day(ordinal: int) -> str:
     return date.fromordinal(min(max(ordinal, 1), date.max.toordinal())).isoformat()
+
+
+def passages_containing(view: View, phrase: str, limit: int) -> list[Located]:
+    """The passages that contain a phrase, whatever its case. It reads every passage."""
+    keys = view._db.column(
+        f"SELECT key FROM passages CROSS JOIN entities e ON e.number = key >> {POSITION_BITS} "
+        f"WHERE {view._sees()} AND instr(lower(text), lower(?)) LIMIT ?",
+        phrase,
+        limit,
+    )
+    return list(view.passages(keys).values())
+
+
+def texts_containing(view: View, entity: Entity, word: str) -> list[str]:
+    """The text of each of an entity's passages that contains the word, spelt exactly so."""
+    if view.entity(entity.number) is None:
+        return []
+    sql = "SELECT text FROM passages WHERE key BETWEEN ? AND ? AND instr(text, ?)"
+    return view._db.column(sql, *span_of(entity.number), word)

@@ -6,7 +6,7 @@ from dataclasses import fields
 from typing import Any, NamedTuple
 
 from smf.domain.entities import Entity
-from smf.domain.facts import ACTIVE, STALE, UNRELATED, Verdict
+from smf.domain.facts import ACTIVE, CONFIDENT, CORRECTS, STALE, UNRELATED, Verdict
 from smf.domain.names import plain_form
 from smf.domain.passages import STATED
 from smf.domain.statements import PASSAGE, PROMOTED, Statement
@@ -44,31 +44,8 @@ class Posting(NamedTuple):
         )
 
 
-def select(view: View, clauses: str, *values: Any, join: str = "") -> list[Statement]:
-    """The visible statements `s` that meet a condition, which may end in ORDER BY or LIMIT."""
-    rows = view.db.rows(
-        f"SELECT {COLUMNS}, s.details FROM {join} statements s "
-        f"CROSS JOIN entities e ON e.number = s.entity WHERE {view.sees()} AND {clauses}",
-        *values,
-    )
-    found = [statement_from(view.entity_from(row), row[-1]) for row in rows]
-    view.quoted.update(statement.entity.address for statement in found[:_MOST_VERIFIED])
-    return found
-
-
 def of_kind(view: View, kind: str, state: str = ACTIVE) -> list[Statement]:
-    return select(view, "s.state = ? AND s.kind = ?", state, kind)
-
-
-def entities_of_kind(
-    view: View, kind: str, clauses: str, *values: Any, among: Iterable[int] | None = None
-) -> list[Statement]:
-    """The decisions, commitments or events that are entities `t` and meet a condition."""
-    types = [name for name, each in view.schema.types.items() if each.role == kind]
-    own = f"t.type IN ({', '.join('?' * len(types))}) AND s.entity = t.number AND s.id = '' AND +s.state = ?"
-    if among is not None:
-        own = f"t.number IN ({numbers(among)}) AND +{own}"
-    return select(view, f"{own} AND {clauses}", *types, ACTIVE, *values, join="entities t CROSS JOIN")
+    return _select(view, "s.state = ? AND s.kind = ?", state, kind)
 
 
 def recorded(
@@ -85,29 +62,28 @@ def recorded(
     (either may be empty, for no limit), and `undated` only those without a date.
     """
     if undated:
-        return entities_of_kind(view, kind, "t.time IS NULL", among=among)
+        return _entities_of_kind(view, kind, "t.time IS NULL", among=among)
     if days is None:
-        return entities_of_kind(view, kind, "1", among=among)
+        return _entities_of_kind(view, kind, "1", among=among)
     # A tilde sorts after whatever may follow the day.
-    return entities_of_kind(view, kind, "t.time BETWEEN ? AND ?", days[0], f"{days[1]}~", among=among)
+    return _entities_of_kind(view, kind, "t.time BETWEEN ? AND ?", days[0], f"{days[1]}~", among=among)
 
 
 def numbered(view: View, wanted: Iterable[int]) -> list[Statement]:
-    return select(view, f"s.number IN {_EACH}", json.dumps(list(wanted)))
+    return _select(view, f"s.number IN {_EACH}", json.dumps(list(wanted)))
 
 
 def with_term(view: View, term: int, limit: int) -> list[int]:
-    """The numbers of the active statements last stored that have a term, whoever may see them."""
-    sql = "SELECT statement FROM statement_terms WHERE term = ? ORDER BY statement DESC LIMIT ?"
-    return view.db.column(sql, term, limit)
+    """The numbers of the active statements last stored that have a term."""
+    return view._db.column(_last_with_term(view), term, limit)
 
 
 def postings(view: View, term: int, limit: int, among: int) -> list[Posting]:
     """Of the `among` statements last stored that have a term, the `limit` latest by their own dates."""
-    rows = view.db.rows(
+    rows = view._db.rows(
         f"SELECT coalesce(json_extract(s.details, '$[{_TIME}]'), ''), length(coalesce(s.cites, '')), "
         "coalesce(s.cites, ''), e.slug, s.id, s.number FROM "
-        "(SELECT statement FROM statement_terms WHERE term = ? ORDER BY statement DESC LIMIT ?) "
+        f"({_last_with_term(view)}) "
         "CROSS JOIN statements s ON s.number = statement CROSS JOIN entities e ON e.number = s.entity "
         "ORDER BY 1 DESC, 2 DESC, 3 DESC, 4 DESC, 5 DESC LIMIT ?",
         term,
@@ -120,23 +96,23 @@ def postings(view: View, term: int, limit: int, among: int) -> list[Posting]:
 def came_together(view: View, one: Entity, other: Entity) -> bool:
     """Whether one import brought both sources."""
     sql = "SELECT 1 FROM imports a JOIN imports b USING (import) WHERE a.entity = ? AND b.entity = ? LIMIT 1"
-    return bool(view.db.rows(sql, one.number, other.number))
+    return bool(view._db.rows(sql, one.number, other.number))
 
 
 def naming(view: View, name: str, limit: int = -1) -> list[Statement]:
     """The statements whose subject, author or topic bears the name, the latest stored first."""
     clauses = "t.term = ? AND s.number = t.statement ORDER BY t.statement DESC LIMIT ?"
-    return select(view, clauses, name_term(name), limit, join="statement_terms t CROSS JOIN")
+    return _select(view, clauses, name_term(name), limit, join="statement_terms t CROSS JOIN")
 
 
 def touching(view: View, entity: Entity) -> set[int]:
-    """The entities, visible or not, that name this one in a statement or share an edge with it."""
+    """The numbers of the entities that name this one in a statement or share an edge with it."""
     found: set[int] = set()
     for namesake in view.named(entity.title, entity.address.type) or [entity]:
-        names = view.db.column("SELECT key FROM names WHERE entity = ?", namesake.number)
+        names = view._db.column("SELECT key FROM names WHERE entity = ?", namesake.number)
         for name in {*names, *map(plain_form, names)}:
             found.update(
-                view.db.column(
+                view._db.column(
                     "SELECT entity FROM statement_terms CROSS JOIN statements ON number = statement "
                     "WHERE term = ? UNION ALL SELECT entity FROM edges WHERE target = ?",
                     name_term(name),
@@ -144,23 +120,29 @@ def touching(view: View, entity: Entity) -> set[int]:
                 )
             )
         found.update(
-            view.db.column(
+            view._db.column(
                 "SELECT n.entity FROM edges d CROSS JOIN names n ON key = target WHERE d.entity = ?",
                 namesake.number,
             )
         )
-    return found
+    if view.circles is None:
+        return found
+    return set(
+        view._db.column(
+            f"SELECT number FROM entities e WHERE number IN ({numbers(found)}) AND {view._sees()}"
+        )
+    )
 
 
 def held_by(view: View, entity: Entity, statement_id: str = "") -> Statement | None:
     """The fact with this id in a source or, without an id, the statement that the entity itself is."""
-    return next(iter(select(view, "s.entity = ? AND s.id = ?", entity.number, statement_id)), None)
+    return next(iter(_select(view, "s.entity = ? AND s.id = ?", entity.number, statement_id)), None)
 
 
 def citing(view: View, located: Located) -> list[Statement]:
     """The active statements whose main evidence a passage is, entities first."""
     refs = json.dumps(spellings(view, located.entity, located.passage.id))
-    found = select(view, f"s.cites IN {_EACH} AND +s.state = ? ORDER BY s.id", refs, ACTIVE)
+    found = _select(view, f"s.cites IN {_EACH} AND +s.state = ? ORDER BY s.id", refs, ACTIVE)
     own = held_by(view, located.entity)
     return [own, *found] if own else found
 
@@ -168,13 +150,14 @@ def citing(view: View, located: Located) -> list[Statement]:
 def judged(view: View, passages: Sequence[Located]) -> set[int]:
     """The keys of the passages that a verdict or an edge may bear on. One query rules out all the others."""
     sources = view.schema.find_folder("source")
-    named = "EXISTS (SELECT 1 FROM verdicts WHERE new = {0} OR old = {0})"
-    positions = view.db.column(
+    visible = view._sees_entity("v.entity")
+    named = f"EXISTS (SELECT 1 FROM verdicts v WHERE (new = {{0}} OR old = {{0}}) AND {visible})"
+    positions = view._db.column(
         "SELECT key FROM (SELECT key, json_extract(value, '$[0]') AS ref, "
         "json_extract(value, '$[1]') AS source, json_extract(value, '$[2]') AS number "
         f"FROM json_each(?)) AS hit WHERE {named.format('hit.ref')} "
         "OR EXISTS (SELECT 1 FROM names WHERE entity = hit.number AND rank = ?) "
-        "OR EXISTS (SELECT 1 FROM statements s WHERE s.cites = hit.ref "
+        f"OR EXISTS (SELECT 1 FROM statements s WHERE s.cites = hit.ref AND {view._sees_entity('s.entity')} "
         f"AND (s.id = '' OR {named.format('hit.source || char(35) || s.id')}))",
         json.dumps([(each.ref, each.entity.ref, each.entity.number) for each in passages]),
         BY_FORMER_REF,
@@ -212,7 +195,7 @@ def is_withdrawn(view: View, statement: Statement) -> bool:
     if statement.id or not statement.evidence:
         return statement.state == STALE
     refs = json.dumps(spellings(view, statement.entity))
-    return set(view.db.column(f"SELECT state FROM statements WHERE became IN {_EACH}", refs)) == {STALE}
+    return set(view._db.column(f"SELECT state FROM statements WHERE became IN {_EACH}", refs)) == {STALE}
 
 
 def spellings(view: View, entity: Entity, inner: str = "") -> list[str]:
@@ -228,12 +211,12 @@ def verdicts_naming(view: View, refs: Iterable[str]) -> list[tuple[Entity, Verdi
     ends = (
         f"SELECT {COLUMNS}, v.rowid, {columns} FROM json_each(?1) j "
         f"CROSS JOIN verdicts v ON v.{end} = j.value "
-        f"CROSS JOIN entities e ON e.number = v.entity WHERE {view.sees()}"
+        f"CROSS JOIN entities e ON e.number = v.entity WHERE {view._sees()}"
         for end in ("new", "old")
     )
     first = -len(VERDICT_FIELDS)
-    rows = {row[first - 1]: row for row in view.db.rows(" UNION ALL ".join(ends), json.dumps(list(refs)))}
-    found = [(view.entity_from(row), Verdict(*row[first:])) for _, row in sorted(rows.items())]
+    rows = {row[first - 1]: row for row in view._db.rows(" UNION ALL ".join(ends), json.dumps(list(refs)))}
+    found = [(view._entity_from(row), Verdict(*row[first:])) for _, row in sorted(rows.items())]
     return sorted(found, key=lambda pair: pair[1].at or "")
 
 
@@ -250,16 +233,72 @@ def rulings_around(view: View, source: Entity) -> list[Verdict]:
         for end in ("new", "old")
     )
     sql = f"WITH spans(low, high) AS ({spans}) {' UNION '.join(ends)}"
-    rows = view.db.rows(sql, source.ref, source.number, UNRELATED, STATED)
+    rows = view._db.rows(sql, source.ref, source.number, UNRELATED, STATED)
     return [Verdict(*row) for row in rows]
 
 
 def unread(view: View, extractor: str, *, limit: int = -1) -> list[Entity]:
     """The sources that an extractor has not read as they now stand, the earliest first."""
-    return view.select(
+    return view._select(
         "e.type = ? AND e.passages > 0 AND NOT e.single_file "
         "AND NOT EXISTS (SELECT 1 FROM readings WHERE entity = e.number AND by = ?) ORDER BY e.time LIMIT ?",
         view.schema.find_folder("source"),
         extractor,
         limit,
     )
+
+
+def statements_in(view: View, entity: Entity) -> list[Statement]:
+    return _select(view, "s.entity = ?", entity.number)
+
+
+def statements_that_became(view: View, ref: str) -> list[Statement]:
+    """The statements from which a decision, a commitment or an event was made."""
+    return _select(view, "s.became = ?", ref)
+
+
+def corrected_twice(view: View) -> list[str]:
+    """The references of the statements that have two different corrections."""
+    sql = f"SELECT old FROM {_verdicts(view)} AND verdict = ? GROUP BY old HAVING count(DISTINCT new) > 1"
+    return sorted(view._db.column(sql, CORRECTS))
+
+
+def doubtfully_judged(view: View) -> list[str]:
+    """The references of the newer ends of the verdicts that were not confident."""
+    return view._db.column(f"SELECT new FROM {_verdicts(view)} AND v.confidence < ?", CONFIDENT)
+
+
+def _select(view: View, clauses: str, *values: Any, join: str = "") -> list[Statement]:
+    """The visible statements `s` that meet a condition, which may end in ORDER BY or LIMIT."""
+    rows = view._db.rows(
+        f"SELECT {COLUMNS}, s.details FROM {join} statements s "
+        f"CROSS JOIN entities e ON e.number = s.entity WHERE {view._sees()} AND {clauses}",
+        *values,
+    )
+    found = [statement_from(view._entity_from(row), row[-1]) for row in rows]
+    view.quoted.update(statement.entity.address for statement in found[:_MOST_VERIFIED])
+    return found
+
+
+def _entities_of_kind(
+    view: View, kind: str, clauses: str, *values: Any, among: Iterable[int] | None = None
+) -> list[Statement]:
+    """The decisions, commitments or events that are entities `t` and meet a condition."""
+    types = [name for name, each in view.schema.types.items() if each.role == kind]
+    own = f"t.type IN ({', '.join('?' * len(types))}) AND s.entity = t.number AND s.id = '' AND +s.state = ?"
+    if among is not None:
+        own = f"t.number IN ({numbers(among)}) AND +{own}"
+    return _select(view, f"{own} AND {clauses}", *types, ACTIVE, *values, join="entities t CROSS JOIN")
+
+
+def _last_with_term(view: View) -> str:
+    """A query for the last stored of the visible statements with a term. It takes the term and a limit."""
+    holder = "(SELECT entity FROM statements WHERE number = statement)"
+    return (
+        f"SELECT statement FROM statement_terms WHERE term = ? AND {view._sees_entity(holder)} "
+        "ORDER BY statement DESC LIMIT ?"
+    )
+
+
+def _verdicts(view: View) -> str:
+    return f"verdicts v CROSS JOIN entities e ON e.number = v.entity WHERE {view._sees()}"

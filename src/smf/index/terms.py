@@ -7,10 +7,12 @@ import zlib
 from functools import cache, lru_cache
 from typing import Any
 
+from smf.domain.sentences import UNSPACED
+
 RECIPE = "2"
 """Change this whenever the same text would give other terms or signals. Every index then rebuilds itself."""
-# Scripts that put no spaces between words: Thai, Lao, Myanmar, Khmer, kana, Han and Hangul.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
+# Search also cuts Myanmar, Khmer, Hangul and the compatibility forms of Han into characters.
+_UNSPACED = f"{UNSPACED}\u1000-\u109f\u1780-\u17ff\uac00-\ud7af\uf900-\ufaff"
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
 _SUFFIX = r"(?:\+\+|#(?!\w))?"

@@ -5,8 +5,7 @@ Each text has a whole vector and a sketch, which is one sign bit for each dimens
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from smf.index.database import Database
@@ -17,8 +16,6 @@ from smf.index.sheets import Sheets
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
-
-    Cosines = tuple[NDArray[np.int64], NDArray[np.float32]]
 
 _MODEL = "embedder"
 
@@ -31,7 +28,7 @@ class Waiting(NamedTuple):
 
 
 class Vectors:
-    """The stored vectors. Whoever changes them must hold the index lock and a transaction."""
+    """The stored vectors. Whoever changes them must hold the index lock."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -49,12 +46,15 @@ class Vectors:
 
     def adopt(self, model: str) -> None:
         """Throw away what another model made, so that two models' vectors never meet."""
-        if model != self.model:
-            self._db.run("INSERT OR IGNORE INTO unembedded SELECT key, circle, speaker, day FROM sketches")
-            for table in ("vectors", "word_vectors", "sketches"):
-                self._db.run(f"DELETE FROM {table}")
-            Sheets(self._db).discard()
-            self._db.set_state(_MODEL, model)
+        with self._db.transaction():
+            if model != self.model:
+                self._db.run(
+                    "INSERT OR IGNORE INTO unembedded SELECT key, circle, speaker, day FROM sketches"
+                )
+                for table in ("vectors", "word_vectors", "sketches"):
+                    self._db.run(f"DELETE FROM {table}")
+                Sheets(self._db).discard()
+                self._db.set_state(_MODEL, model)
 
     def waiting(self, limit: int) -> list[Waiting]:
         """The first texts without a vector. Storing them in this order, by key, fills SQLite's pages."""
@@ -70,41 +70,24 @@ class Vectors:
         """Store the texts' vectors. A text that was edited, removed or embedded meanwhile is left out."""
         import numpy as np
 
-        still = set(self._waiting(f"key IN ({numbers(text.key for text in texts)})"))
-        whole = np.rint(vectors * 127 / np.abs(vectors).max(axis=1, keepdims=True).clip(1e-9)).astype(np.int8)
-        for text, vector, signs, bits in zip(texts, whole, sketch_bits(whole > 0), words, strict=True):
-            if text in still:
-                sketch = KEY.pack(text.key) + signs.tobytes()
-                self._db.run("INSERT INTO vectors VALUES (?, ?)", text.key, vector.tobytes())
-                if kind_of(text.key) == PASSAGES:
-                    self._db.run("INSERT INTO word_vectors VALUES (?, ?)", text.key, bits)
-                self._db.run(
-                    "INSERT INTO sketches SELECT NULL, *, ? FROM unembedded WHERE key = ?", sketch, text.key
-                )
-                self._db.run("DELETE FROM unembedded WHERE key = ?", text.key)
-        Sheets(self._db).pack()
-
-    def cosines(self, spans: Iterable[tuple[int, int]], query: NDArray[np.float32]) -> Cosines:
-        """The keys within the spans that have a vector, and how similar each is to the query."""
-        between = "v.key BETWEEN json_extract(s.value, '$[0]') AND json_extract(s.value, '$[1]')"
-        return self._cosines(between, list(spans), query)
-
-    def cosines_of(self, keys: Iterable[int], query: NDArray[np.float32]) -> Cosines:
-        return self._cosines("v.key = s.value", list(keys), query)
-
-    def words_of(self, keys: Iterable[int]) -> dict[int, bytes]:
-        """The packed bits of each passage's words, by key."""
-        return dict(self._db.rows(f"SELECT key, bits FROM word_vectors WHERE key IN ({numbers(keys)})"))
-
-    def _cosines(self, condition: str, given: Sequence[object], query: NDArray[np.float32]) -> Cosines:
-        import numpy as np
-
-        select = f"SELECT v.key, vector FROM json_each(?) s CROSS JOIN vectors v ON {condition}"
-        rows = self._db.rows(select, json.dumps(given))
-        joined = b"".join(vector for _, vector in rows)
-        matrix = np.frombuffer(joined, np.int8).reshape(-1, len(query)).astype(np.float32)
-        lengths = np.sqrt(np.vecdot(matrix, matrix)).clip(1)
-        return np.array([key for key, _ in rows], np.int64), np.vecdot(matrix, query) / lengths
+        with self._db.transaction():
+            still = set(self._waiting(f"key IN ({numbers(text.key for text in texts)})"))
+            whole = np.rint(vectors * 127 / np.abs(vectors).max(axis=1, keepdims=True).clip(1e-9)).astype(
+                np.int8
+            )
+            for text, vector, signs, bits in zip(texts, whole, sketch_bits(whole > 0), words, strict=True):
+                if text in still:
+                    sketch = KEY.pack(text.key) + signs.tobytes()
+                    self._db.run("INSERT INTO vectors VALUES (?, ?)", text.key, vector.tobytes())
+                    if kind_of(text.key) == PASSAGES:
+                        self._db.run("INSERT INTO word_vectors VALUES (?, ?)", text.key, bits)
+                    self._db.run(
+                        "INSERT INTO sketches SELECT NULL, *, ? FROM unembedded WHERE key = ?",
+                        sketch,
+                        text.key,
+                    )
+                    self._db.run("DELETE FROM unembedded WHERE key = ?", text.key)
+            Sheets(self._db).pack()
 
     def _waiting(self, where: str) -> list[Waiting]:
         rows = self._db.rows(

@@ -6,6 +6,7 @@ and every query then keeps to the circles that passed it.
 
 import json
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from operator import itemgetter
@@ -19,7 +20,7 @@ from smf.domain.passages import Passage
 from smf.domain.results import CURRENT, SUPERSEDED, Import, Quote
 from smf.index import missing_links
 from smf.index.index import Index
-from smf.index.keys import entity_of, numbers, span_of
+from smf.index.keys import Limits, entity_of, numbers, span_of
 from smf.index.rows import (
     BY_FORMER_REF,
     COLUMNS,
@@ -27,7 +28,9 @@ from smf.index.rows import (
     PASSAGE_COLUMNS,
     entity_from,
     passage_from,
+    stamp_at,
 )
+from smf.index.words import Lexicon
 
 _ADDRESS = itemgetter(0, 1, 2)
 
@@ -59,7 +62,7 @@ class View:
 
     def __init__(self, index: Index, reader: Reader) -> None:
         self.index = index
-        self.db = index.db
+        self._db = index._db
         self.reader = reader
         self.schema = index.store.schema
         self.quoted: set[Address] = set()
@@ -71,7 +74,7 @@ class View:
     @cached_property
     def circles(self) -> frozenset[int] | None:
         """The numbers of the circles that the reader sees, or None when that is all of them."""
-        circles = self.db.rows("SELECT number, level, audience, scope FROM circles")
+        circles = self._db.rows("SELECT number, level, audience, scope FROM circles")
         seen = frozenset(
             number
             for number, level, audience, scope in circles
@@ -79,61 +82,55 @@ class View:
         )
         return None if len(seen) == len(circles) else seen
 
-    def sees(self, table: str = "e") -> str:
-        """The SQL condition that the reader sees a row. Every query in this package must include it."""
-        return "1" if self.circles is None else f"{table}.circle IN ({self._listed_circles})"
+    def snapshot(self) -> AbstractContextManager[None]:
+        """Keep the index as it is for this view, whatever other processes write meanwhile."""
+        return self._db.transaction(write=False)
 
-    @cached_property
-    def _listed_circles(self) -> str:
-        return numbers(self.circles or ())
+    def quoted_stamps(self) -> dict[Address, int | None]:
+        """The stamp that each quoted entity's files had when they were indexed."""
+        return {address: stamp_at(self._db, address) for address in self.quoted}
 
-    def select(self, clauses: str, *values: Any, join: str = "") -> list[Entity]:
-        """The visible entities `e` that meet a condition, which may end in ORDER BY or LIMIT."""
-        sql = f"SELECT {COLUMNS} FROM {join} entities e WHERE {self.sees()} AND {clauses}"
-        return [self.entity_from(row) for row in self.db.rows(sql, *values)]
+    def lexicon(self, circle: int | None = None) -> Lexicon:
+        """The word index of what the reader sees or, given a circle, of what they see in it."""
+        only = Limits(None if circle is None else frozenset({circle}))
+        return Lexicon(self.index.words, only.within(self.circles).circles)
 
     def entities(self) -> list[Entity]:
         """Every entity that the reader may see."""
-        return self.select("1")
-
-    def entity_from(self, row: Sequence[Any]) -> Entity:
-        """The entity in a row that begins with `COLUMNS` and has passed `sees`."""
-        entity = self._entities.get(row[NUMBER]) or entity_from(row)
-        self._entities[entity.number] = entity
-        return entity
+        return self._select("1")
 
     def entity(self, number: int) -> Entity | None:
         if number not in self._entities:
-            self._entities[number] = next(iter(self.select("e.number = ?", number)), None)
+            self._entities[number] = next(iter(self._select("e.number = ?", number)), None)
         return self._entities[number]
 
     def at(self, address: Address) -> Entity | None:
-        return next(iter(self.select("e.audience = ? AND e.type = ? AND e.slug = ?", *address)), None)
+        return next(iter(self._select("e.audience = ? AND e.type = ? AND e.slug = ?", *address)), None)
 
     def with_id(self, entity_id: str) -> list[Entity]:
         """The entities with this id, one for each audience that keeps it, the least protected first."""
-        return self.select("e.id = ? ORDER BY e.audience", entity_id)
+        return self._select("e.id = ? ORDER BY e.audience", entity_id)
 
     def with_missing_links(self, limit: int = -1) -> list[Entity]:
         """The entities that claim an edge whose symlink is not there."""
-        return self.select(f"{missing_links.HOLDERS} LIMIT ?", limit)
+        return self._select(f"{missing_links.HOLDERS} LIMIT ?", limit)
 
     def names_of(self, entity: Entity) -> list[str]:
         """The key of every reference, title, slug and alias by which the entity is known."""
-        return self.db.column("SELECT DISTINCT key FROM names WHERE entity = ?", entity.number)
+        return self._db.column("SELECT DISTINCT key FROM names WHERE entity = ?", entity.number)
 
     def named(self, name: str, type_name: str | None = None, limit: int = 50) -> list[Entity]:
         """The entities that a reference, title, slug or alias fits best, the least protected first."""
         asked = (name_key(name), type_name, limit)
         if asked not in self._named:
-            rows = self.db.rows(
+            rows = self._db.rows(
                 f"SELECT {COLUMNS}, n.rank FROM names n CROSS JOIN entities e "
-                f"ON e.number = n.entity WHERE n.key = ? AND {self.sees()} "
+                f"ON e.number = n.entity WHERE n.key = ? AND {self._sees()} "
                 "AND e.type = coalesce(?, e.type) ORDER BY n.rank LIMIT ?",
                 *asked,
             )
             self._named[asked] = [
-                self.entity_from(row) for row in sorted(rows, key=_ADDRESS) if row[-1] == rows[0][-1]
+                self._entity_from(row) for row in sorted(rows, key=_ADDRESS) if row[-1] == rows[0][-1]
             ]
         return list(self._named[asked])
 
@@ -141,19 +138,19 @@ class View:
         """The references that the entity had before it was renamed or merged."""
         if entity.number not in self._former:
             select = "SELECT key FROM names WHERE entity = ? AND rank = ?"
-            self._former[entity.number] = self.db.column(select, entity.number, BY_FORMER_REF)
+            self._former[entity.number] = self._db.column(select, entity.number, BY_FORMER_REF)
         return self._former[entity.number]
 
     def marked(self, mark: str, limit: int) -> list[Entity]:
         """The entities that carry a mark, the last indexed first."""
         clauses = "m.mark = ? AND e.number = m.entity ORDER BY m.entity DESC LIMIT ?"
-        return self.select(clauses, mark, limit, join="marks m CROSS JOIN")
+        return self._select(clauses, mark, limit, join="marks m CROSS JOIN")
 
     def of_type(self, type_name: str, subtype: str | None = None) -> list[Entity]:
         """The entities of a type, oldest first. One that is kept for several audiences comes once."""
         clauses = "e.type = ? AND (? IS NULL OR e.subtype = ?) ORDER BY e.time, e.slug, e.audience"
         once: dict[str, Entity] = {}
-        for entity in self.select(clauses, type_name, subtype, subtype):
+        for entity in self._select(clauses, type_name, subtype, subtype):
             once.setdefault(entity.ref, entity)
         return list(once.values())
 
@@ -194,27 +191,27 @@ class View:
 
     def search(self, terms: Sequence[str], limit: int) -> list[int]:
         """The keys of visible passages that hold any of the terms."""
-        return self.index.words.search(terms, self.circles, limit)
+        return list(self.lexicon().search(dict.fromkeys(terms, 1.0), limit))
 
     def counts(self) -> tuple[dict[str, int], int]:
         """How many entities of each type, and how many passages. Copies for other audiences count once."""
-        rows = self.db.rows(
-            f"SELECT type, sum(entities), sum(passages) FROM tallies e WHERE {self.sees()} GROUP BY type"
+        rows = self._db.rows(
+            f"SELECT type, sum(entities), sum(passages) FROM tallies e WHERE {self._sees()} GROUP BY type"
         )
-        seen = f"SELECT audience FROM (SELECT audience, number AS circle FROM circles) e WHERE {self.sees()}"
+        seen = f"SELECT audience FROM (SELECT audience, number AS circle FROM circles) e WHERE {self._sees()}"
         repeats = (
             f"SELECT count(*) FROM entities e WHERE type = ? AND audience IN ({seen} AND audience != '') "
-            f"AND {self.sees()} AND EXISTS (SELECT 1 FROM entities t WHERE type = e.type AND slug = e.slug "
-            f"AND audience IN ({seen}) AND +audience < e.audience AND {self.sees('t')})"
+            f"AND {self._sees()} AND EXISTS (SELECT 1 FROM entities t WHERE type = e.type AND slug = e.slug "
+            f"AND audience IN ({seen}) AND +audience < e.audience AND {self._sees('t')})"
         )
-        held = {name: count - self.db.value(repeats, name) for name, count, _ in rows if count}
+        held = {name: count - self._db.value(repeats, name) for name, count, _ in rows if count}
         return dict.fromkeys(self.schema.types, 0) | held, sum(row[2] for row in rows)
 
     def imports(self, limit: int = -1) -> list[Import]:
         """The imports, newest first. One stays listed while anything that it brought is left."""
-        rows = self.db.rows(
+        rows = self._db.rows(
             "SELECT import, min(at), coalesce(min(nullif(file, '')), ''), max(sum(file != ''), 1) "
-            f"FROM imports JOIN entities e ON e.number = entity WHERE {self.sees()} "
+            f"FROM imports JOIN entities e ON e.number = entity WHERE {self._sees()} "
             "GROUP BY import ORDER BY 2 DESC, max(entity) DESC LIMIT ?",
             limit,
         )
@@ -222,11 +219,38 @@ class View:
 
     def touched_by(self, import_id: str) -> list[Entity]:
         """The entities that an import made or changed."""
-        return self.select("i.import = ? AND e.number = i.entity", import_id, join="imports i CROSS JOIN")
+        return self._select("i.import = ? AND e.number = i.entity", import_id, join="imports i CROSS JOIN")
+
+    # The rest is for the queries in this package, and for no other code.
+
+    def _sees(self, table: str = "e") -> str:
+        """The SQL condition that the reader sees a row. Every query in this package must include it."""
+        return "1" if self.circles is None else f"{table}.circle IN ({self._listed_circles})"
+
+    def _sees_entity(self, number: str) -> str:
+        """As `_sees`, for a query that has only an entity's number, which `number` gives in SQL."""
+        if self.circles is None:
+            return "1"
+        return f"EXISTS (SELECT 1 FROM entities seen WHERE seen.number = {number} AND {self._sees('seen')})"
+
+    def _select(self, clauses: str, *values: Any, join: str = "") -> list[Entity]:
+        """The visible entities `e` that meet a condition, which may end in ORDER BY or LIMIT."""
+        sql = f"SELECT {COLUMNS} FROM {join} entities e WHERE {self._sees()} AND {clauses}"
+        return [self._entity_from(row) for row in self._db.rows(sql, *values)]
+
+    def _entity_from(self, row: Sequence[Any]) -> Entity:
+        """The entity in a row that begins with `COLUMNS` and has passed `_sees`."""
+        entity = self._entities.get(row[NUMBER]) or entity_from(row)
+        self._entities[entity.number] = entity
+        return entity
+
+    @cached_property
+    def _listed_circles(self) -> str:
+        return numbers(self.circles or ())
 
     def _located(self, where: str, *values: Any) -> list[Located]:
         found = []
-        for key, *row in self.db.rows(f"SELECT key, {PASSAGE_COLUMNS} FROM passages WHERE {where}", *values):
+        for key, *row in self._db.rows(f"SELECT key, {PASSAGE_COLUMNS} FROM passages WHERE {where}", *values):
             if entity := self.entity(entity_of(key)):
                 found.append(Located(key, entity, passage_from(row)))
         return found

@@ -54,10 +54,6 @@ class Words:
         shutil.rmtree(self._folder, ignore_errors=True)
         self._write(self._everything(), fresh=True)
 
-    def search(self, terms: Sequence[str], circles: frozenset[int] | None, limit: int) -> list[int]:
-        """The keys of the passages that best match any of the terms. `circles` None means all."""
-        return list(Lexicon(self, circles).search(dict.fromkeys(terms, 1.0), limit))
-
     def count(self) -> int:
         """How many passages tantivy holds."""
         from tantivy import Query
@@ -214,7 +210,7 @@ class Lexicon:
 
         With `required`, only the texts that hold all of those are found.
         """
-        limits = limits or self.visible
+        limits = limits.within(self.visible.circles) if limits else self.visible
         terms = dict.fromkeys(required, 1.0) | dict(terms)
         if not terms:
             return {}
@@ -227,6 +223,7 @@ class Lexicon:
         """The most recent passages within the limits, whatever they say."""
         from tantivy import Query
 
+        limits = limits.within(self.visible.circles)
         unsent = f"SELECT day, key FROM unsent WHERE terms IS NOT NULL AND {limits.sql()}"
         found = [row for row in self._words.db.rows(unsent) if kind_of(row[1]) == PASSAGES]
         if self._searcher:

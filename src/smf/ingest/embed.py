@@ -21,8 +21,6 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from smf.index.database import Database
-
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
 
@@ -55,7 +53,7 @@ def few_are_waiting(view: View, models: Models) -> bool:
     """As a note, a hook or a hand edit leaves them."""
     if not models.embedder:
         return False
-    return 0 < Vectors(view.db).pending(models.embedder.identity, _IN_PASSING + 1) <= _IN_PASSING
+    return 0 < view.index.vectors.pending(models.embedder.identity, _IN_PASSING + 1) <= _IN_PASSING
 
 
 def embed_in_passing(workspace: Workspace, models: Models) -> None:
@@ -67,7 +65,9 @@ def embed_in_passing(workspace: Workspace, models: Models) -> None:
 
 def unembedded(view: View, models: Models) -> int:
     """Of what this reader sees."""
-    return Vectors(view.db).pending(models.embedder.identity, circles=view.circles) if models.embedder else 0
+    return (
+        view.index.vectors.pending(models.embedder.identity, circles=view.circles) if models.embedder else 0
+    )
 
 
 def embedding_notes(view: View, models: Models) -> list[str]:
@@ -78,7 +78,7 @@ def embedding_notes(view: View, models: Models) -> list[str]:
 def backlog_notice(view: View, models: Models) -> str | None:
     if not models.embedder:
         return None
-    vectors, model = Vectors(view.db), models.embedder.identity
+    vectors, model = view.index.vectors, models.embedder.identity
     if vectors.model not in (None, model):
         return "The embedding model has changed, so recall matches words only. Run `smf sync`."
     if vectors.pending(model, _IN_PASSING + 1, view.circles) > _IN_PASSING:
@@ -90,7 +90,7 @@ def adopt(workspace: Workspace, embedder: Embedder) -> None:
     if _look(workspace, lambda vectors: vectors.model) != embedder.identity:
         # A model that cannot run must not cost the vectors of the one before.
         embedder.read_query("test")
-        _change(workspace, lambda db: Vectors(db).adopt(embedder.identity))
+        _change(workspace, lambda vectors: vectors.adopt(embedder.identity))
 
 
 def condensed(reading: Embedding) -> Embedded:
@@ -104,9 +104,9 @@ def condensed(reading: Embedding) -> Embedded:
 def keep(workspace: Workspace, model: str, texts: Sequence[Waiting], made: Sequence[Embedded]) -> None:
     import numpy as np
 
-    def put(db: Database) -> None:
-        if Vectors(db).model == model:
-            Vectors(db).put(texts, np.array([one.vector for one in made]), [one.word_bits for one in made])
+    def put(vectors: Vectors) -> None:
+        if vectors.model == model:
+            vectors.put(texts, np.array([one.vector for one in made]), [one.word_bits for one in made])
 
     _change(workspace, put)
 
@@ -121,15 +121,15 @@ def _embed_lot(workspace: Workspace, embedder: Embedder, size: int) -> int:
 
 
 def _look(workspace: Workspace, question: Callable[[Vectors], T]) -> T:
-    return workspace.read(lambda view: question(Vectors(view.db)))
+    return workspace.read(lambda view: question(view.index.vectors))
 
 
-def _change(workspace: Workspace, change: Callable[[Database], None]) -> None:
+def _change(workspace: Workspace, change: Callable[[Vectors], None]) -> None:
     def attempt() -> None:
         index = workspace.index
         index.refresh(seconds=workspace.indexing_seconds)
-        with index.lock.hold(), index.db.transaction():
-            change(index.db)
+        with index.lock.hold():
+            change(index.vectors)
 
     workspace.with_index(attempt)
 
@@ -143,7 +143,7 @@ def embed_on(
     model = embedder.identity
     adopt(workspace, embedder)
     circles = workspace.read(lambda view: circles_holding(view, refs), ALL_SCOPES)
-    total, done = workspace.read(lambda view: Vectors(view.db).pending(model, circles=circles)), 0
+    total, done = workspace.read(lambda view: view.index.vectors.pending(model, circles=circles)), 0
     for texts, made in workers.map(partial(_embed, model), _jobs(workspace, circles)):
         keep(workspace, model, texts, made)
         done += len(texts)
@@ -159,7 +159,7 @@ def _jobs(workspace: Workspace, circles: frozenset[int]) -> Iterator[Job[list[Wa
 
 
 def _page(circles: frozenset[int], above: int, view: View) -> list[Waiting]:
-    return Vectors(view.db).waiting_in(circles, above, _LOT)
+    return view.index.vectors.waiting_in(circles, above, _LOT)
 
 
 def _embed(model: str, text: str) -> Embedded:

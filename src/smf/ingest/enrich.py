@@ -15,7 +15,7 @@ from smf.domain.errors import BadInput, SmfError
 from smf.domain.facts import MODEL_EVOLUTION, MODEL_EXTRACTION
 from smf.domain.levels import ALL_SCOPES
 from smf.domain.results import Retired
-from smf.index import learning, statements
+from smf.index import listings, statements
 from smf.index.clearance import capped
 from smf.index.view import View
 from smf.ingest.model_setup import calling, chains_of, require_extra
@@ -95,7 +95,7 @@ def enrich(
         router.persists = persists
         run = ModelRun(workspace, router, None if refs is None else frozenset(refs), again)
         if again and is_alone:
-            for source in run.among(workspace.read(learning.sources, ALL_SCOPES)):
+            for source in run.among(workspace.read(listings.sources, ALL_SCOPES)):
                 workspace.write(partial(start_again, source=source))
         estimated = _priced(chains, *run.estimate())
         if dry_run:

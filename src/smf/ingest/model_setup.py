@@ -12,7 +12,7 @@ from smf.domain.errors import StorageError
 from smf.domain.levels import LEVELS
 from smf.edits.administration import require_owner
 from smf.index import replies
-from smf.index.database import Database
+from smf.index.index import Index
 from smf.models.llm.faults import NoReply
 from smf.models.llm.limits import load_health, save_health
 from smf.models.llm.providers import TABLE, TIERS, Chains, Provider, approve, chains_in, parse
@@ -71,20 +71,20 @@ def calling(workspace: Workspace, chains: Chains) -> Iterator[Router]:
 class ReplyCache:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._epoch = self._with_rows(replies.epoch)
+        self._epoch = self._with_index(replies.epoch)
 
     def get(self, key: str) -> str | None:
-        return self._with_rows(lambda db: replies.get(db, key))
+        return self._with_index(lambda index: replies.get(index, key))
 
     def put(self, key: str, reply: str) -> None:
-        self._with_rows(lambda db: replies.put(db, key, reply, self._epoch))
+        self._with_index(lambda index: replies.put(index, key, reply, self._epoch))
 
-    def _with_rows(self, action: Callable[[Database], T]) -> T:
+    def _with_index(self, action: Callable[[Index], T]) -> T:
         index = self._workspace.index
 
         def attempt() -> T:
             index.refresh(seconds=self._workspace.indexing_seconds)
-            return action(index.db)
+            return action(index)
 
         return self._workspace.with_index(attempt)
 

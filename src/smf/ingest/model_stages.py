@@ -40,7 +40,7 @@ from smf.extract.protocols import Judgement, Pair
 from smf.index import statements
 from smf.index.clearance import capped, level_of
 from smf.index.graph import neighbours
-from smf.index.learning import latest_first
+from smf.index.listings import latest_first
 from smf.index.view import Located, View
 from smf.knowledge import merging
 from smf.knowledge.judging import Nearest

@@ -16,7 +16,7 @@ from smf.domain.passages import digest
 from smf.domain.schema import read_schema
 from smf.domain.sources import Skipped
 from smf.edits.enforce import enforce
-from smf.index.write_lookups import passage_count, with_id
+from smf.index.listings import passage_count
 from smf.store import files, tombstones
 from smf.store.layout import META, PROVENANCE
 from smf.store.root import adopt_schema
@@ -114,7 +114,7 @@ def _put(draft: Draft, name: str, entities: Sequence[StoredEntity], exported: se
 
 def _was_moved(draft: Draft, entity: StoredEntity, exported: set[Address]) -> bool:
     """Since the export it may have been renamed, or given a higher level, which restoring must not undo."""
-    held = with_id(draft.view, _id_of(entity))
+    held = draft.view.with_id(_id_of(entity))
     return any(each.address.type == entity.address.type and each.address not in exported for each in held)
 
 

@@ -10,7 +10,7 @@ from smf import extract
 from smf.cluster.workers import ALONE, Workers
 from smf.domain.levels import ALL_SCOPES
 from smf.index import statements
-from smf.index.learning import naming_others
+from smf.index.graph import naming_others
 from smf.index.view import View
 from smf.ingest import enrich
 from smf.ingest.embed import Progress, embed_on, embed_pending, embedding_notes, unembedded

@@ -12,7 +12,7 @@ from smf.domain.passages import digest
 from smf.domain.statements import Statement
 from smf.index import statements
 from smf.index.graph import neighbours
-from smf.index.learning import promoted_to
+from smf.index.statements import statements_that_became
 from smf.knowledge.verdicts import record_verdict
 from smf.workspace.draft import Draft
 
@@ -106,7 +106,7 @@ class Unlearning:
         self._entities[entity] = None
         refs = statements.spellings(self._view, entity)
         self._refs.update(refs)
-        for held in (one for ref in refs for one in promoted_to(self._view, ref)):
+        for held in (one for ref in refs for one in statements_that_became(self._view, ref)):
             fact = self._draft.node(held.entity).ledger.facts[held.id]
             going = self._going.get(held.entity, set())
             if not (self._keep_edited or going is None or fact.id in going or fact.passage in going):

@@ -33,9 +33,8 @@ from smf.domain.times import instant
 from smf.extract import judge
 from smf.extract.protocols import Judgement, Pair
 from smf.index import statements
-from smf.index.learning import corrected_twice
 from smf.index.rows import name_term, terms_for, word_terms
-from smf.index.statements import Posting
+from smf.index.statements import Posting, corrected_twice
 from smf.index.view import View
 from smf.knowledge import retirements
 from smf.knowledge.verdicts import UNSETTLING, may_meet, record_verdict, source_of

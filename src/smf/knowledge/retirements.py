@@ -17,8 +17,7 @@ from smf.domain.passages import INFERRED, digest
 from smf.domain.results import Edge, Retired
 from smf.domain.statements import Statement
 from smf.index import statements
-from smf.index.graph import neighbours
-from smf.index.learning import stating, with_id
+from smf.index.graph import neighbours, stating
 from smf.index.view import View
 from smf.store.private import Notebook
 from smf.workspace.workspace import Workspace
@@ -154,7 +153,7 @@ def _key(statement: Statement) -> str:
 
 def _refs(view: View, key: str) -> list[str]:
     entity_id, _, inner = key.partition("#")
-    return [f"{each.ref}#{inner}" if inner else each.ref for each in with_id(view, entity_id)]
+    return [f"{each.ref}#{inner}" if inner else each.ref for each in view.with_id(entity_id)]
 
 
 def _stated(view: View, only: Edge | None) -> set[tuple[str, str]]:

@@ -13,8 +13,8 @@ from smf.domain.passages import digest
 from smf.domain.results import Reviewed, ReviewItem
 from smf.domain.statements import Statement
 from smf.index import statements
-from smf.index.learning import doubtfully_judged
 from smf.index.names import resolve
+from smf.index.statements import doubtfully_judged
 from smf.index.view import View
 from smf.knowledge import merging
 from smf.knowledge.erasure import Unlearning

@@ -21,7 +21,6 @@ from smf.index.terms import grammar_words
 from smf.index.traces import Movement, Traces
 from smf.index.usage import UsageFailed
 from smf.index.view import Located, View
-from smf.index.words import Lexicon
 from smf.models.runtime import Models
 from smf.recall import learner
 from smf.recall.adjustments import adjust
@@ -116,7 +115,7 @@ def record_use(workspace: Workspace, use: Use) -> None:
 
 def begin_search(view: View, request: Request, models: Models) -> Search:
     """Analyse the query, and gather all that the channels need."""
-    lexicon = Lexicon(view.index.words, view.circles)
+    lexicon = view.lexicon()
     today = day_of(request.as_of) if request.as_of else request.today
     query = analyse(request.query, view, lexicon, today, request.mode)
     depth = max(_LEAST_DEPTH, 2 * (request.limit + _SPARE_HITS))

@@ -12,7 +12,6 @@ from smf.domain.statements import Statement
 from smf.index import statements
 from smf.index.terms import grammar_words, terms_of
 from smf.index.view import Located, View
-from smf.index.words import Lexicon
 from smf.recall.packing import readable
 
 _NO_LONGER = (SUPERSEDED, "deprecated")
@@ -75,7 +74,7 @@ def similar(view: View, ref: str) -> tuple[Hit, ...]:
     own = receipts.located_evidence(view, saved) if saved else []
     if saved is None or not own:
         return ()
-    lexicon = Lexicon(view.index.words, view.circles)
+    lexicon = view.lexicon()
     terms = set(terms_of(saved.text[:2_000])) - set(grammar_words())
     terms = set(sorted(terms, key=lambda term: (-lexicon.rarity(term), term))[:_MOST_TERMS])
     scores = lexicon.search(dict.fromkeys(terms, 1.0), _CONSIDERED)

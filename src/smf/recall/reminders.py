@@ -15,7 +15,6 @@ from smf.domain.results import OPEN, Hit
 from smf.index import statements
 from smf.index.terms import grammar_words, terms_of, terms_of_word, words_of
 from smf.index.view import Located, View
-from smf.index.words import Lexicon
 from smf.recall.packing import discreet, pack
 from smf.recall.related import main_statement, marked
 from smf.recall.request import Context
@@ -57,7 +56,7 @@ def reminders(
 
 class _Matcher:
     def __init__(self, view: View, prompt: str) -> None:
-        self._view, self._lexicon = view, Lexicon(view.index.words, view.circles)
+        self._view, self._lexicon = view, view.lexicon()
         self._sentences = [terms for part in _SENTENCE_END.split(prompt) if (terms := _subject(part))]
         every = sorted(set().union(*self._sentences))
         self._weights = {

@@ -10,7 +10,7 @@ from smf.domain.levels import ALL_SCOPES
 from smf.domain.names import one_line
 from smf.domain.strength import ENCODED, Trace
 from smf.index import statements
-from smf.index.gardening import passage_count
+from smf.index.listings import passage_count
 from smf.index.names import resolve_passage
 from smf.index.traces import Mark, Traces
 from smf.index.usage import UsageFailed
@@ -103,6 +103,6 @@ def _marks(view: View, named: Located | Entity) -> list[Mark]:
         return [Mark.of(named)]
     statement = statements.held_by(view, named)
     evidence = [view.cited(ref) for ref in statement.evidence[:_MOST_EVIDENCE]] if statement else []
-    if passage_count(view, named) == 1:
+    if passage_count(view, [named.address]) == 1:
         evidence += view.passages_of(named)
     return [Mark(named.id), *dict.fromkeys(Mark.of(located) for located in evidence if located)]

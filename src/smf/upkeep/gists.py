@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from smf.domain.entities import Entity
 from smf.domain.passages import digest
-from smf.index import gardening, summaries
+from smf.index import gardening, replies, summaries
 from smf.index.gardening import Gist
 from smf.index.summaries import LONGEST_SUMMARY
 from smf.index.terms import grammar_words, hash_of, is_unspaced, terms_of, terms_of_word, words_of
@@ -68,9 +68,7 @@ class Summariser:
         circle = gardening.circle_of(self._view, entity)
         if circle not in self._lexicons:
             is_alone = gardening.has_one_circle(self._view)
-            self._lexicons[circle] = Lexicon(
-                self._view.index.words, None if is_alone else frozenset({circle})
-            )
+            self._lexicons[circle] = self._view.lexicon(None if is_alone else circle)
         lexicon, known = self._lexicons[circle], self._rarities.setdefault(circle, {})
         known.update(
             {term: lexicon.rarity_of(max(lexicon.frequency(term), 1)) for term in terms if term not in known}
@@ -125,5 +123,5 @@ def written_key(passages: Sequence[Located]) -> str:
 
 def written_summary(view: View, passages: Sequence[Located]) -> tuple[Sentence, ...] | None:
     """What a language model wrote of these passages; None if it has not been asked."""
-    stored = gardening.cached_reply(view, written_key(passages))
+    stored = replies.get(view.index, written_key(passages))
     return None if stored is None else tuple(Sentence(text, tuple(refs)) for text, refs in json.loads(stored))

@@ -19,7 +19,6 @@ from smf.index.names import find, resolve
 from smf.index.terms import grammar_words, terms_of, words_of
 from smf.index.traces import Mark, Movement
 from smf.index.view import Located, View
-from smf.index.words import Lexicon
 from smf.recall.learner import SAMPLES_NEEDED, Learner
 from smf.store.tuning import tuning_of
 from smf.upkeep.gists import Summariser, summary_passages, written_summary
@@ -231,7 +230,7 @@ def _summary_of(view: View, entity: Entity) -> list[Quote]:
 
 def _similar_to(view: View, entity: Entity) -> list[Scored]:
     """Search for the entity's keywords, and score what is found by the cosine of their weighted words."""
-    summariser, lexicon = Summariser(view, {}, _TERMS_COMPARED), Lexicon(view.index.words, view.circles)
+    summariser, lexicon = Summariser(view, {}, _TERMS_COMPARED), view.lexicon()
     own = summariser.gist(entity)
     terms = dict.fromkeys(terms_of(" ".join(own.words)), 1.0)
     found: defaultdict[int, float] = defaultdict(float)
@@ -255,7 +254,7 @@ def _communities_meant(view: View, subject: str) -> list[str]:
         return [subject]
     if (entity := find(view, subject)) and (name := summaries.community_of(view, entity.number)):
         return [name]
-    lexicon = Lexicon(view.index.words, view.circles)
+    lexicon = view.lexicon()
     words = " ".join(word for word in words_of(subject) if word.lower() not in grammar_words())
     return list(summaries.search(view, {term: lexicon.rarity(term) for term in terms_of(words)}))
 

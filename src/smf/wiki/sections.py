@@ -21,7 +21,6 @@ from smf.domain.results import DISPUTED
 from smf.index import statements
 from smf.index.terms import grammar_words, terms_of, terms_of_word, words_of
 from smf.index.view import Located, View
-from smf.index.words import Lexicon
 from smf.recall.packing import count_tokens, excerpt
 from smf.wiki import escaping
 from smf.wiki.pages import Links, is_guide, plain, summary_of
@@ -173,7 +172,7 @@ def _answers(standings: Standings, query: str) -> Iterator[tuple[str, str]]:
     view = standings.view
     words = [word for word in words_of(query) if word.lower() not in grammar_words()] or words_of(query)
     terms = {term for word in words for term in terms_of_word(word)}
-    lexicon = Lexicon(view.index.words, view.circles)
+    lexicon = view.lexicon()
     found = list(view.passages(lexicon.search(dict.fromkeys(terms, 1.0), _CANDIDATES)).values())
     held = {one.key: terms.intersection(terms_of(f"{one.entity.title} {one.passage.text}")) for one in found}
     counts = Counter(term for matched in held.values() for term in matched)

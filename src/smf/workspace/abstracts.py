@@ -15,8 +15,8 @@ from smf.domain.names import one_line
 from smf.domain.passages import digest
 from smf.index.graph import neighbours
 from smf.index.index import Index
+from smf.index.listings import all_of_type
 from smf.index.view import Located, View
-from smf.index.write_lookups import all_of_type
 from smf.store import files
 from smf.store.layout import ABSTRACT
 

@@ -5,9 +5,9 @@ from functools import partial
 
 from smf.domain.entities import Entity
 from smf.domain.levels import ALL_SCOPES
+from smf.index.graph import linking_by_name
 from smf.index.index import Refreshed
 from smf.index.view import View
-from smf.index.write_lookups import linking_by_name
 from smf.workspace import abstracts
 from smf.workspace.draft import Draft
 from smf.workspace.links import repair_links

@@ -15,7 +15,6 @@ from smf.domain.entities import (
 from smf.domain.levels import may_name
 from smf.domain.passages import Claim
 from smf.index.graph import is_claimed, mentions, target_of
-from smf.index.write_lookups import links_are_lost, with_missing_links
 from smf.workspace.draft import Draft
 
 _AT_ONCE = 200
@@ -24,7 +23,7 @@ _AT_ONCE = 200
 def repair_links(draft: Draft, entity: Entity) -> None:
     """A single file gets nothing written beside it: its edges live in its text and the index."""
     node = draft.node(entity)
-    unlinked = unlinked_claims(node) if links_are_lost(draft.view) else ()
+    unlinked = unlinked_claims(node) if draft.view.index.links_are_lost else ()
     lost = {(claim.relation, claim.target) for claim in unlinked}
     for edge in assertions(node):
         target = target_of(draft.view, edge.target)
@@ -49,8 +48,8 @@ def repair_links(draft: Draft, entity: Entity) -> None:
 
 def restore_lost_links(draft: Draft) -> int:
     """Write again the links that a copy has lost, for some of their entities. Returns how many."""
-    if links_are_lost(draft.view):
-        for entity in with_missing_links(draft.view, _AT_ONCE):
+    if draft.view.index.links_are_lost:
+        for entity in draft.view.with_missing_links(_AT_ONCE):
             repair_links(draft, entity)
     return len(draft.edits.batch.links)
 

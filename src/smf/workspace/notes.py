@@ -14,8 +14,8 @@ from smf.domain.schema import EntityType
 from smf.domain.statements import Statement
 from smf.domain.transcript import MADE_UP
 from smf.index import statements
+from smf.index.retrieval import texts_containing
 from smf.index.view import Located
-from smf.index.write_lookups import texts_containing, with_id
 from smf.workspace import naming
 from smf.workspace.draft import PARTICIPANT, REMEMBER, Draft
 
@@ -141,7 +141,7 @@ def _days_notes(draft: Draft, day: str, place: Place) -> tuple[list[Entity], Ent
         digest(NOTE, name_key(draft.author), day, scope or "", level, *readers_of(audience))
     ):
         address = Address(audience, type_name, f"{day}-notes-{slugify(draft.author)}-{note_id[:4]}")
-        if same := [held for held in with_id(draft.view, note_id) if Place.of(held) == place]:
+        if same := [held for held in draft.view.with_id(note_id) if Place.of(held) == place]:
             notes.append(same[0])
         elif naming.is_unused(draft, address):
             return notes, Entity(address, note_id, f"Notes by {draft.author}", NOTE, day, level, scope)

@@ -15,7 +15,6 @@ from smf.index.database import advice_for, is_unwritable
 from smf.index.index import FAILURES, Index, Replaced
 from smf.index.traces import Traces
 from smf.index.view import View
-from smf.index.write_lookups import links_are_lost, snapshot, stamps
 from smf.policy import access
 from smf.policy.gate import Gate
 from smf.policy.scope import for_writing
@@ -98,9 +97,9 @@ class Workspace:
             scanned = self.index.refresh(seconds=self.indexing_seconds).scanned
             for _ in range(_ATTEMPTS):
                 view = View(self.index, self.reader(scope))
-                with snapshot(view):
+                with view.snapshot():
                     result = action(view)
-                    held = stamps(view, () if scanned else view.quoted)
+                    held = {} if scanned else view.quoted_stamps()
                 edited = [address for address, stamp in held.items() if stamp != self.store.stamp(address)]
                 if not edited:
                     break
@@ -114,7 +113,7 @@ class Workspace:
 
         def attempt() -> T:
             self.index.refresh()
-            if not dry_run and links_are_lost(View(self.index, Reader())):
+            if not dry_run and self.index.links_are_lost:
                 # New links beside the gaps would make those look like deletions.
                 with suppress(SmfError):
                     _warn(

@@ -8,8 +8,7 @@ from typing import ClassVar, Generic, TypeVar
 import numpy as np
 
 from smf.index.keys import PASSAGES, kind_of
-from smf.index.nearest import Nearest
-from smf.index.retrieval import stored_vectors
+from smf.index.nearest import Nearest, cosines_of, cosines_within, word_bits
 from smf.index.signals import Trait
 from smf.index.terms import grammar_words, terms_of
 from smf.models.runtime import Embedder, Embedding, cores
@@ -65,7 +64,7 @@ def _similarity(search: Search, pool: Pool) -> tuple[Array, Array]:
     spans = zip(
         pool.keys[np.append(0, cuts + 1)].tolist(), pool.keys[np.append(cuts, -1)].tolist(), strict=True
     )
-    keys, cosines = stored_vectors(search.view).cosines(spans, query)
+    keys, cosines = cosines_within(search.view, spans, query)
     own, embedded = np.zeros(len(pool)), np.zeros(len(pool), bool)
     rows = np.searchsorted(pool.keys, keys)
     own[rows], embedded[rows] = _closeness(search, cosines), True
@@ -95,7 +94,7 @@ class CaptionVectors(Channel):
 
 def _related(search: Search) -> PassageScores:
     captions = [key for key in search.once(_nearest_keys) if kind_of(key) != PASSAGES][:MOST_CAPTIONS]
-    keys, cosines = stored_vectors(search.view).cosines_of(captions, search.once(_query_embedding).vector)
+    keys, cosines = cosines_of(search.view, captions, search.once(_query_embedding).vector)
     scores = zip(keys.tolist(), _closeness(search, cosines).tolist(), strict=True)
     return passages_for(search, {key: score for key, score in scores if score > 0})
 
@@ -121,7 +120,7 @@ class WordVectors(Channel):
             if word not in grammar_words()
         }
         previous = np.where(pool.has(Trait.ALONE), pool.keys, pool.keys - 1)
-        held = stored_vectors(search.view).words_of({*pool.keys.tolist(), *previous.tolist()})
+        held = word_bits(search.view, {*pool.keys.tolist(), *previous.tolist()})
         if not (asked and held):
             return {}
         nearest = _nearest_words(np.array(list(asked.values())), list(held.values()))
@@ -205,12 +204,12 @@ class _Background(Generic[T]):
 def _has_vectors(search: Search) -> bool:
     """Whether there is an embedder, and the index holds that model's vectors and not another's."""
     embedder = search.models.embedder
-    return embedder is not None and stored_vectors(search.view).model == embedder.identity
+    return embedder is not None and search.view.index.vectors.model == embedder.identity
 
 
 def _start_scan(search: Search) -> tuple[Nearest, _Background[Embedding]]:
     """Embed the query and scan for its neighbours. That needs no database, so other channels go on."""
-    embedder, near = _embedder(search), Nearest.seen_by(search.view, search.limits, search.depth)
+    embedder, near = _embedder(search), Nearest(search.view, search.limits, search.depth)
 
     def work() -> Embedding:
         read = embedder.read_query(search.query.meaning)
