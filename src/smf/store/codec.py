@@ -90,7 +90,7 @@ def dump_record(record: Record) -> str:
 
 @lru_cache(maxsize=1_024)
 def load_record(line: str) -> Record:
-    data = {"id": "", "at": "", "by": "", "action": ""} | _filled(load_object(line))
+    data: dict[str, Any] = dict.fromkeys(("id", "at", "by", "action"), "") | _filled(load_object(line))
     data["import_id"] = data.get("import")
     for name in data.keys() & {"links", "edges", "retracts"}:
         data[name] = _edges(name, data[name])
