@@ -31,7 +31,7 @@ from smf.recall.ranking import Ranked, Rounds
 from smf.recall.request import ChannelReport, Explanation, Recalled, Request
 from smf.recall.search import Channel, Search
 from smf.recall.warmth import SHORTCUTS, WARMTH, movements, warm
-from smf.store.tuning import tuning_of
+from smf.store.settings import tuning_of
 from smf.workspace.workspace import Workspace
 
 _SWITCHES = (WARMTH, SHORTCUTS, LEARNER)

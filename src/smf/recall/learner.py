@@ -13,7 +13,7 @@ from smf.index.traces import Traces
 from smf.recall.pool import Array
 from smf.recall.ranking import Rounds, Shortlist
 from smf.recall.search import Channel, Search
-from smf.store.tuning import tuning_of
+from smf.store.settings import tuning_of
 
 LEARNER = "learner"
 # Nothing is found without the first, and the others run only for a query that plainly asks for them.

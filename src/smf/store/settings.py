@@ -1,4 +1,4 @@
-"""`smf.toml` and the schema that it names."""
+"""Reading `smf.toml`, the schema that it names, and its `[lifecycle]` table."""
 
 import os
 import tomllib
@@ -8,6 +8,7 @@ from typing import Any
 
 from smf import domain
 from smf.domain.errors import BadInput, StorageError
+from smf.domain.names import one_line
 from smf.domain.passages import digest
 from smf.domain.schema import Schema, read_schema
 from smf.store import files
@@ -15,6 +16,9 @@ from smf.store.layout import FORMAT, OWN_SCHEMA, SETTINGS
 
 DEFAULT_SCHEMA = "org"
 _SHIPPED = os.path.join(os.path.dirname(domain.__file__), "schemas")
+
+_LIFECYCLE = "[lifecycle] in smf.toml"
+_LARGEST_SETTING = 1_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,22 +30,19 @@ class Settings:
     """The whole file, for the layers that own its other tables."""
 
 
-def shipped_schemas() -> list[str]:
-    return sorted(name.removesuffix(".toml") for name in os.listdir(_SHIPPED))
+@dataclass(frozen=True, slots=True)
+class Tuning:
+    """The `[lifecycle]` table: how use and time affect recall and the gardener."""
 
-
-def schema_text(name_or_file: str) -> str:
-    """The TOML of a schema that ships with smf, or of the user's file."""
-    path = f"{_SHIPPED}/{name_or_file}.toml" if name_or_file in shipped_schemas() else name_or_file
-    try:
-        with open(os.path.expanduser(path), "rb") as file:
-            return file.read().decode("utf-8-sig")
-    except (OSError, ValueError) as error:
-        raise BadInput(
-            f"{name_or_file} is neither a schema that ships with smf nor a readable file "
-            f"({getattr(error, 'strerror', error)}).",
-            f"Name a TOML file, or one of: {', '.join(shipped_schemas())}.",
-        ) from None
+    warmth: bool = True
+    shortcuts: bool = True
+    learner: bool = False
+    zones: bool = True
+    cold_after_days: float = 180
+    budget_ms: float = 0
+    latency_price: float = 0.06
+    garden_hours: float = 24
+    prune_after_days: float = 180
 
 
 def load_settings(root: str) -> Settings:
@@ -67,3 +68,51 @@ def load_settings(root: str) -> Settings:
     source = f"{root}/{OWN_SCHEMA}" if name == OWN_SCHEMA else name
     text = schema_text(source)
     return Settings(version, read_schema(text, source), digest(text), tables)
+
+
+def shipped_schemas() -> list[str]:
+    return sorted(name.removesuffix(".toml") for name in os.listdir(_SHIPPED))
+
+
+def schema_text(name_or_file: str) -> str:
+    """The TOML of a schema that ships with smf, or of the user's file."""
+    path = f"{_SHIPPED}/{name_or_file}.toml" if name_or_file in shipped_schemas() else name_or_file
+    try:
+        with open(os.path.expanduser(path), "rb") as file:
+            return file.read().decode("utf-8-sig")
+    except (OSError, ValueError) as error:
+        raise BadInput(
+            f"{name_or_file} is neither a schema that ships with smf nor a readable file "
+            f"({getattr(error, 'strerror', error)}).",
+            f"Name a TOML file, or one of: {', '.join(shipped_schemas())}.",
+        ) from None
+
+
+def tuning_of(settings: Settings) -> Tuning:
+    table = settings.tables.get("lifecycle", {})
+    if not isinstance(table, dict):
+        raise BadInput("`lifecycle` in smf.toml must be a table.", "Begin it with the line [lifecycle].")
+    for name, value in table.items():
+        _check_tuning(name, value)
+    return Tuning(**table)
+
+
+def _check_tuning(name: str, value: object) -> None:
+    if name not in Tuning.__slots__:
+        raise BadInput(
+            f"{_LIFECYCLE} has no setting {one_line(name, 40)!r}.", f"It has: {', '.join(Tuning.__slots__)}."
+        )
+    if isinstance(getattr(Tuning(), name), bool):
+        if not isinstance(value, bool):
+            raise BadInput(f"{_LIFECYCLE}: `{name}` must be true or false.", "Write it without quotes.")
+        return
+    least = 1 if name.endswith("_days") else 0
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, int | float)
+        or not least <= value <= _LARGEST_SETTING
+    ):
+        raise BadInput(
+            f"{_LIFECYCLE}: `{name}` must be a number from {least} to {_LARGEST_SETTING:,}.",
+            "Write it without quotes.",
+        )

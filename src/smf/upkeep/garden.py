@@ -23,7 +23,7 @@ from smf.models.llm.faults import Unusable
 from smf.store.files import storage_errors
 from smf.store.lock import Lock
 from smf.store.private import Notebook
-from smf.store.tuning import tuning_of
+from smf.store.settings import tuning_of
 from smf.upkeep.gists import Rarities, Summariser, summary_passages, written_key, written_summary
 from smf.upkeep.network import Network, Terms, each, importance, load_network, partition, with_likeness
 from smf.upkeep.results import ZONES, Gardened

@@ -20,7 +20,7 @@ from smf.index.terms import grammar_words, terms_of, words_of
 from smf.index.traces import Mark, Movement
 from smf.index.view import Located, View
 from smf.recall.learner import SAMPLES_NEEDED, Learner
-from smf.store.tuning import tuning_of
+from smf.store.settings import tuning_of
 from smf.upkeep.gists import Summariser, summary_passages, written_summary
 from smf.upkeep.network import each, importance, load_network
 from smf.upkeep.results import COLD, ZONES, Audited, Community, Move, Report, Scored, Shared, Stage, Strength

@@ -32,7 +32,7 @@ from smf.index.view import View
 from smf.knowledge import merging
 from smf.knowledge.judging import Nearest, in_its_setting
 from smf.knowledge.verdicts import record_verdict
-from smf.store.tuning import Tuning
+from smf.store.settings import Tuning
 from smf.upkeep.network import USED_WITH, each, is_mirror
 from smf.upkeep.results import Task
 from smf.workspace import links

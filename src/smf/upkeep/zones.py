@@ -14,7 +14,7 @@ from smf.index import gardening, statements, summaries
 from smf.index.traces import Mark
 from smf.index.usage import UsageFailed
 from smf.index.view import Located, View
-from smf.store.tuning import tuning_of
+from smf.store.settings import tuning_of
 from smf.upkeep.results import COLD, HOT, WARM, Strength
 from smf.workspace.workspace import Workspace
 

@@ -47,7 +47,7 @@ def check_schema_file(path: str) -> None:
     try:
         Gate.from_settings(Settings(FORMAT, schema, "", {}))
     except BadInput as error:
-        key = re.findall(r"`(\w+)`", error.message)[:1]
+        key = [word for word in re.findall(r"`(\w+)", error.message) if word in schema.policy][:1]
         raise schema_error(text, path, Mistake(("policy", *key), error.message)) from None
 
 
