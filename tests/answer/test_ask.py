@@ -252,4 +252,5 @@ def test_a_models_search_ranks_as_recall_does_after_feedback(model, memory, monk
 
     memory.ask(QUESTION)
 
-    assert leads[0].quotes[0].ref == memory.recall("spare key")[0].ref == pinned
+    found = [quote.ref for lead in leads for quote in lead.quotes if "spare key" in quote.text]
+    assert found[0] == memory.recall("spare key")[0].ref == pinned

@@ -14,8 +14,8 @@ from smf.index import statements
 from smf.index.database import Damaged
 from smf.index.index import Index
 from smf.index.keys import NAME, key_of, span_of
+from smf.index.sheets import Sheets
 from smf.index.summaries import PLACED
-from smf.index.vectors import Sheets
 from smf.index.view import View
 
 

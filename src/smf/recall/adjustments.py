@@ -12,8 +12,9 @@ from smf.domain.results import CURRENT
 from smf.domain.statements import Statement
 from smf.domain.times import day_of, instant
 from smf.index import statements
+from smf.index.keys import UNKNOWN
 from smf.index.rows import word_terms
-from smf.index.signals import UNKNOWN, Trait, speaker_hash
+from smf.index.signals import Trait, speaker_hash
 from smf.index.terms import grammar_words, hash_of, terms_of
 from smf.index.view import Located, View
 from smf.recall.packing import readable

@@ -14,9 +14,9 @@ from smf.domain.errors import BadInput
 from smf.domain.names import one_line
 from smf.domain.results import Hit, left_out
 from smf.domain.times import day_of
-from smf.index.keys import Limits
+from smf.index.keys import UNKNOWN, Limits
 from smf.index.names import resolve
-from smf.index.signals import UNKNOWN, stands_alone
+from smf.index.signals import stands_alone
 from smf.index.terms import grammar_words
 from smf.index.traces import Movement, Traces
 from smf.index.usage import UsageFailed

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from smf.index.keys import POSITION_BITS, Limits
+from smf.index.keys import POSITION_BITS, UNKNOWN, Limits
 from smf.index.retrieval import SignalBlocks, signal_blocks
-from smf.index.signals import BLOCK_BITS, RECORD, UNKNOWN, Trait
+from smf.index.signals import BLOCK_BITS, RECORD, Trait
 from smf.index.terms import hash_of
 from smf.index.view import View
 

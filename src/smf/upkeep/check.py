@@ -10,7 +10,8 @@ from smf.domain.entities import CLAIMED, LINKED, PROTECTED, Entity, Link, Node, 
 from smf.domain.levels import ALL_SCOPES, may_name
 from smf.domain.results import Checked
 from smf.edits import enforce
-from smf.edits.protect import RUN_SYNC, loose_page_problem, loose_pages, protect, unsettled
+from smf.edits.enforce import RUN_SYNC
+from smf.edits.protect import loose_page_problem, loose_pages, protect, unsettled
 from smf.index.gardening import verify_index
 from smf.index.graph import target_of
 from smf.index.view import View
@@ -61,7 +62,7 @@ def _store_problems(view: View) -> list[Problem]:
     store = view.index.store
     found = [problem for _, problem in unsettled(view)]
     found += [Problem(path, "has lost lines in a merge", RUN_SYNC, True) for path in repairs(view)]
-    for entity in view.with_missing_links() if view.index.links_are_lost else ():
+    for entity in view.with_missing_links() if view.index.links_are_lost() else ():
         found.append(
             Problem(entity.address.path, "has lost links, as in a copy without symlinks", RUN_SYNC, True)
         )

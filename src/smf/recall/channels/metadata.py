@@ -7,7 +7,8 @@ from typing import ClassVar
 import numpy as np
 
 from smf.domain.times import Period
-from smf.index.signals import UNKNOWN, Trait
+from smf.index.keys import UNKNOWN
+from smf.index.signals import Trait
 from smf.index.terms import terms_of
 from smf.recall.matching import occurrences, vocabulary
 from smf.recall.pool import NEAR, WIDE, Pool
