@@ -248,7 +248,13 @@ def test_a_models_search_ranks_as_recall_does_after_feedback(model, memory, monk
     look = [{"tool": "search_passages", "query": "spare key"}]
     model.script = [claiming(confidence=0.2), claiming(confidence=0.2, actions=look), claiming()]
     leads, use = [], Tools.use
-    monkeypatch.setattr(Tools, "use", lambda *arguments: leads.extend(use(*arguments)) or [])
+
+    def watched(tools, action):
+        results = use(tools, action)
+        leads.extend(results)
+        return results
+
+    monkeypatch.setattr(Tools, "use", watched)
 
     memory.ask(QUESTION)
 

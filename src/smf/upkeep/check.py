@@ -62,7 +62,7 @@ def _store_problems(view: View) -> list[Problem]:
     store = view.index.store
     found = [problem for _, problem in unsettled(view)]
     found += [Problem(path, "has lost lines in a merge", RUN_SYNC, True) for path in repairs(view)]
-    for entity in view.with_missing_links() if view.index.links_are_lost() else ():
+    for entity in view.with_missing_links() if view.index.links_are_lost else ():
         found.append(
             Problem(entity.address.path, "has lost links, as in a copy without symlinks", RUN_SYNC, True)
         )

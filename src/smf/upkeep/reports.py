@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from smf.browse.entities import listed
+from smf.browse.graph import listed
 from smf.domain.entities import LINKED, WITHDRAWN, Entity
 from smf.domain.errors import BadInput
 from smf.domain.levels import ALL_SCOPES
