@@ -8,8 +8,8 @@ import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
-from smf.mcp.grant import Grant
 from smf.mcp.server import build_server
+from smf.mcp.tools import Grant
 
 
 class Agent:

@@ -3,7 +3,7 @@ import json
 import pytest
 from mcp import MCPError
 
-from smf.mcp.grant import Grant
+from smf.mcp.tools import Grant
 
 
 def read(agent, uri):

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from smf import Memory
-from smf.mcp.budget import MOST_CHARACTERS, page_of, serialised
-from smf.mcp.grant import Grant
+from smf.mcp.replies import MOST_CHARACTERS, page_of, serialised
+from smf.mcp.tools import Grant
 
 READING = {"recall", "context", "read", "list", "walk", "history", "decisions", "commitments"}
 WRITING = {"remember", "correct", "reinstate", "ingest", "link", "forget"}

@@ -1,4 +1,4 @@
-from smf.mcp.grant import Grant
+from smf.mcp.tools import Grant
 from tests.mcp.conftest import connect  # noqa: F401
 
 PROMPT = "order a new kiln lid"

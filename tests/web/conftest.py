@@ -12,7 +12,7 @@ import uvicorn
 from smf import Memory
 from smf.demo import FILES
 from smf.web.app import build_app
-from smf.web.options import Options
+from smf.web.callers import Options
 
 
 class Client(httpx2.Client):

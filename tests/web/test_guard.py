@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from smf import BadInput
-from smf.web.errors import Rejected
-from smf.web.options import MOST_JSON_BYTES, Options
-from smf.web.rates import RateLimit
-from smf.web.uploads import upload_folder
+from smf.web.api.imports import upload_folder
+from smf.web.callers import Options, RateLimit
+from smf.web.guard import MOST_JSON_BYTES
+from smf.web.replies import Rejected
 
 NOTE = {"text": "The kiln fires on Mondays"}
 

@@ -10,7 +10,7 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from smf.web.browser import opened
+from smf.web.server import opened_in_browser
 
 VIEWS = ("/", "/decisions", "/commitments", "/browse", "/graph", "/review", "/import", "/health")
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"
@@ -218,7 +218,7 @@ def test_the_opened_file_signs_in_and_leaves_the_token_in_no_address_or_cookie(
 ):
     client, files = serve(), Queue()
     monkeypatch.setattr(webbrowser, "open", files.put)
-    with opened(f"{client.own.url}/?token={client.own_token}"), browser.new_context() as context:
+    with opened_in_browser(f"{client.own.url}/?token={client.own_token}"), browser.new_context() as context:
         page = context.new_page()
         page.goto(files.get(timeout=30), wait_until="commit")
         expect(page.locator("main")).to_contain_text("Postgres")

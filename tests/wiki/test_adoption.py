@@ -6,8 +6,8 @@ from anyio import run
 from mcp import Client
 
 from smf import Memory
-from smf.mcp.grant import Grant
 from smf.mcp.server import build_server
+from smf.mcp.tools import Grant
 
 MYSQL, POSTGRES = "decisions/2026-01-10-use-mysql", "decisions/2026-03-02-use-postgres"
 SCHEMAS = ("org", "wiki", "clinical", "legal", "research")

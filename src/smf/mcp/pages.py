@@ -60,7 +60,9 @@ def _text(shown: Shown) -> Iterator[str]:
 
 def _quotes(quotes: Iterable[Quote], asked: str = "", within: str = "") -> Iterator[str]:
     for quote in quotes:
-        marks = [f"({quote.status})" * (quote.status != CURRENT), "(asked for)" * (quote.ref == asked)]
+        marks = [None if quote.status == CURRENT else f"({quote.status})"]
+        if quote.ref == asked:
+            marks.append("(asked for)")
         receipt = [quote.ref.removeprefix(within), _day(quote.time), one_line(quote.speaker or ""), *marks]
         yield " ".join(filter(None, receipt))
         yield from _quoted(quote.text)

@@ -1,6 +1,7 @@
-"""The server, whatever its transport."""
+"""The MCP server, whatever its transport. It rewords errors for an agent, which has tools and no shell."""
 
 import logging
+import re
 from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any, TypeVar
@@ -10,22 +11,30 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 
 from smf.domain.errors import SmfError, StorageError
-from smf.mcp import prompts, resources
-from smf.mcp.budget import serialised
-from smf.mcp.grant import Grant
-from smf.mcp.tools import TOOLS
-from smf.mcp.wording import WORDING, explained
+from smf.domain.names import one_line, well_formed
+from smf.mcp import resources
+from smf.mcp.replies import serialised
+from smf.mcp.tools import TOOLS, WORDING, Grant
 
 T = TypeVar("T")
 Request = ServerRequestContext[Any, Any]
 GrantFor = Callable[[Request], Grant]
 Reword = Callable[[Request, SmfError], SmfError]
 
+_TOOL_FOR = {"show": "read"} | {name: name for name in WORDING["tools"]}
+_COMMAND = re.compile(rf"`smf ({'|'.join(_TOOL_FOR)})\b[^`]*`")
+_OPTION = re.compile(r"(?<!\S)--(about|all|at|closes|due|owner|replaces|since|type|until|why)\b")
+_LONGEST = 1_000
+
 _log = logging.getLogger("smf")
 
 
 def build_server(grant_for: GrantFor, reword: Reword = lambda _, error: error) -> Server[Any]:
-    """`grant_for` is asked at each request, in a worker thread. `reword` may keep a cause from the caller."""
+    """Build the server.
+
+    :param grant_for: Says what a request may do. It is called for each one, in a worker thread.
+    :param reword: May replace an error with one that tells the caller less.
+    """
     handlers = _Handlers(grant_for, reword)
     server: Server[Any] = Server(
         "smf",
@@ -40,6 +49,13 @@ def build_server(grant_for: GrantFor, reword: Reword = lambda _, error: error) -
         on_get_prompt=handlers.get_prompt,
     )
     return server
+
+
+def explained(error: SmfError) -> str:
+    """An error as one line, naming tools and their arguments where it named commands and options."""
+    fix = _COMMAND.sub(lambda found: f"`{_TOOL_FOR[found[1]]}`", error.fix)
+    message, fix = (_OPTION.sub(r"`\1`", one_line(part, _LONGEST)) for part in (error.message, fix))
+    return well_formed(f"{message} {fix}".strip())
 
 
 class _Handlers:
@@ -66,25 +82,25 @@ class _Handlers:
         return types.CallToolResult(content=[_text(serialised(data))], structured_content=data)
 
     async def list_resources(self, request: Request, _: object) -> types.ListResourcesResult:
-        return types.ListResourcesResult(resources=resources.listed())
+        return types.ListResourcesResult(resources=resources.list_resources())
 
     async def list_templates(self, request: Request, _: object) -> types.ListResourceTemplatesResult:
-        return types.ListResourceTemplatesResult(resource_templates=resources.templates())
+        return types.ListResourceTemplatesResult(resource_templates=resources.list_templates())
 
     async def read_resource(
         self, request: Request, asked: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
-        found = await self._answer(request, lambda grant: resources.read(grant, asked.uri))
+        found = await self._answer(request, lambda grant: resources.read_resource(grant, asked.uri))
         return types.ReadResourceResult(contents=[found])
 
     async def list_prompts(self, request: Request, _: object) -> types.ListPromptsResult:
-        return types.ListPromptsResult(prompts=await self._answer(request, prompts.listed))
+        return types.ListPromptsResult(prompts=await self._answer(request, resources.list_prompts))
 
     async def get_prompt(
         self, request: Request, asked: types.GetPromptRequestParams
     ) -> types.GetPromptResult:
         return await self._answer(
-            request, lambda grant: prompts.filled(grant, asked.name, asked.arguments or {})
+            request, lambda grant: resources.fill_prompt(grant, asked.name, asked.arguments or {})
         )
 
     async def _answer(self, request: Request, work: Callable[[Grant], T]) -> T:

@@ -1,30 +1,44 @@
-"""Serving one client over standard input and output, for as long as that client lives."""
+"""Serving one client over standard input and output, in its open project, for as long as it lives."""
 
 import json
+import logging
 import os
 import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from typing import IO, Any, NoReturn
+from urllib.parse import unquote, urlsplit
 
 import anyio
+from mcp import MCPError, types
+from mcp.server.context import CallNext, HandlerResult
 from mcp.server.stdio import stdio_server
+from pydantic import ValidationError
 
-from smf.mcp.grant import Grant
-from smf.mcp.project import ProjectFinder, is_outside_any_project
-from smf.mcp.server import build_server
+from smf.domain.errors import SmfError
+from smf.mcp.server import Request, build_server, explained
+from smf.mcp.tools import Grant
 from smf.store.files import storage_errors
 
 _INDEXING_SECONDS = 2.0
-_GLANCE_SECONDS = 0.5
+_POLL_SECONDS = 0.5
 _LAST_SECONDS = 3.0
+_USING_THE_MEMORY = ("tools/call", "resources/read", "prompts/get")
+_PATIENCE_SECONDS = 10
+_KEY = "roots"
+_FIRST_WITHOUT_HANDSHAKE = "2026-07-28"
+
+_log = logging.getLogger("smf")
 
 
 def serve(open_grant: Callable[[], Grant], wire: int, parent: int, *, seeks_project: bool) -> NoReturn:
-    """`wire` is the descriptor that leads to the client, and `parent` the process that started this one.
+    """Serve until the client ends, and then end this process.
 
-    `open_grant` opens the memory that is found from the working folder.
+    :param open_grant: Opens the memory that is found from the working folder.
+    :param wire: The file descriptor that leads to the client.
+    :param parent: The process that started this one.
+    :param seeks_project: Whether to ask the client for its project, if the working folder is none.
     """
     ended = threading.Event()
     threading.Thread(target=_end_with, args=(parent, ended), daemon=True).start()
@@ -65,8 +79,8 @@ class _Served:
 
 async def _converse(served: _Served, wire: int, seeks_project: bool) -> None:
     server = build_server(lambda request: served.grant)
-    if seeks_project and is_outside_any_project():
-        server.middleware.append(ProjectFinder(served.enter))
+    if seeks_project and _is_outside_any_project():
+        server.middleware.append(_ProjectFinder(served.enter))
     with open(wire, "w", encoding="utf-8", newline="\n", closefd=False) as writer:
         output = _Output(writer)
         async with stdio_server(_Input(output), output) as (incoming, outgoing):
@@ -84,7 +98,7 @@ class _Output(anyio.AsyncFile[str]):
 
 
 class _Input(anyio.AsyncFile[str]):
-    """The SDK cancels every request when input ends, which a script that pipes them in would not expect."""
+    """Holds back the end of input until requests are answered, since the SDK would cancel them."""
 
     def __init__(self, output: _Output) -> None:
         super().__init__(open(0, encoding="utf-8-sig", errors="replace", closefd=False))  # noqa: SIM115
@@ -100,7 +114,7 @@ class _Input(anyio.AsyncFile[str]):
 
 
 def _id_of(line: str, *, is_request: bool) -> str:
-    """Both sides send requests, and each numbers its own."""
+    """The id of a request, or else of a response. Both sides send requests, and each numbers its own."""
     try:
         message = json.loads(line)
         return str(message["id"]) if ("method" in message) is is_request else ""
@@ -109,9 +123,67 @@ def _id_of(line: str, *, is_request: bool) -> str:
 
 
 def _end_with(parent: int, ended: threading.Event) -> None:
-    """A dead client's pipe may stay open in another of its children. A write cut short is rolled back."""
+    """Exit when the client has died, since another of its children may hold its pipe open.
+
+    A write that this cuts short is rolled back.
+    """
     while os.getppid() == parent:
-        if ended.wait(_GLANCE_SECONDS):
+        if ended.wait(_POLL_SECONDS):
             time.sleep(_LAST_SECONDS)
             break
     os._exit(0)
+
+
+# --- Finding the open project, when a client such as VS Code starts its servers in the home folder ---
+
+
+def _is_outside_any_project() -> bool:
+    return any(
+        os.path.exists(place) and os.path.samefile(".", place) for place in ("/", os.path.expanduser("~"))
+    )
+
+
+class _ProjectFinder:
+    """Middleware that asks the client for its open folders (MCP's roots) before the memory is first used."""
+
+    def __init__(self, enter: Callable[[str], None]) -> None:
+        self._enter = enter
+        self._is_settled = False
+        self._asking = anyio.Lock()
+
+    async def __call__(self, ctx: Request, call_next: CallNext) -> HandlerResult:
+        offered = ctx.session.client_capabilities
+        if ctx.method in _USING_THE_MEMORY and offered and offered.roots is not None:
+            async with self._asking:
+                if not self._is_settled:
+                    # The newer protocol has the client repeat its request with the answer attached.
+                    if ctx.protocol_version >= _FIRST_WITHOUT_HANDSHAKE and not _answers(ctx):
+                        return types.InputRequiredResult(input_requests={_KEY: types.ListRootsRequest()})
+                    await self._settle(ctx)
+        return await call_next(ctx)
+
+    async def _settle(self, ctx: Request) -> None:
+        """If the project's memory cannot be opened, every request fails rather than use another."""
+        addresses = (urlsplit(str(root.uri)) for root in await _roots(ctx))
+        folders = (unquote(address.path) for address in addresses if address.netloc in ("", "localhost"))
+        if folder := next(filter(os.path.isdir, folders), None):
+            try:
+                self._enter(folder)
+            except SmfError as error:
+                raise MCPError(types.INTERNAL_ERROR, explained(error)) from None
+        self._is_settled = True
+
+
+def _answers(ctx: Request) -> Any:
+    return (ctx.params or {}).get("inputResponses")
+
+
+async def _roots(ctx: Request) -> list[types.Root]:
+    try:
+        if answers := _answers(ctx):
+            return types.ListRootsResult.model_validate(answers[_KEY]).roots
+        asked = types.ListRootsRequest()
+        return (await ctx.session.send_request(asked, types.ListRootsResult, _PATIENCE_SECONDS)).roots
+    except (MCPError, ValidationError, LookupError) as error:
+        _log.warning("The client did not say which project is open: %s", error)
+        return []

@@ -1,20 +1,61 @@
-"""Working out who is asking, from the token alone, and keeping a memory open for each identity."""
+"""Who may ask and how often: the server's options, the caller behind a token, and each caller's memory."""
 
+import math
 import secrets
 import threading
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from ipaddress import ip_address
 
+from smf.domain.errors import BadInput
 from smf.edits.administration import new_secret
 from smf.memory import Memory
-from smf.web.errors import Rejected
-from smf.web.options import Options
-from smf.web.rates import RateLimit
+from smf.web.replies import Rejected
 
 _INDEXING_SECONDS = 3
 _BURST_SECONDS = 10
 _WRONG_TOKENS_AT_ONCE = 30
 _OWN_TOKEN_ID = "00000000"
+_MOST_CLIENTS = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """How the server was started."""
+
+    host: str = "127.0.0.1"
+    names: tuple[str, ...] = ()
+    """The host names that it is reached by, beside localhost and plain addresses."""
+    tokens: bool | None = None
+    """True admits personal tokens only, False also requests with none, and None also the run's own token."""
+    identity: str | None = None
+    """Whom the run's own token acts as, and under `tokens=False` a request with none."""
+    read_only: bool = False
+    rate: float = 100
+    """Requests a second, for each token."""
+    upload_megabytes: int = 200
+
+    def __post_init__(self) -> None:
+        if self.is_shared and self.tokens is False:
+            raise BadInput(
+                "A server that others can reach always needs tokens.",
+                "Leave out --no-tokens, or --host and --allow-host.",
+            )
+
+    @property
+    def is_shared(self) -> bool:
+        return bool(self.names) or not is_loopback(self.host)
+
+    @property
+    def needs_tokens(self) -> bool:
+        return self.tokens is not False
+
+    @property
+    def has_own_token(self) -> bool:
+        """A shared server has none, so the owner's rights reach neither a network nor a service's log."""
+        return self.tokens is None and not self.is_shared
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +89,7 @@ class Callers:
         self._opening = threading.Lock()
 
     def admit(self, authorization: str | None, address: str) -> Caller:
-        """A token that is sent counts even where none is needed, and never as more than it is."""
+        """Identify a caller, within their rate. A token that is sent limits them even if none is needed."""
         caller = self._recognise(authorization, address)
         self._requests.spend(caller.token_id or "")
         return caller
@@ -88,3 +129,34 @@ class Callers:
                 return Caller(token.identity, token.read_only or options.read_only, token.id)
         self._wrong_tokens.spend(address)
         raise refusal("That token is unknown, revoked or expired.", source)
+
+
+class RateLimit:
+    """A bucket for each client, which holds `burst` requests and refills at `rate` a second."""
+
+    def __init__(self, rate: float, burst: float, clock: Callable[[], float] = time.monotonic) -> None:
+        self._rate, self._burst, self._clock = rate, max(burst, 1), clock
+        self._buckets: dict[str, tuple[float, float]] = {}
+
+    def spend(self, client: str) -> None:
+        now = self._clock()
+        left, then = self._buckets.pop(client, (self._burst, now))
+        left = min(left + (now - then) * self._rate, self._burst)
+        self._buckets[client] = (left - 1 if left >= 1 else left, now)
+        if len(self._buckets) > _MOST_CLIENTS:
+            del self._buckets[next(iter(self._buckets))]
+        if left < 1:
+            wait = math.ceil((1 - left) / self._rate)
+            raise Rejected(429, "Too many requests.", f"Try again in {wait} s.", {"Retry-After": str(wait)})
+
+
+def is_loopback(host: str) -> bool:
+    return host == "localhost" or (is_address(host) and ip_address(host).is_loopback)
+
+
+def is_address(host: str) -> bool:
+    try:
+        ip_address(host)
+    except ValueError:
+        return False
+    return True

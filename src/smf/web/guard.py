@@ -8,12 +8,16 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from smf.domain.errors import SmfError
-from smf.web import page
-from smf.web.callers import Callers
-from smf.web.errors import Rejected, answer
-from smf.web.options import MEGABYTE, MOST_JSON_BYTES, Options, is_address, is_loopback
+from smf.web.callers import Callers, Options, is_address, is_loopback
+from smf.web.replies import Rejected, failure_reply
 
+MEGABYTE = 1_000_000
+MOST_JSON_BYTES = 8 * MEGABYTE
 UPLOADS = "/api/imports"
+
+# These need no token. The page holds nothing of the memory: it asks the API, with a token.
+PAGES = ("/", "/search", "/decisions", "/commitments", "/browse", "/graph", "/review", "/import", "/health")
+ENTITY_PAGES, STATIC_FILES = "/entity/", "/static/"
 HEALTH = "/healthz"
 OPENAPI = "/openapi.json"
 
@@ -48,7 +52,7 @@ class Guard:
         try:
             self._check(request, most)
         except (Rejected, SmfError) as error:
-            return await answer(request, error)(scope, receive, send)
+            return await failure_reply(request, error)(scope, receive, send)
         return await self._app(scope, _limited(receive, most), send)
 
     def _check(self, request: Request, most_bytes: int) -> None:
@@ -57,7 +61,7 @@ class Guard:
         if path == HEALTH:
             return
         self._check_host(headers.get("host", ""))
-        if path == OPENAPI or page.is_public(path):
+        if path in (OPENAPI, *PAGES) or path.startswith((ENTITY_PAGES, STATIC_FILES)):
             return
         self._check_origin(headers)
         address = request.client.host if request.client else ""
@@ -109,7 +113,7 @@ def _too_large(most: int) -> Rejected:
 
 
 def _limited(receive: Receive, most: int) -> Receive:
-    """For a body that does not declare its length."""
+    """Count a body as it arrives, since it need not declare its length."""
     received = 0
 
     async def counting() -> Message:

@@ -1,20 +1,28 @@
-"""Listening on a port."""
+"""Listening on a port, and opening the page in a browser without showing its token to other users."""
 
 import errno
+import html
+import os
 import signal
 import socket
-from collections.abc import Callable
-from contextlib import suppress
+import sys
+import threading
+import webbrowser
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import mkstemp
 
 import uvicorn
 
 from smf.domain.errors import BadInput
 from smf.memory import Memory
 from smf.web.app import build_app
-from smf.web.options import Options
+from smf.web.callers import Options
 
-_FAREWELL_SECONDS = 5
+_REDIRECT_FILE_SECONDS = 60
+_SHUTDOWN_SECONDS = 5
 _IDLE_SECONDS = 75
 """Longer than the minute for which proxies keep a connection, so that none is closed under a request."""
 
@@ -32,7 +40,7 @@ class Listening:
 
 
 def serve(owner: Memory, options: Options, port: int, on_listening: Callable[[Listening], None]) -> None:
-    """Until a signal ends it."""
+    """Serve until a signal ends it. `on_listening` is called once the port is open."""
     with _listen(options.host, port) as listener:
         app = build_app(owner, options)
         # Queries are in the address, so there is no access log to outlive a `forget`.
@@ -44,7 +52,7 @@ def serve(owner: Memory, options: Options, port: int, on_listening: Callable[[Li
             ws="none",
             lifespan="on",
             timeout_keep_alive=_IDLE_SECONDS,
-            timeout_graceful_shutdown=_FAREWELL_SECONDS,
+            timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
         )
         # uvicorn raises the signal again once it has stopped, and private files must still be removed.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -54,6 +62,30 @@ def serve(owner: Memory, options: Options, port: int, on_listening: Callable[[Li
             host = address if options.host == "localhost" else options.host
             on_listening(Listening(_url(host, port), app.state.callers.own_token))
             uvicorn.Server(config).run([listener])
+
+
+def has_screen() -> bool:
+    """Without one, `webbrowser` would start a text browser in this very terminal."""
+    graphical = sys.platform == "darwin" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+    return graphical and sys.stdout.isatty()
+
+
+@contextmanager
+def opened_in_browser(address: str) -> Iterator[None]:
+    """Everyone can read a browser's command line, so it is given a private file that leads to the address."""
+    # A browser that is installed as a snap can read neither the temporary folder nor hidden ones.
+    descriptor, name = mkstemp(prefix="smf-open-", suffix=".html", dir=Path.home())
+    file = Path(name)
+    removal = threading.Timer(_REDIRECT_FILE_SECONDS, file.unlink, kwargs={"missing_ok": True})
+    try:
+        with open(descriptor, "w", encoding="utf-8") as page:
+            page.write(f'<!doctype html><meta http-equiv="refresh" content="0;url={html.escape(address)}">')
+        removal.start()
+        threading.Thread(target=webbrowser.open, args=(file.as_uri(),), daemon=True).start()
+        yield
+    finally:
+        removal.cancel()
+        file.unlink(missing_ok=True)
 
 
 def _listen(host: str, port: int) -> socket.socket:

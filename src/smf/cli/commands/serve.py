@@ -20,12 +20,11 @@ from smf.domain.errors import BadInput
 from smf.lazy import lazy_imports, load
 
 with lazy_imports(__name__):
-    from smf.mcp.grant import Grant
     from smf.mcp.stdio import serve as serve_stdio
+    from smf.mcp.tools import Grant
     from smf.memory import Memory
-    from smf.web import browser
-    from smf.web.options import Options
-    from smf.web.server import Listening
+    from smf.web.callers import Options
+    from smf.web.server import Listening, has_screen, opened_in_browser
     from smf.web.server import serve as serve_http
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -121,9 +120,9 @@ def serve(
         else:
             say(server.page)
         notice(f"Serving {safe(str(owner.root))}. {_who_gets_in(options)} Ctrl-C stops.")
-        if not (no_open or as_json or options.is_shared) and browser.has_screen():
+        if not (no_open or as_json or options.is_shared) and has_screen():
             try:
-                app.context.with_resource(browser.opened(server.page))
+                app.context.with_resource(opened_in_browser(server.page))
             except OSError as error:
                 notice(f"No browser was opened ({safe(str(error))}). Paste the address into one.")
 

@@ -1,5 +1,1 @@
-"""The JSON API. Each route parses, calls `Memory` and renders."""
-
-from smf.web.api import changes, imports, knowledge, reading, upkeep
-
-ROUTERS = (reading.router, knowledge.router, changes.router, imports.router, upkeep.router)
+"""The JSON API. Each route takes its arguments from a method of `Memory`, calls it and renders the result."""

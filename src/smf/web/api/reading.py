@@ -9,13 +9,15 @@ from starlette.responses import Response
 from smf.browse.entities import Directory, Page
 from smf.browse.graph import Neighbourhood
 from smf.domain.results import Hit
+from smf.memory import Memory
 from smf.recall.request import Context, Explanation
-from smf.web.api.arguments import Day, Limit, Offset, Reading, Ref, Scope, Words
+from smf.web.api.arguments import ANY_SCOPE, ForReads, Given, from_query
 from smf.web.replies import reply
 
 router = APIRouter(tags=["reading"])
 
 _PARTIAL = "The memory is still being indexed, so some results may be missing."
+_NO_TUNING = {"enable disable": "A slow channel would cost the server's time, so its owner chooses them."}
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,67 +33,45 @@ class Found:
 
 @router.get("/recall", response_model=Found)
 def recall(
-    memory: Reading,
-    query: Words,
-    limit: Limit = 10,
-    person: Words | None = None,
-    source: Ref | None = None,
-    since: Day = None,
-    until: Day = None,
-    as_of: Day = None,
-    mode: Words | None = None,
-    scope: Scope = "all",
+    memory: ForReads,
+    given: Annotated[Given, from_query(Memory.recall, _NO_TUNING, scope=ANY_SCOPE)],
     typing: Annotated[bool, Query(description="The last word may be unfinished.")] = False,
 ) -> Response:
     """The passages that best answer a query, and why each ranked where it did."""
-    query = memory.complete(query, scope=scope) if typing else query
-    found = memory.explain(
-        query, limit, mode=mode, person=person, source=source, since=since, until=until, as_of=as_of,
-        scope=scope, disable=("learner",) * typing,
-    )  # fmt: skip
+    if typing:
+        # Half-typed queries would teach the stage learner the wrong things.
+        given |= {"query": memory.complete(given["query"], scope=given["scope"]), "disable": ("learner",)}
+    found = memory.explain(**given)
     notices = found.notices if memory.is_indexed else (*found.notices, _PARTIAL)
-    return reply(Found(query, found.hits, notices, found.explanation, found.undated))
+    return reply(Found(given["query"], found.hits, notices, found.explanation, found.undated))
 
 
 @router.get("/context", response_model=Context)
 def context(
-    memory: Reading,
-    query: Words | None = None,
-    tokens: Annotated[int, Query(ge=1, le=100_000)] = 1_500,
-    as_of: Day = None,
-    scope: Scope = "all",
+    memory: ForReads,
+    given: Annotated[Given, from_query(Memory.context, tokens={"most": 100_000}, scope=ANY_SCOPE)],
 ) -> Response:
     """A block of quotations for a prompt. Without a query, what is in force now."""
-    return reply(memory.context(query, tokens, as_of=as_of, scope=scope))
+    return reply(memory.context(**given))
 
 
 @router.get("/entities", response_model=Directory)
 def entities(
-    memory: Reading,
-    words: Words = "",
-    type: Words | None = None,
-    offset: Offset = 0,
-    limit: Limit = 50,
-    scope: Scope = "all",
+    memory: ForReads, given: Annotated[Given, from_query(Memory.directory, scope=ANY_SCOPE)]
 ) -> Response:
     """The entities whose name holds every one of the words."""
-    return reply(memory.directory(words, type=type, offset=offset, limit=limit, scope=scope))
+    return reply(memory.directory(**given))
 
 
 @router.get("/entity", response_model=Page)
-def entity(memory: Reading, ref: Ref, offset: Offset | None = None, limit: Limit = 100) -> Response:
+def entity(memory: ForReads, given: Annotated[Given, from_query(Memory.page)]) -> Response:
     """An entity with a stretch of its passages, around the one that the reference names."""
-    return reply(memory.page(ref, offset=offset, limit=limit))
+    return reply(memory.page(**given))
 
 
 @router.get("/graph", response_model=Neighbourhood)
 def graph(
-    memory: Reading,
-    ref: Ref | None = None,
-    type: Words | None = None,
-    words: Words = "",
-    offset: Offset = 0,
-    limit: Annotated[int, Query(ge=1, le=200)] = 30,
+    memory: ForReads, given: Annotated[Given, from_query(Memory.neighbourhood, limit={"most": 200})]
 ) -> Response:
     """Some neighbours of each type, and how many there are. Without `ref`, around the busiest entity."""
-    return reply(memory.neighbourhood(ref, type=type, words=words, offset=offset, limit=limit))
+    return reply(memory.neighbourhood(**given))

@@ -1,15 +1,24 @@
 """Who is asking, and how the memory is doing."""
 
 from dataclasses import dataclass, fields
-from typing import Literal
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Request
 from starlette.responses import Response
 
 from smf.domain.errors import Refused
 from smf.domain.results import Import, Retired
+from smf.memory import Memory
 from smf.upkeep.results import Gardened, Report
-from smf.web.api.arguments import Asking, Body, Limit, Reading, Ref, SlowReading, SlowWriting
+from smf.web.api.arguments import (
+    ForReads,
+    ForSlowReads,
+    ForSlowWrites,
+    Given,
+    TheCaller,
+    from_body,
+    from_query,
+)
 from smf.web.replies import reply
 
 router = APIRouter(tags=["upkeep"])
@@ -20,7 +29,7 @@ ReportName = Literal[
 
 
 @dataclass(frozen=True, slots=True)
-class Kind:
+class EntityType:
     name: str
     role: str | None
     description: str
@@ -33,7 +42,7 @@ class Me:
     clearance: str
     read_only: bool
     has_token: bool
-    types: list[Kind]
+    types: list[EntityType]
     upload_megabytes: int
 
 
@@ -55,20 +64,16 @@ class Tended(Gardened):
     """What the pending work replaced or closed."""
 
 
-class Gardening(Body):
-    dry_run: bool = False
-
-
 @router.get("/me", response_model=Me)
-def me(request: Request, memory: Reading, caller: Asking) -> Response:
+def me(request: Request, memory: ForReads, caller: TheCaller) -> Response:
     """Who the server takes you for, and the types of this memory."""
-    types = [Kind(kind.name, kind.role, kind.description) for kind in memory.schema.types.values()]
+    types = [EntityType(kind.name, kind.role, kind.description) for kind in memory.schema.types.values()]
     megabytes = request.app.state.options.upload_megabytes
     return reply(Me(caller.identity, memory.clearance, caller.read_only, caller.has_token, types, megabytes))
 
 
 @router.get("/status", response_model=Holdings)
-def status(memory: Reading, caller: Asking) -> Response:
+def status(memory: ForReads, caller: TheCaller) -> Response:
     """How much you can see, the latest imports, and what work is pending."""
     held = memory.status()
     notes = held.notes if caller.is_owner else ()
@@ -81,23 +86,23 @@ def status(memory: Reading, caller: Asking) -> Response:
 
 @router.get("/reports/{report}", response_model=Report)
 def inspect(
-    memory: SlowReading,
+    memory: ForSlowReads,
     report: ReportName,
-    subject: Ref | None = None,
-    zone: Literal["hot", "warm", "cold"] | None = None,
-    limit: Limit = 20,
+    given: Annotated[Given, from_query(Memory.inspect, {"report": "It is part of the path."})],
 ) -> Response:
     """A report of `smf inspect`."""
-    return reply(memory.inspect(report, subject, limit=limit, zone=zone))
+    return reply(memory.inspect(report, **given))
 
 
 @router.post("/garden", response_model=Tended)
-def garden(memory: SlowWriting, caller: Asking, body: Gardening) -> Response:
+def garden(
+    memory: ForSlowWrites, caller: TheCaller, given: Annotated[Given, from_body(Memory.garden)]
+) -> Response:
     """Finish pending work and run the gardener. It touches everything, so it is the owner's to ask for."""
     if not caller.is_owner:
         raise Refused("Only the memory's owner may run the gardener.", "The server also runs it by itself.")
-    retired = () if body.dry_run else memory.sync().retired
-    gardened = memory.garden(dry_run=body.dry_run)
+    retired = () if given["dry_run"] else memory.sync().retired
+    gardened = memory.garden(**given)
     return reply(
         Tended(**{each.name: getattr(gardened, each.name) for each in fields(gardened)}, retired=retired)
     )
