@@ -197,3 +197,16 @@ def test_without_the_extra_text_is_stored_and_the_fix_is_named(chat, memory, mod
     model.serve(root)
     assert "smf-memory[llm]" in smf("ingest", chat("pets.jsonl", ("Cleo", PET)), env=bare).stderr
     assert PET in smf("ask", "greyhound", env=bare, code=5).stdout
+
+
+def test_a_finding_in_a_source_that_was_judged_before_leaves_the_ledger_whole(chat, memory, model, root):
+    model.serve(root)
+    memory.ingest(chat("pets.jsonl", ("Cleo", "hello"), ("Cleo", "We decided to use Postgres.")))
+    assert memory.status().pending["model_evolution"] == 0
+
+    model.finds = FOUND
+    memory.ingest(
+        chat("pets.jsonl", ("Cleo", "hello"), ("Cleo", "We decided to use Postgres."), ("Cleo", PET))
+    )
+    assert memory.status().pending["model_evolution"] == 0
+    assert memory.check().problems == ()
