@@ -147,3 +147,32 @@ def test_nothing_that_follows_on_a_protected_statement_is_more_open(memory, maya
 def test_what_replaces_a_personal_note_stays_personal(memory, maya):
     memory.remember("My pin hint is tulips", replaces=memory.remember("My pin hint is roses", scope="me").ref)
     assert maya.recall("pin hint") == []
+
+
+def corrected_minutes(memory, tmp_path, text, wrong, right):
+    path = tmp_path / "minutes.md"
+    path.write_text(f"# Weekly meeting\n\nDate: 2026-03-02\nPresent: Ada, Bo, Cy\n\n## Work\n\n{text}\n")
+    memory.ingest(path)
+    hit = next(hit for hit in memory.recall(wrong) if wrong in hit.text)
+    memory.correct(hit.ref, hit.text.replace(wrong, right))
+    return sorted(each.text for each in (*memory.decisions(), *memory.commitments()))
+
+
+def test_a_corrected_passage_keeps_its_heading_out_of_the_statement(memory, tmp_path):
+    assert corrected_minutes(memory, tmp_path, "Decision: use Postgres.", "Postgres", "MySQL") == [
+        "Use MySQL"
+    ]
+
+
+def test_a_task_that_a_correction_adds_to_a_list_is_learned(memory, tmp_path):
+    tasks = "Actions:\n- Ada to book the venue\n- Bo to send the rota"
+    assert corrected_minutes(memory, tmp_path, tasks, "rota", "rota\n- Cy to call the bank") == [
+        "Ada to book the venue",
+        "Bo to send the rota",
+        "Cy to call the bank",
+    ]
+
+
+def test_a_corrected_row_of_a_table_stays_a_task(memory, tmp_path):
+    table = "| Action | Owner |\n|---|---|\n| Book the venue | Ada |\n| Send the rota | Bo |"
+    assert corrected_minutes(memory, tmp_path, table, "venue", "hall") == ["Book the hall", "Send the rota"]

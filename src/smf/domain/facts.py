@@ -163,7 +163,7 @@ class Ledger:
     facts: Mapping[str, Fact] = field(default_factory=dict)
     verdicts: tuple[Verdict, ...] = ()
     rulings: tuple[Ruling, ...] = ()
-    readings: tuple[Checkpoint, ...] = ()
+    checkpoints: tuple[Checkpoint, ...] = ()
 
     @classmethod
     def of(cls, lines: Iterable[Line]) -> "Ledger":
@@ -177,15 +177,15 @@ class Ledger:
         )
 
     def lines(self) -> list[Line]:
-        return [*self.facts.values(), *self.verdicts, *self.rulings, *self.readings]
+        return [*self.facts.values(), *self.verdicts, *self.rulings, *self.checkpoints]
 
     def outcomes(self) -> dict[str, str]:
         return {ruling.fact: ruling.outcome for ruling in self.rulings}
 
     def readers_of(self, passages: Iterable[Passage]) -> set[str]:
         """The extractors that have read exactly these passages."""
-        state = state_of(passages) if self.readings else None
-        return {reading.by for reading in self.readings if reading.read == state}
+        state = state_of(passages) if self.checkpoints else None
+        return {checkpoint.by for checkpoint in self.checkpoints if checkpoint.read == state}
 
     def states(self, passages: Iterable[Passage]) -> dict[str, str]:
         """Active, in review, stale, rejected or forgotten, for each fact."""

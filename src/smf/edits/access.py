@@ -23,7 +23,7 @@ from smf.edits.selection import Selection
 from smf.index.graph import mentions
 from smf.index.names import resolve
 from smf.index.statements import statements_in
-from smf.knowledge.runner import distil
+from smf.knowledge.runner import learn_from
 from smf.policy.access import known_names
 from smf.store import git
 from smf.store.layout import SUPERSEDED
@@ -106,7 +106,7 @@ def _change(workspace: Workspace, entity: Entity, wanted: Wanted) -> Reclassifie
         done = step(partial(_reclassify, entity=entity, wanted=wanted))
     if done.changed and entity.address.type == workspace.store.schema.find_folder("source"):
         with workspace.afterwards():
-            distil(workspace, [entity.ref])
+            learn_from(workspace, [entity.ref])
     return done
 
 

@@ -27,7 +27,7 @@ from smf.edits.tombstones import write_tombstones
 from smf.edits.trimming import Losses
 from smf.index.view import quote_of
 from smf.knowledge.erasure import Unlearning
-from smf.knowledge.runner import distil
+from smf.knowledge.runner import learn_from
 from smf.store import audit, git
 from smf.workspace import removal
 from smf.workspace.draft import FORGET, Draft
@@ -121,7 +121,7 @@ def finish(workspace: Workspace, erased: Erased, regenerate: Regenerate) -> bool
     """
     with workspace.afterwards():
         if erased.to_read_again:
-            distil(workspace, erased.to_read_again)
+            learn_from(workspace, erased.to_read_again)
         regenerate(workspace)
         return True
     return False

@@ -167,7 +167,7 @@ class _Relocation:
         facts = {
             name: replace(f, entity=f.entity and self._ref(f.entity)) for name, f in node.ledger.facts.items()
         }
-        ledger = Ledger(facts, tuple(verdicts), node.ledger.rulings, node.ledger.readings)
+        ledger = Ledger(facts, tuple(verdicts), node.ledger.rulings, node.ledger.checkpoints)
         if ledger != node.ledger:
             self.draft.edits.set_lines(now, ledger.lines())
         if holder not in self.moves and (meta := self._cited(node.meta, now)) != node.meta:

@@ -105,9 +105,9 @@ def keep_readings(
     ):
         return False
     state = state_of(_remaining(before, left))
-    for reading in before.ledger.readings:
-        if reading.by in readers:
-            draft.edits.add_line(entity, replace(reading, read=state))
+    for checkpoint in before.ledger.checkpoints:
+        if checkpoint.by in readers:
+            draft.edits.add_line(entity, replace(checkpoint, read=state))
     return True
 
 

@@ -10,9 +10,9 @@ from smf.domain.facts import Finding
 from smf.domain.header import Header, split_header
 from smf.domain.passages import Passage
 from smf.domain.sources import StatedLink
-from smf.extract.lines import LONGEST_LINE, plain, read_lines
+from smf.extract.lines import LONGEST_LINE, plain
 from smf.extract.protocols import Material
-from smf.extract.scene import People, Sentence, split_sentences, tidy, topics_in
+from smf.extract.scene import People, Sentence, sentences_in, tidy, topics_in
 from smf.extract.words import WORD, cue, grouped, lowered, shape
 
 _NUMBERED = re.compile(
@@ -129,7 +129,7 @@ def _status(text: str, links: tuple[StatedLink, ...], decides: bool) -> str:
 
 
 def _sentences(text: str) -> list[Sentence]:
-    return [one for line in read_lines(text[:4_000], "", False) for one in split_sentences(line) if one.text]
+    return sentences_in(text[:4_000])
 
 
 def _statement(title: str, decision: list[Sentence]) -> tuple[str, str | None]:

@@ -232,6 +232,11 @@ def read_scene(material: Material) -> Scene:
     )
 
 
+def sentences_in(text: str) -> list[Sentence]:
+    """The sentences of some Markdown as the rules read them: without headings, labels, markup or openers."""
+    return [one for line in read_lines(text, "", False) for one in split_sentences(line) if one.text]
+
+
 def split_sentences(line: Line) -> Iterator[Sentence]:
     lower = lowered(line.text)
     if '"' in lower or "`" in lower or " '" in lower:

@@ -1,4 +1,4 @@
-"""Embed what waits for the model, in lots. It can be stopped at any moment and resumed."""
+"""Making the vectors of the texts that wait for them, a lot at a time, so that it can stop and resume."""
 
 from __future__ import annotations
 
@@ -30,15 +30,15 @@ _IN_PASSING = 12
 _MOST_WORDS = 96
 
 
-class Embedded(NamedTuple):
-    """What the index keeps of a reading."""
+class _Embedded(NamedTuple):
+    """What the index keeps of an embedding."""
 
     vector: NDArray[np.float32]
     word_bits: bytes
 
 
 def embed_pending(workspace: Workspace, models: Models, on_progress: Progress | None = None) -> int:
-    """Returns how many texts were embedded. No lock is held while the model runs."""
+    """Embed all that waits, and return how many texts that was. No lock is held while the model runs."""
     if not (embedder := models.embedder):
         return 0
     total, done = _look(workspace, lambda vectors: vectors.pending(embedder.identity)), 0
@@ -49,25 +49,42 @@ def embed_pending(workspace: Workspace, models: Models, on_progress: Progress | 
     return done
 
 
+def embed_on(
+    workers: Workers, workspace: Workspace, refs: Sequence[str], on_progress: Progress | None
+) -> None:
+    """Embed on workers. Text with another level, audience or scope than these sources have is not sent."""
+    if not (embedder := find_models().embedder):
+        return
+    model = embedder.identity
+    _adopt(workspace, embedder)
+    circles = workspace.read(lambda view: circles_holding(view, refs), ALL_SCOPES)
+    total, done = workspace.read(lambda view: view.index.vectors.pending(model, circles=circles)), 0
+    for texts, made in workers.map(partial(_embed, model), _jobs(workspace, circles)):
+        _keep(workspace, model, texts, made)
+        done += len(texts)
+        if on_progress:
+            on_progress(min(done, total), total)
+
+
 def few_are_waiting(view: View, models: Models) -> bool:
-    """As a note, a hook or a hand edit leaves them."""
+    """Whether so few texts wait, as after a note or a hand edit, that a search should embed them first."""
     if not models.embedder:
         return False
     return 0 < view.index.vectors.pending(models.embedder.identity, _IN_PASSING + 1) <= _IN_PASSING
 
 
 def embed_in_passing(workspace: Workspace, models: Models) -> None:
-    """For just before a search, which reports a failing model and answers without these vectors."""
+    """Embed a few texts just before a search. If the model fails, it is the search that reports it."""
     if models.embedder:
         with suppress(SmfError):
             _embed_lot(workspace, models.embedder, _IN_PASSING)
 
 
 def unembedded(view: View, models: Models) -> int:
-    """Of what this reader sees."""
-    return (
-        view.index.vectors.pending(models.embedder.identity, circles=view.circles) if models.embedder else 0
-    )
+    """How many of the texts that this reader sees have no vector yet."""
+    if not models.embedder:
+        return 0
+    return view.index.vectors.pending(models.embedder.identity, circles=view.circles)
 
 
 def embedding_notes(view: View, models: Models) -> list[str]:
@@ -76,6 +93,7 @@ def embedding_notes(view: View, models: Models) -> list[str]:
 
 
 def backlog_notice(view: View, models: Models) -> str | None:
+    """A warning for a search, if much of the memory cannot be found by meaning yet."""
     if not models.embedder:
         return None
     vectors, model = view.index.vectors, models.embedder.identity
@@ -86,22 +104,25 @@ def backlog_notice(view: View, models: Models) -> str | None:
     return None
 
 
-def adopt(workspace: Workspace, embedder: Embedder) -> None:
+def _adopt(workspace: Workspace, embedder: Embedder) -> None:
+    """Make this model the index's own, which discards the vectors of any other."""
     if _look(workspace, lambda vectors: vectors.model) != embedder.identity:
         # A model that cannot run must not cost the vectors of the one before.
         embedder.read_query("test")
         _change(workspace, lambda vectors: vectors.adopt(embedder.identity))
 
 
-def condensed(reading: Embedding) -> Embedded:
+def _condensed(embedding: Embedding) -> _Embedded:
     import numpy as np
 
     grammar = grammar_words()
-    kept = [row for word, row in reading.words.items() if word not in grammar][:_MOST_WORDS]
-    return Embedded(reading.vector, np.packbits(np.array(kept or [reading.vector]) > 0, axis=1).tobytes())
+    kept = [row for word, row in embedding.words.items() if word not in grammar][:_MOST_WORDS]
+    return _Embedded(
+        embedding.vector, np.packbits(np.array(kept or [embedding.vector]) > 0, axis=1).tobytes()
+    )
 
 
-def keep(workspace: Workspace, model: str, texts: Sequence[Waiting], made: Sequence[Embedded]) -> None:
+def _keep(workspace: Workspace, model: str, texts: Sequence[Waiting], made: Sequence[_Embedded]) -> None:
     import numpy as np
 
     def put(vectors: Vectors) -> None:
@@ -112,11 +133,11 @@ def keep(workspace: Workspace, model: str, texts: Sequence[Waiting], made: Seque
 
 
 def _embed_lot(workspace: Workspace, embedder: Embedder, size: int) -> int:
-    adopt(workspace, embedder)
+    _adopt(workspace, embedder)
     texts = _look(workspace, lambda vectors: vectors.waiting(size))
     if texts:
-        readings = embedder.read_passages([text.text for text in texts])
-        keep(workspace, embedder.identity, texts, list(map(condensed, readings)))
+        embeddings = embedder.read_passages([text.text for text in texts])
+        _keep(workspace, embedder.identity, texts, list(map(_condensed, embeddings)))
     return len(texts)
 
 
@@ -134,23 +155,6 @@ def _change(workspace: Workspace, change: Callable[[Vectors], None]) -> None:
     workspace.with_index(attempt)
 
 
-def embed_on(
-    workers: Workers, workspace: Workspace, refs: Sequence[str], on_progress: Progress | None
-) -> None:
-    """What waits with another level, audience or scope than these sources have is not sent."""
-    if not (embedder := find_models().embedder):
-        return
-    model = embedder.identity
-    adopt(workspace, embedder)
-    circles = workspace.read(lambda view: circles_holding(view, refs), ALL_SCOPES)
-    total, done = workspace.read(lambda view: view.index.vectors.pending(model, circles=circles)), 0
-    for texts, made in workers.map(partial(_embed, model), _jobs(workspace, circles)):
-        keep(workspace, model, texts, made)
-        done += len(texts)
-        if on_progress:
-            on_progress(min(done, total), total)
-
-
 def _jobs(workspace: Workspace, circles: frozenset[int]) -> Iterator[Job[list[Waiting], str]]:
     above = 0
     while texts := workspace.read(partial(_page, circles, above)):
@@ -162,9 +166,9 @@ def _page(circles: frozenset[int], above: int, view: View) -> list[Waiting]:
     return view.index.vectors.waiting_in(circles, above, _LOT)
 
 
-def _embed(model: str, text: str) -> Embedded:
+def _embed(model: str, text: str) -> _Embedded:
     """One text at a time keeps to one thread, as the other workers have the other cores."""
     embedder = find_models().embedder
     if not embedder or embedder.identity != model:
         raise Unfit("one has another embedding model")
-    return condensed(embedder.read_passages([text])[0])
+    return _condensed(embedder.read_passages([text])[0])

@@ -40,7 +40,7 @@ def learn(work: Work) -> None:
     """
     workspace, refs = work.workspace, work.refs
     with workspace.bulk():
-        if runner.distil(workspace, refs, work.workers):
+        if runner.learn_from(workspace, refs, work.workers):
             # A name may stand for a topic that is made only now, also in a source that was read earlier.
             naming = refs or [entity.ref for entity in workspace.read(naming_others, ALL_SCOPES)]
             derived.link_names(workspace, naming)

@@ -28,8 +28,7 @@ from smf.domain.names import one_line
 from smf.domain.passages import STATED, USER, Passage
 from smf.domain.results import Remembered
 from smf.domain.statements import PASSAGE, Statement
-from smf.extract.lines import read_lines
-from smf.extract.scene import split_sentences, tidy
+from smf.extract.scene import sentences_in, tidy
 from smf.index import statements
 from smf.index.graph import neighbours
 from smf.index.terms import terms_of
@@ -94,7 +93,7 @@ def _correct(draft: Draft, wrong: Statement, note: Note) -> Remembered:
         return _correct_statement(draft, standings, wrong, source, note)
     drawn = [each for each in standings.drawn_from(source) if each.kind != COMPLETION]
     if len(drawn) == 1 and not standings.corrections(wrong) and _is_all_of(drawn[0], source):
-        return _correct_statement(draft, standings, drawn[0], source, _without_details(note))
+        return _correct_statement(draft, standings, drawn[0], source, _statement_alone(note, source))
     if note.why or note.due:
         if drawn:
             raise BadInput(
@@ -158,9 +157,11 @@ def _correct_passage(
             changes.append((statement, fact))
     noted = notes.correction(draft, now, place_of(draft, note))
     taken = {*before, *(became.get(_home(statement.text, before)) for statement, _ in changes)}
-    added = replace(noted.passage, text="\n".join(each for each in after if each not in taken))
-    findings = findings_in(added, deliberate=source.entity.subtype == notes.NOTE)
-    fresh = list(admitted(draft, noted.note, {added.id: noted.passage}, findings, RULES, {}))
+    added = set(after) - taken
+    # The whole passage is read, because a new line may be a task only under the label above it.
+    findings = findings_in(noted.passage, deliberate=source.entity.subtype == notes.NOTE)
+    findings = [found for found in findings if _home(found.text, after) in added]
+    fresh = list(admitted(draft, noted.note, {noted.passage.id: noted.passage}, findings, RULES, {}))
     _store(draft, standings, noted, [(old, fact) for old, fact in changes if fact], fresh)
     for gone in (wrong, *(old for old, fact in changes if fact is None)):
         record_verdict(draft, noted.statement, gone, CORRECTS, draft.author, stated=True)
@@ -284,6 +285,14 @@ def _is_all_of(statement: Statement, source: Located) -> bool:
     return len(sentences := _sentences(text)) == 1 and bool(_home(statement.text, sentences))
 
 
+def _statement_alone(note: Note, source: Located) -> Note:
+    """The new text of a passage that is one statement, without the heading or label on the lines above it."""
+    note = _without_details(note)
+    if source.entity.subtype != notes.NOTE and "\n" in note.text and len(held := _sentences(note.text)) == 1:
+        return replace(note, text=tidy(held[0]) or note.text)
+    return note
+
+
 def _without_details(note: Note) -> Note:
     """Move the `Why:`, `Owner:` and `Due:` lines at the end of an edited note back into their fields."""
     text, given = note.text, {}
@@ -294,7 +303,8 @@ def _without_details(note: Note) -> Note:
 
 
 def _sentences(text: str) -> list[str]:
-    return [sentence.text for line in read_lines(text, "", False) for sentence in split_sentences(line)]
+    """As the rules read them, so that a table's row or a labelled line matches the statement made of it."""
+    return [sentence.text for sentence in sentences_in(text)]
 
 
 def _successors(before: list[str], after: list[str]) -> dict[str, str | None]:

@@ -99,7 +99,7 @@ class Learning:
         node = self.draft.node(source)
         states = node.ledger.states(node.passages)
         stale = [fact for fact in node.ledger.facts.values() if fact.entity and states[fact.id] == STALE]
-        told = next((each.read for each in node.ledger.readings if each.id == _WITHDRAWN), "-")
+        told = next((each.read for each in node.ledger.checkpoints if each.id == _WITHDRAWN), "-")
         for fact in stale:
             is_news = f" {fact.id} " not in f" {told} "
             if is_news and (withdrawn := statements.find(self.draft.view, str(fact.entity))):

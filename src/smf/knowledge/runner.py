@@ -45,7 +45,7 @@ _STRETCH, _JUDGED = "stretch:", "judged:"
 _NOTHING = "-"
 
 
-def distil(workspace: Workspace, refs: Sequence[str] | None, workers: Workers = ALONE) -> bool:
+def learn_from(workspace: Workspace, refs: Sequence[str] | None, workers: Workers = ALONE) -> bool:
     """Have each extractor read these sources, or with None all that it has not read, and learn the findings.
 
     Returns whether there was any source to read.
@@ -248,7 +248,7 @@ def node_now(view: View, entity: Entity) -> Node | None:
 
 def unjudged(node: Node) -> list[str]:
     """The ids of a source's active facts that a language model has not judged."""
-    checkpoints = (each for each in node.ledger.readings if each.id.startswith(_JUDGED))
+    checkpoints = (each for each in node.ledger.checkpoints if each.id.startswith(_JUDGED))
     judged = {fact_id for each in checkpoints for fact_id in each.read.split()}
     states = node.ledger.states(node.passages)
     return [fact_id for fact_id, state in states.items() if state == ACTIVE and fact_id not in judged]
@@ -267,7 +267,7 @@ def mark_judged(draft: Draft, source: Entity, fact_ids: Iterable[str], by: str) 
 def start_again(draft: Draft, source: Entity) -> None:
     """Remove a language model's checkpoints, so that it reads the source again. What it found stays."""
     ledger, prefixes = draft.node(source).ledger, (_STRETCH, _JUDGED, MODEL_EXTRACTION, MODEL_EVOLUTION)
-    if own := [each for each in ledger.readings if each.id.startswith(prefixes)]:
+    if own := [each for each in ledger.checkpoints if each.id.startswith(prefixes)]:
         draft.edits.set_lines(source, [line for line in ledger.lines() if line not in own])
 
 
@@ -330,7 +330,7 @@ def _unextracted(node: Node) -> set[str]:
     passages = _current(node)
     places = {passage.id: place for place, passage in enumerate(passages)}
     waiting = set(places)
-    for checkpoint in node.ledger.readings:
+    for checkpoint in node.ledger.checkpoints:
         length, _, first = checkpoint.id.removeprefix(_STRETCH).partition(":")
         if checkpoint.id.startswith(_STRETCH) and length.isdecimal() and first in places:
             read = passages[places[first] : places[first] + int(length)]
@@ -353,5 +353,5 @@ def _finish(draft: Draft, source: Entity, name: str) -> None:
 
 def _reopen(draft: Draft, source: Entity, name: str) -> None:
     """Take back the checkpoint which says that a whole source is done."""
-    if any(each.id == name and each.read != _NOTHING for each in draft.node(source).ledger.readings):
+    if any(each.id == name and each.read != _NOTHING for each in draft.node(source).ledger.checkpoints):
         draft.edits.add_line(source, Checkpoint(name, _NOTHING, name))
