@@ -102,7 +102,7 @@ with lazy_imports(__name__):
     from smf.edits.rename import rename
     from smf.edits.undo import undo
     from smf.ingest import stages
-    from smf.ingest.admission import Intake
+    from smf.ingest.admission import ImportOptions
     from smf.ingest.embed import backlog_notice, embed_in_passing, embed_pending, few_are_waiting
     from smf.ingest.enrich import enrich
     from smf.ingest.importer import ingest, refuse_if_fruitless
@@ -348,10 +348,10 @@ class Memory:
 
     def _intake(
         self, level: str, scope: str | None, me: str | None, at: When | None, dry_run: bool
-    ) -> Intake:
+    ) -> ImportOptions:
         rank(level)
         me = self._workspace.gate.mask(me.strip()) if me else None
-        return Intake(level, self._workspace.scope_for_writing(scope), me, iso(at), dry_run)
+        return ImportOptions(level, self._workspace.scope_for_writing(scope), me, iso(at), dry_run)
 
     # --- Saving and correcting ---
 

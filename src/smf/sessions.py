@@ -19,7 +19,7 @@ from smf.store.private import Notebook
 from smf.workspace.workspace import Workspace
 
 with lazy_imports(__name__):
-    from smf.ingest.admission import Intake
+    from smf.ingest.admission import ImportOptions
     from smf.ingest.importer import ingest, refuse_if_fruitless
     from smf.knowledge.retirements import in_words, untold, watching
     from smf.recall.reminders import reminders
@@ -119,7 +119,7 @@ def save_captures(workspace: Workspace, only: str | None = None) -> None:
 def _save(workspace: Workspace, job: Job) -> list[str]:
     found, intake = (
         read_paths([job.path], ReadOptions()),
-        Intake(DEFAULT_LEVEL, job.scope, job.me, None, False),
+        ImportOptions(DEFAULT_LEVEL, job.scope, job.me, None, False),
     )
     # Nobody reads this import's report, so what it retires is left for the next session or `sync` to tell.
     with watching(workspace):

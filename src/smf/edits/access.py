@@ -1,4 +1,4 @@
-"""Changing who may read an entity, together with everything that was drawn from it."""
+"""`smf access`: change who may read an entity, and everything that was drawn from it."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -37,11 +37,11 @@ T = TypeVar("T")
 ACTION = "access"
 _LEVEL_LINE = re.compile(r"""(?im)^(["']?level["']?[ \t]*:[ \t]*["']?)\w+""")
 _ASIDE = "moving"
-"""Where a document waits, for its owner alone, while its sections take its place."""
+"""The audience in which a document waits, for the owner's eyes only, while its sections take its place."""
 
 
 @dataclass(frozen=True, slots=True)
-class Wanted:
+class _Access:
     level: str
     audience: str
     scope: str | None
@@ -49,6 +49,8 @@ class Wanted:
 
 @dataclass(frozen=True, slots=True)
 class Reclassified:
+    """The entity as it now is, the references of all that changed with it, and notes for the caller."""
+
     entity: Entity
     changed: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
@@ -57,9 +59,10 @@ class Reclassified:
 def set_access(
     workspace: Workspace, ref: str, level: str | None, readers: Sequence[str], scope: str | None
 ) -> Reclassified:
+    """Give an entity a level or named readers, a scope, or both. What is not given stays as it is."""
     stored_scope = None if scope is None else workspace.scope_for_writing(scope)
 
-    def choose(draft: Draft) -> tuple[Entity, Wanted]:
+    def choose(draft: Draft) -> tuple[Entity, _Access]:
         entity = resolve(draft.callers_view, ref)
         return entity, _wanted(draft, entity, level, readers, entity.scope if scope is None else stored_scope)
 
@@ -69,16 +72,16 @@ def set_access(
 
 
 def raise_level(workspace: Workspace, address: Address, level: str) -> Reclassified:
-    """For an entity whose own text, or whose next import, asks for more protection than it has."""
+    """Raise an entity to the level that its own text, or a new version of its file, asks for."""
 
     entity = workspace.write(lambda draft: draft.view.at(address), dry_run=True)
     if entity is None:
         raise NotFound(f"{address.ref} is no longer there.", "Run it again.")
-    return _change(workspace, entity, Wanted(level, audience_of(level), entity.scope))
+    return _change(workspace, entity, _Access(level, audience_of(level), entity.scope))
 
 
-def _change(workspace: Workspace, entity: Entity, wanted: Wanted) -> Reclassified:
-    def plan(draft: Draft) -> tuple[set[str], list[tuple[Entity, Wanted]]]:
+def _change(workspace: Workspace, entity: Entity, wanted: _Access) -> Reclassified:
+    def plan(draft: Draft) -> tuple[set[str], list[tuple[Entity, _Access]]]:
         _check(draft, entity, wanted)
         node = draft.node(entity)
         marked = [] if node.meta.transcript else sections.split(node.content, wanted.level)[1]
@@ -98,7 +101,7 @@ def _change(workspace: Workspace, entity: Entity, wanted: Wanted) -> Reclassifie
     # Each step leaves everything at least as protected as it was, wherever a crash stops them.
     with workspace.in_steps("It is at least as protected as it was; run the command again."):
         if entity.address.audience in marked:
-            aside = Wanted(LEVELS[-1], _ASIDE, entity.scope)
+            aside = _Access(LEVELS[-1], _ASIDE, entity.scope)
             entity = step(partial(_reclassify, entity=entity, wanted=aside)).entity
         if marked:
             step(partial(move_out, entity=entity, above=wanted.level))
@@ -110,20 +113,20 @@ def _change(workspace: Workspace, entity: Entity, wanted: Wanted) -> Reclassifie
     return done
 
 
-def _marked_turns(draft: Draft, entity: Entity, wanted: Wanted) -> list[tuple[Entity, Wanted]]:
-    """A conversation's marked turns are never more open than the rest of it."""
+def _marked_turns(draft: Draft, entity: Entity, wanted: _Access) -> list[tuple[Entity, _Access]]:
+    """The parts that hold a conversation's marked turns, each with access no wider than the rest gets."""
     parts = parts_of(draft, entity) if draft.node(entity).meta.transcript else []
     return [
         (part, wanted)
         if rank(wanted.level) > rank(part.level) or readers_of(wanted.audience)
-        else (part, Wanted(part.level, part.address.audience, wanted.scope))
+        else (part, _Access(part.level, part.address.audience, wanted.scope))
         for part in parts
     ]
 
 
-def _check(draft: Draft, entity: Entity, wanted: Wanted) -> None:
+def _check(draft: Draft, entity: Entity, wanted: _Access) -> None:
     node = draft.node(entity)
-    if _is_so(node, wanted):
+    if _has_access(node, wanted):
         return
     require_right(draft, "reclassify", entity)
     if node.meta.evidence and (source := source_of(draft, entity.ref)):
@@ -144,25 +147,29 @@ def _check(draft: Draft, entity: Entity, wanted: Wanted) -> None:
         )
 
 
-def _is_so(node: Node, wanted: Wanted) -> bool:
-    return Wanted(node.meta.level, node.address.audience, node.meta.scope) == wanted
+def _has_access(node: Node, wanted: _Access) -> bool:
+    return _Access(node.meta.level, node.address.audience, node.meta.scope) == wanted
 
 
-def _with_level(content: str, wanted: Wanted) -> str:
-    """A header that went on stating a higher level would have the next `sync` raise it again."""
+def _with_level(content: str, wanted: _Access) -> str:
+    """Lower the level in the header, or the next `sync` would raise the entity again."""
     header, body = split_header(content)
     if header.doubt or rank(header.level or LEVELS[0]) <= rank(wanted.level):
         return content
     return _LEVEL_LINE.sub(rf"\g<1>{wanted.level}", content.removesuffix(body)) + body
 
 
-def _erase_copies(draft: Draft, entity: Entity, wanted: Wanted) -> None:
-    """Sections that go back into the text are read again there, and closing notes lose the text's words."""
-    if _is_so(draft.node(entity), wanted):
+def _erase_copies(draft: Draft, entity: Entity, wanted: _Access) -> None:
+    """Erase the copies of the entity's words that would otherwise stay behind.
+
+    Those are the facts of sections that go back into the text, which are found there again, and the wording
+    of closing notes that would be more open than the entity.
+    """
+    if _has_access(draft.node(entity), wanted):
         return
     selection = Selection()
     for twin in twins_of(draft, entity) if wanted.audience != entity.address.audience else ():
-        if _is_overtaken(node := draft.node(twin), wanted):
+        if _rejoins_text(node := draft.node(twin), wanted):
             selection.passages[twin.address], selection.facts[twin.address] = set(), set(node.ledger.facts)
     family = _family(draft, entity)
     for note, reworded in copies.closing_notes(
@@ -184,19 +191,19 @@ def _family(draft: Draft, entity: Entity) -> list[Entity]:
 
 def _wanted(
     draft: Draft, entity: Entity, level: str | None, readers: Sequence[str], scope: str | None
-) -> Wanted:
+) -> _Access:
     if readers and level not in (None, LEVELS[-1]):
         raise BadInput("Named readers take the place of a level.", "Give one or the other.")
     if readers:
-        return Wanted(LEVELS[-1], audience_for(known_names(draft.store.settings, readers)), scope)
+        return _Access(LEVELS[-1], audience_for(known_names(draft.store.settings, readers)), scope)
     if level is None:
-        return Wanted(entity.level, entity.address.audience, scope)
-    return Wanted(level, audience_of(level), scope)
+        return _Access(entity.level, entity.address.audience, scope)
+    return _Access(level, audience_of(level), scope)
 
 
-def _reclassify(draft: Draft, entity: Entity, wanted: Wanted) -> Reclassified:
+def _reclassify(draft: Draft, entity: Entity, wanted: _Access) -> Reclassified:
     node = draft.node(entity)
-    if _is_so(node, wanted):
+    if _has_access(node, wanted):
         return Reclassified(entity)
     family = _family(draft, entity)
     metas = {one: replace(draft.node(one).meta, level=wanted.level, scope=wanted.scope) for one in family}
@@ -204,7 +211,7 @@ def _reclassify(draft: Draft, entity: Entity, wanted: Wanted) -> Reclassified:
         notes = _relabel(draft, entity, metas, wanted)
     else:
         notes = _move(draft, entity, metas, wanted)
-    notes += _uncovered(draft, family, wanted)
+    notes += _revival_notes(draft, family, wanted)
     draft.edits.erases = True
     now = Entity.described(
         entity.address._replace(audience=wanted.audience), metas[entity], entity.single_file
@@ -212,8 +219,11 @@ def _reclassify(draft: Draft, entity: Entity, wanted: Wanted) -> Reclassified:
     return Reclassified(now, tuple(one.ref for one in family), tuple(notes))
 
 
-def _uncovered(draft: Draft, family: list[Entity], wanted: Wanted) -> Iterator[str]:
-    """Nothing open may tell of what is protected, not even that something has replaced or closed it."""
+def _revival_notes(draft: Draft, family: list[Entity], wanted: _Access) -> Iterator[str]:
+    """Warn of each older statement that is in force again for those who lose sight of this entity.
+
+    Nothing open may tell of what is protected, not even that something replaced or closed it.
+    """
     standings = Standings(draft.view)
     held = (one for entity in family for one in statements_in(draft.view, entity))
     ended = (
@@ -228,8 +238,8 @@ def _uncovered(draft: Draft, family: list[Entity], wanted: Wanted) -> Iterator[s
             yield f'For those who may not read it, "{one_line(old.text)}" ({old.ref}) is in force again.'
 
 
-def _relabel(draft: Draft, entity: Entity, metas: dict[Entity, Meta], wanted: Wanted) -> list[str]:
-    """Nothing moves. A name goes to the new level if only this knows it, or if this now shows it anyway."""
+def _relabel(draft: Draft, entity: Entity, metas: dict[Entity, Meta], wanted: _Access) -> list[str]:
+    """Change the level or scope within one folder. A name that only these entities use gets the level too."""
     for near in {near.entity for one in metas for near in mentions(draft.view, one)} - metas.keys():
         node = draft.node(near)
         draft.edits.drop_abstract(near)
@@ -248,19 +258,20 @@ def _relabel(draft: Draft, entity: Entity, metas: dict[Entity, Meta], wanted: Wa
     return []
 
 
-def _move(draft: Draft, entity: Entity, metas: dict[Entity, Meta], wanted: Wanted) -> list[str]:
+def _move(draft: Draft, entity: Entity, metas: dict[Entity, Meta], wanted: _Access) -> list[str]:
+    """Move the entities to another audience's folder. Returns notes for the caller."""
     moves = {one: Move(one.address._replace(audience=wanted.audience), meta) for one, meta in metas.items()}
     content = _with_level(draft.node(entity).content, wanted)
-    overtaken = [twin for twin in twins_of(draft, entity) if _is_overtaken(draft.node(twin), wanted)]
+    rejoining = [twin for twin in twins_of(draft, entity) if _rejoins_text(draft.node(twin), wanted)]
     for one, move in moves.items():
-        if not draft.is_free(move.address) and all(twin.address != move.address for twin in overtaken):
+        if not draft.is_free(move.address) and all(twin.address != move.address for twin in rejoining):
             raise BadInput(
                 f"{one.ref} cannot move: something of that name is kept for those readers already.",
                 "Rename one of them. Nothing was changed.",
             )
     dropped = relocate(draft, moves, ACTION)
     moved = Entity.described(*moves[entity], entity.single_file)
-    for twin in overtaken:
+    for twin in rejoining:
         held = sections.parse(draft.node(twin).content)
         content = sections.restore(
             content, {number: sections.marked(twin.level, held[number]) for number in held}
@@ -276,6 +287,6 @@ def _move(draft: Draft, entity: Entity, metas: dict[Entity, Meta], wanted: Wante
     return notes + git.notes_on(git.history_holds(draft.store.root, paths))
 
 
-def _is_overtaken(twin: Node, wanted: Wanted) -> bool:
-    """Sections that are no better protected than the whole will be go back into its text."""
+def _rejoins_text(twin: Node, wanted: _Access) -> bool:
+    """Whether protected sections go back into their document, now that all of it is as protected."""
     return wanted.audience != _ASIDE and is_section(twin) and rank(twin.meta.level) <= rank(wanted.level)

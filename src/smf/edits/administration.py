@@ -1,4 +1,4 @@
-"""Changing the people, groups and scopes of `smf.toml`."""
+"""Who may use the memory: the people, Unix groups and scopes in `smf.toml`, and the server's tokens."""
 
 import hashlib
 import os
@@ -40,6 +40,7 @@ _MOST_DAYS = 36_500
 
 
 def require_owner(workspace: Workspace, doing: str) -> None:
+    """Refuse a caller who reads under a name. `doing` completes the message."""
     if workspace.identity is not None:
         raise Refused(f"Someone who reads under a name may not {doing}.", "Run it without --as.")
 
@@ -47,6 +48,7 @@ def require_owner(workspace: Workspace, doing: str) -> None:
 def set_person(
     workspace: Workspace, name: str, clearance: str | None, groups: Sequence[str] | None, steward: bool | None
 ) -> None:
+    """Add a person to the settings, or change them. An argument that is None leaves its value as it is."""
     if not name.strip():
         raise BadInput("The person's name is empty.", "Give a name.")
     access.listed_people(workspace.store.settings)
@@ -65,7 +67,7 @@ def set_person(
 
 
 def set_unix_group(workspace: Workspace, audience: str, group: str) -> None:
-    """`internal` and `public` share the main tree, which the root's own mode guards."""
+    """Give an audience's folder to a Unix group. For `internal` and `public`, that is the memory's root."""
     require_owner(workspace, "change who may read")
     store, number = workspace.store, audiences.group_id(group)
     if audience not in LEVELS and not readers_of(audience):
@@ -81,6 +83,7 @@ def set_unix_group(workspace: Workspace, audience: str, group: str) -> None:
 
 
 def set_retired(workspace: Workspace, word: str, *, retired: bool) -> str:
+    """Retire a scope or restore it. Returns its full name."""
     name = scope.resolve(word, workspace.author)
     if name is None or name == ALL_SCOPES:
         raise BadInput(f"`{word}` cannot be retired or restored.", "Name one scope; `smf scope` lists them.")
@@ -94,6 +97,7 @@ def set_retired(workspace: Workspace, word: str, *, retired: bool) -> str:
 def issue(
     workspace: Workspace, identity: str, label: str | None, read_only: bool, days: int | None
 ) -> Issued:
+    """Make a token for a person. Only a digest is stored, so the secret can be shown just this once."""
     require_owner(workspace, "create a token")
     identity = one_line(well_formed(identity))
     if not identity:
@@ -111,7 +115,7 @@ def issue(
 
 
 def new_secret(token_id: str) -> str:
-    """It has a form that the gate knows, so one that is pasted into a note is masked."""
+    """Make a secret in a form that the gate knows, so that one pasted into a note is masked."""
     return f"{PREFIX}{token_id}_{secrets.token_hex(24)}"
 
 
@@ -121,6 +125,7 @@ def every(workspace: Workspace) -> list[Token]:
 
 
 def revoke(workspace: Workspace, which: str) -> list[Token]:
+    """Delete the tokens that `which` names, by id, by secret or by person. Returns them."""
     require_owner(workspace, "revoke a token")
     with workspace.alone(), workspace.store.writing():
         held = private.read_tokens(workspace.store)
@@ -138,7 +143,7 @@ def revoke(workspace: Workspace, which: str) -> list[Token]:
 
 
 def recognise(workspace: Workspace, secret: str) -> Token | None:
-    """It takes no lock, so a long write never holds up a server's other requests here."""
+    """The unexpired token with this secret. It takes no lock, so a long write never delays a request."""
     token = private.read_tokens(workspace.store).get(_digest(secret))
     return None if token is None or token.has_expired(workspace.now()) else token
 
@@ -150,5 +155,5 @@ def _configure(workspace: Workspace, changes: Mapping[tuple[str, ...], Any]) -> 
 
 
 def _digest(secret: str) -> str:
-    """The secret is 192 random bits, which leaves a slow hash or a salt nothing to add."""
+    """A plain hash is enough: the secret is 192 random bits, so a slow hash or a salt would add nothing."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

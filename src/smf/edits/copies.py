@@ -1,4 +1,4 @@
-"""Finding where else the chosen words stand: in corrections, in smf's closing notes, and in other sources."""
+"""Finding other places that hold the selected words: corrections, smf's closing notes, and other sources."""
 
 import re
 from collections.abc import Iterator
@@ -17,8 +17,8 @@ from smf.index.view import Located, View
 from smf.workspace.draft import Draft
 from smf.workspace.notes import NOTE
 
-Copy = tuple[Located, list[str]]
-"""A passage, and those of its sentences that are meant."""
+Repeat = tuple[Located, list[str]]
+"""A passage, with those of its sentences that repeat the selected words."""
 
 _CLOSING_NOTE = re.compile(r"(Done|Cancelled): (.*)", re.S)
 _NEGATIONS = frozenset({"no", "not", "never", "t", "nor", "without"})
@@ -26,11 +26,14 @@ _MOST_SOUGHT, _MOST_FOUND = 500, 200
 _FEWEST_WORDS, _FEWEST_TERMS, _SHORTEST_CODE = 4, 3, 4
 _MOST_NAMESAKES = 1_000
 _ROUTINE = 4
-"""One sentence among several that stands in this many other sources is part of a form."""
+"""A sentence found in this many other sources is boilerplate, unless it is the only one being erased."""
 
 
 def add_corrections(draft: Draft, selection: Selection) -> None:
-    """A correction and the wording that it corrects are one statement, so neither goes alone."""
+    """Select the corrections of what is selected, and what selected corrections correct.
+
+    The two are one statement, so neither goes alone.
+    """
     size = -1
     while size != selection.size():
         size = selection.size()
@@ -47,13 +50,13 @@ def add_corrections(draft: Draft, selection: Selection) -> None:
 
 
 def is_ruled_on(draft: Draft, selection: Selection) -> bool:
-    """Whether a person has corrected, closed or otherwise ruled on anything that is chosen."""
+    """Whether a person has corrected, closed or otherwise ruled on anything that is selected."""
     refs = _chosen_refs(draft, selection)
     return any(verdict.origin == STATED for _, verdict in statements.verdicts_naming(draft.view, refs))
 
 
 def corrections(draft: Draft, selection: Selection) -> list[Entity]:
-    """The notes that hold corrections of what is chosen, and are not chosen themselves."""
+    """The notes that hold corrections of what is selected, and are not selected themselves."""
     widened = deepcopy(selection)
     add_corrections(draft, widened)
     found = map(draft.view.at, sorted(widened.passages.keys() - selection.passages.keys()))
@@ -70,7 +73,7 @@ def add_closing_notes(draft: Draft, selection: Selection) -> None:
 
 
 def closing_notes(draft: Draft, selection: Selection) -> dict[Located, str]:
-    """The notes in which smf repeated a commitment's words when it was closed, each worded without them."""
+    """The notes in which smf repeated a selected commitment on closing it, each with a text that does not."""
     found = {}
     wanted = _chosen_refs(draft, selection)
     for _, verdict in statements.verdicts_naming(draft.view, wanted):
@@ -83,10 +86,10 @@ def closing_notes(draft: Draft, selection: Selection) -> dict[Located, str]:
     return found
 
 
-def elsewhere(draft: Draft, selection: Selection) -> tuple[list[Copy], int]:
-    """What the caller may see of other passages that say again a sentence which goes.
+def elsewhere(draft: Draft, selection: Selection) -> tuple[list[Repeat], int]:
+    """The passages, among those the caller may see, that repeat a selected sentence.
 
-    The number counts the sentences that are passed over as routine.
+    Also returns how many sentences were passed over as boilerplate.
     """
     view = draft.callers_view
     lost = [
@@ -109,8 +112,8 @@ def elsewhere(draft: Draft, selection: Selection) -> tuple[list[Copy], int]:
     return sorted(found.items(), key=lambda copy: copy[0].ref), routine
 
 
-def namesakes(draft: Draft, selection: Selection) -> list[Copy]:
-    """The passages that may mean the person, by a first or last name that is too uncertain to erase by."""
+def namesakes(draft: Draft, selection: Selection) -> list[Repeat]:
+    """The passages that have the person's first or last name, which is too little to erase them by."""
     found: dict[Located, list[str]] = {}
     for hint in selection.person.hints if selection.person else ():
         word = re.compile(rf"(?<![^\W_]){re.escape(hint)}(?![^\W_])", re.I)
@@ -129,14 +132,14 @@ def _chosen_refs(draft: Draft, selection: Selection) -> set[str]:
 
 
 def _going(selection: Selection, node: Node) -> list[str]:
-    """The ids of its passages and facts that go; the empty one stands for the entity itself."""
+    """The ids of the entity's passages and facts that go. The empty id stands for the entity itself."""
     if node.address in selection.entities:
         return ["", *node.ledger.facts, *(passage.id for passage in node.passages)]
     return [*selection.passages[node.address], *selection.facts_going(node)]
 
 
 def _refs(draft: Draft, entity: Entity, ids: list[str]) -> Iterator[tuple[str, str]]:
-    """Each reference under which a verdict may name them, with the id that it stands for."""
+    """Each reference by which a verdict may name one of the ids, paired with that id."""
     held = draft.node(entity).ledger.facts
     for name in ids:
         yield from ((ref, name) for ref in statements.spellings(draft.view, entity, name))
@@ -145,7 +148,10 @@ def _refs(draft: Draft, entity: Entity, ids: list[str]) -> Iterator[tuple[str, s
 
 
 def _add_wording(draft: Draft, selection: Selection, ref: str, text: str, cut: set[str] | None) -> None:
-    """`cut` holds the sentences that go from the `text` at the verdict's other end, unless all of it goes."""
+    """Select the other end of a correction.
+
+    `text` is the passage at this end, and `cut` the sentences that go from it, or None if all of it goes.
+    """
     located = draft.view.cited(ref)
     statement = None if located else statements.find(draft.view, ref)
     if located and cut:
@@ -162,12 +168,13 @@ def _add_wording(draft: Draft, selection: Selection, ref: str, text: str, cut: s
 
 
 def _is_repeated(words: str, promise: str, entity: Entity) -> bool:
-    """With `remember --closes`, a person may begin their own words in the same way."""
+    """Whether a closing note repeats the commitment. A person's own note may also begin with "Done:"."""
     likeness = sentences.likeness(sentences.words(words), sentences.words(promise))
     return words == entity.id or likeness >= sentences.REWORDED
 
 
-def _restating(view: View, selection: Selection, sentence: str, *, is_alone: bool) -> Iterator[Copy]:
+def _restating(view: View, selection: Selection, sentence: str, *, is_alone: bool) -> Iterator[Repeat]:
+    """The passages that say the sentence again. `is_alone` says that it is the only one being erased."""
     words = sentences.words(sentence)
     terms = _telling_terms(words)
     is_code = is_alone and any(len(word) >= _SHORTEST_CODE and not word.isalpha() for word in words)
@@ -192,7 +199,7 @@ def _restating(view: View, selection: Selection, sentence: str, *, is_alone: boo
 
 
 def _restates(other: Words, words: Words, terms: set[str]) -> bool:
-    """It has the same words in a row, or says little more than all of the same, with no "not" added."""
+    """Whether `other` has the same words in a row, or the same terms and few more, with no "not" added."""
     if f" {' '.join(words)} " in f" {' '.join(other)} ":
         return True
     others = _telling_terms(other)

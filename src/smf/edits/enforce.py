@@ -1,4 +1,8 @@
-"""Carrying out what the files ask for but do not yet show: tombstones from a merge, and marked sections."""
+"""Applying tombstones and level markers to files that were changed behind smf's back.
+
+A git merge or a restored backup can bring back forgotten text, or links to a forgotten entity. A hand edit
+can mark a section with a higher level. Reads hide such text at once; this module corrects the files.
+"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -30,16 +34,18 @@ L = TypeVar("L", Fact, Record)
 
 @dataclass(frozen=True, slots=True)
 class _Dangling:
+    """What another clone wrote about entities before it learned that they were forgotten."""
+
     refs: set[str]
-    """Of forgotten entities."""
+    """The references of the forgotten entities."""
     holders: list[Address]
     """The entities whose links or verdicts name them."""
     empty_folders: list[Address]
-    """The folders that git made again to hold an inverse link."""
+    """Their own folders, where git made one again only to hold an inverse symlink."""
 
 
 def enforce(workspace: Workspace) -> list[tuple[Address, str]]:
-    """Returns each entity that it changed, with a sentence that says how."""
+    """Correct the files. Returns the address of each entity that changed, with a sentence that says how."""
     nodes = _overdue(workspace.store)
     if not nodes and not _find_dangling(workspace.store):
         return []
@@ -60,12 +66,14 @@ def enforce(workspace: Workspace) -> list[tuple[Address, str]]:
 
 
 def problems(store: Store) -> Iterator[tuple[Node, Problem]]:
+    """What `enforce` would correct, for `check` to report."""
     for node in _overdue(store):
         problem = "holds again what was forgotten" if store.tombstones.is_overdue(node) else UNMOVED_SECTION
         yield node, Problem(node.path, problem, RUN_SYNC, True)
 
 
 def _overdue(store: Store) -> list[Node]:
+    """The entities that hold forgotten text, or marked sections that have not been moved yet."""
     store.tombstones.refresh()
     suspects = (one for one in store.addresses() if store.tombstones.stamp or _may_be_marked(store, one))
     nodes = filter(None, map(store.read_as_written, suspects))
@@ -73,6 +81,7 @@ def _overdue(store: Store) -> list[Node]:
 
 
 def _may_be_marked(store: Store, address: Address) -> bool:
+    """A quick test on the raw file, which spares parsing those that have no level marker."""
     home = f"{store.root}/{address.path}"
     try:
         data = files.read_bytes(f"{home}/{CONTENT}") or files.read_bytes(f"{home}.md") or b""
@@ -103,7 +112,7 @@ def _protect(draft: Draft, address: Address) -> None:
 
 
 def _find_dangling(store: Store) -> _Dangling | None:
-    """From the files alone, so that finding none costs no write."""
+    """Look in the files alone, so that it costs no write when there is nothing to erase."""
     if not store.tombstones.stamp:
         return None
     nodes = {
@@ -134,7 +143,7 @@ def _erase_dangling(draft: Draft) -> None:
 
 
 def _holds_only_links(store: Store, address: Address) -> bool:
-    """A source that has merely lost its `content.md` still holds what someone may want back."""
+    """False for a source that has only lost its `content.md`, since someone may want the rest back."""
     names = {entry.name for entry in files.entries(f"{store.root}/{address.path}")}
     return bool(names) and names <= {RELATED, PROVENANCE, ABSTRACT}
 
@@ -161,13 +170,13 @@ def _erase_restored(draft: Draft, nodes: list[Node]) -> None:
 
 
 def _erase_outdated(draft: Draft, nodes: list[Node]) -> None:
-    """Git keeps both sides' lines, so the facts and checksums of a forgotten wording return without it."""
-    selection, followed = Selection(), {}
+    """Erase the facts and checksums of forgotten wordings. A merge keeps the lines of both sides."""
+    selection, stale = Selection(), {}
     for node in nodes:
         outdated = tombstones.outdated_checksums(draft.store.tombstones.of_node(node), node)
         texts = {passage.id: passage.text for passage in node.passages}
         if outdated and (entity := entity_at(draft, node.address)):
-            followed[entity] = outdated
+            stale[entity] = outdated
             selection.passages[node.address] = set()
             selection.facts[node.address] = {
                 fact.id
@@ -175,16 +184,16 @@ def _erase_outdated(draft: Draft, nodes: list[Node]) -> None:
                 if not outdated.isdisjoint(fact.passages.items())
                 and not any(sentences.stating(texts.get(name, ""), fact.text) for name in fact.passages)
             }
-    if followed:
+    if stale:
         erase_files(draft, selection)
-    for entity, outdated in followed.items():
+    for entity, outdated in stale.items():
         node, draft.edits.erases = draft.node(entity), True
         now = {passage.id: passage.checksum for passage in node.passages}
         lines = Ledger.of(planned_lines(draft.edits, entity)).lines()
         draft.edits.set_lines(
             entity, [_renewed(line, outdated, now) if isinstance(line, Fact) else line for line in lines]
         )
-        # A checksum vouches for its text, so a line of provenance is not given that of a hand edit.
+        # Provenance gets blank checksums, since a current one would pass a hand edit off as imported.
         draft.rewrite_records(entity, [_renewed(record, outdated, {}) for record in node.records])
 
 

@@ -24,13 +24,13 @@ from smf.edits import copies, retitling, trimming
 from smf.edits.relocation import Move, relocate
 from smf.edits.selection import Selection
 from smf.edits.tombstones import write_tombstones
-from smf.edits.trimming import Losses
 from smf.index.view import quote_of
 from smf.knowledge.erasure import Unlearning
 from smf.knowledge.runner import learn_from
 from smf.store import audit, git
 from smf.workspace import removal
 from smf.workspace.draft import FORGET, Draft
+from smf.workspace.removal import Losses
 from smf.workspace.rights import require_right
 from smf.workspace.workspace import Regenerate, Workspace
 

@@ -1,4 +1,4 @@
-"""One forgetting, from a reference to its report."""
+"""`smf forget`: show what would go, erase it, and then search the memory for anything left of it."""
 
 import os
 import re
@@ -39,9 +39,11 @@ _SHORTEST_NEEDLE = 6
 
 @dataclass(frozen=True, slots=True)
 class _Sought:
+    """What to search for after the erasure."""
+
     texts: tuple[str, ...]
     names: tuple[str, ...]
-    """Of the person, and of the folders that are gone."""
+    """The person's names, and the slugs of the folders that are gone."""
 
 
 def forget(
@@ -53,6 +55,11 @@ def forget(
     dry_run: bool,
     plan: str | None,
 ) -> Forgotten:
+    """Erase what a reference names, and leave tombstones that keep it from coming back.
+
+    With `everywhere`, sentences in other sources that repeat it go too. `plan` is the digest from an earlier
+    dry run; if what would go has changed since, nothing is erased.
+    """
     derived.reindex(workspace)
     selection, report, sought, has_copies = workspace.write(
         partial(_plan, ref=ref, everywhere=everywhere), dry_run=True
@@ -72,7 +79,7 @@ def forget(
         notes = list(report.notes)
         if others := _other_indexes(workspace):
             notes.append(f"The indexes of {others} other Unix user(s) erase it when they are next opened.")
-        # The files may be ones that a person who reads under a name must not know of.
+        # Someone who reads under a name may not be allowed to know that these files exist.
         named = tuple(remains) if workspace.identity is None else ()
         is_done = is_finished and not remains
         return replace(
@@ -82,7 +89,7 @@ def forget(
 
 
 def _plan(draft: Draft, ref: str, everywhere: bool) -> tuple[Selection, Forgotten, _Sought, bool]:
-    """The last value says whether copies of what goes will stay."""
+    """Select and describe what would go. The last value says whether copies of it will stay elsewhere."""
     with draft.store.as_written():
         selection = select(draft, ref)
         copies.add_corrections(draft, selection)
@@ -121,7 +128,7 @@ def _plan(draft: Draft, ref: str, everywhere: bool) -> tuple[Selection, Forgotte
         in_git_history=bool(effects.in_git),
         dry_run=True,
         notes=(
-            *_notes(draft, selection),
+            *_settings_notes(draft, selection),
             *staying_notes,
             *_written_links(draft, removed, planned.erased),
             *(git.notes_on(None) if effects.in_git is None else ()),
@@ -137,7 +144,7 @@ def _plan(draft: Draft, ref: str, everywhere: bool) -> tuple[Selection, Forgotte
 
 
 def _hidden_parts(draft: Draft, selection: Selection) -> list[str]:
-    """The stand-ins in a source's open part have told the caller already that it has protected sections."""
+    """A note if protected parts stay. It reveals nothing: the open part shows that they exist."""
     going = filter(None, map(draft.view.at, selection.entities))
     twins = (part for entity in going for part in parts_of(draft, entity))
     if all(twin.address in selection.entities for twin in twins):
@@ -146,7 +153,7 @@ def _hidden_parts(draft: Draft, selection: Selection) -> list[str]:
 
 
 def _written_links(draft: Draft, removed: list[Entity], erased: Erased) -> list[str]:
-    """A wikilink or a header field is its author's words, so it stays."""
+    """A note on the wikilinks and header fields that name what goes. They stay, as their authors' words."""
     near = (near for entity in removed for near in mentions(draft.callers_view, entity))
     naming = {one.entity for one in near if one.basis == NAMED and not one.outgoing}
     refs = sorted({one.ref for one in naming - erased.nodes.keys()})
@@ -156,7 +163,7 @@ def _written_links(draft: Draft, removed: list[Entity], erased: Erased) -> list[
     return [f"Links written in {listed} still name it; `smf lint` shows the lines to edit."]
 
 
-def _notes(draft: Draft, selection: Selection) -> list[str]:
+def _settings_notes(draft: Draft, selection: Selection) -> list[str]:
     person = selection.person
     if person and any(map(person.is_in_record, listed_people(draft.store.settings))):
         return [f"{SETTINGS} still lists them under [people]; edit it to take their access away."]
@@ -164,7 +171,7 @@ def _notes(draft: Draft, selection: Selection) -> list[str]:
 
 
 def _phrases(texts: Iterable[str]) -> list[str]:
-    """Stretches that every file spells alike: the longest of each text first, up to a limit."""
+    """Parts of the texts that are spelt alike in every kind of file, the longest of each text first."""
     ranked = []
     for text in texts:
         found = (phrase.strip(" #>*-\r\t") for phrase in _PHRASE.findall(text) or text.split("\n")[:1])
@@ -174,10 +181,10 @@ def _phrases(texts: Iterable[str]) -> list[str]:
 
 
 def _remains(workspace: Workspace, sought: _Sought) -> list[str]:
-    """The files that still hold it. An index that does is thrown away and built again first."""
-    needles = workspace.read(lambda view: _dead(View(view.index, Reader()), sought))
+    """The files that still hold the erased text. An index that does is rebuilt, and an abstract deleted."""
+    needles = workspace.read(lambda view: _needles(View(view.index, Reader()), sought))
     root, index = workspace.store.root, workspace.index
-    # Left from before SMF_INDEX_DIR was set, it would not be opened again to be cleaned.
+    # An index from before SMF_INDEX_DIR was set is never opened again, so nothing else would clean it.
     if index.home != workspace.store.private_folder:
         shutil.rmtree(f"{workspace.store.private_folder}/index", ignore_errors=True)
     with workspace.store.reading():
@@ -187,12 +194,13 @@ def _remains(workspace: Workspace, sought: _Sought) -> list[str]:
     if not paths and _in_index(workspace, needles, sought):
         workspace.with_index(index.reset)
         paths += [index.folder] if _in_index(workspace, needles, sought) else []
-    own = (entry for entry in _state(workspace) if search.holds(entry, needles))
+    own = (entry for entry in _private_files(workspace) if search.holds(entry, needles))
     paths += [os.path.relpath(entry.path, root) for entry in own]
     return workspace.read(lambda view: [path for path in paths if _is_visible(view, path)], ALL_SCOPES)
 
 
 def _other_indexes(workspace: Workspace) -> int:
+    """How many other Unix users keep an index of this memory."""
     folders = files.entries(f"{workspace.store.root}/{STATE}")
     return sum(entry.name.isdecimal() and entry.name != str(os.geteuid()) for entry in folders)
 
@@ -206,8 +214,8 @@ def _discard_if_generated(root: str, path: str) -> bool:
     return not os.path.lexists(f"{root}/{path}")
 
 
-def _dead(view: View, sought: _Sought) -> list[bytes]:
-    """What another passage says too is rightly still there."""
+def _needles(view: View, sought: _Sought) -> list[bytes]:
+    """The bytes to search for. Words that a remaining passage or name also has are left out."""
     names = [name for name in sought.names if len(name) >= _SHORTEST_NEEDLE and not is_in_a_name(view, name)]
     candidates = [*_phrases(sought.texts), *names[:_MOST_PHRASES]]
     return [
@@ -231,8 +239,8 @@ def _in_index(workspace: Workspace, needles: Sequence[bytes], sought: _Sought) -
     return workspace.with_index(look)
 
 
-def _state(workspace: Workspace) -> Iterable[os.DirEntry[str]]:
-    """Logs and learned state. Other users' indexes clean themselves when they are next opened."""
+def _private_files(workspace: Workspace) -> Iterable[os.DirEntry[str]]:
+    """The logs and the learned state. Other users' indexes clean themselves when they are next opened."""
     state = f"{workspace.store.root}/{STATE}"
     others = [entry.name for entry in files.entries(state) if entry.name.isdecimal()]
     return [*search.below(state, others), *search.below(workspace.index.home, ("index",))]

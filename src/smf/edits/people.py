@@ -1,4 +1,4 @@
-"""Finding what a person said and what is said of them, and taking their name out of records."""
+"""Forgetting a person: finding what they said and what is said of them, and clearing their name."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -20,6 +20,7 @@ from smf.workspace.draft import REMEMBER, Draft
 _LETTER = r"[^\W_\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
 _SHORTEST_HINT = 3
 _ROLES = (USER, ASSISTANT)
+# The fields of records and facts that never hold a name, or hold it only within a reference.
 _STRUCTURAL = {"id", "at", "action", "import_id", "place", "passages", "kind", "level", "subtype", "relation"}
 _REFERENCES = {
     "target",
@@ -38,17 +39,20 @@ _REFERENCES = {
 
 @dataclass(frozen=True)
 class Person:
+    """The names of someone who is being forgotten, and the patterns that find them."""
+
     ref: str
     names: tuple[str, ...]
     in_text: re.Pattern[str]
-    """The group `name` is theirs. A longer name that is someone else's matches without it."""
+    """Matches their names in prose, as the group `name`. Someone else's longer name matches without it."""
     in_records: re.Pattern[str]
-    """The same whatever the case, as in file names and keys."""
+    """Like `in_text` but in any case, for file names and keys."""
     familiar: re.Pattern[str]
-    """A first or last name that nobody else has. It means them in the conversations that they were in."""
+    """Matches a first or last name that nobody else has. It counts only where they took part."""
 
     @classmethod
     def of(cls, draft: Draft, twins: Sequence[Entity]) -> "Person":
+        """`twins` are the person's entities, one for each audience that knows them."""
         metas = [draft.node(twin).meta for twin in twins]
         names = tuple(dict.fromkeys(name for meta in metas for name in (meta.title, *meta.aliases)))
         spoken = [name for name in names if name not in _ROLES] or [twins[0].ref]
@@ -78,6 +82,7 @@ class Person:
 
     @property
     def hints(self) -> tuple[str, ...]:
+        """Their names and the single words of those, by which other passages may mean them."""
         words = (word for name in self.names for word in (name, *name.split()) if name not in _ROLES)
         return tuple(dict.fromkeys(word for word in words if len(word) >= _SHORTEST_HINT))
 
@@ -91,7 +96,7 @@ class Person:
         return any(match["name"] for match in self.in_records.finditer(text))
 
     def cleared(self, value: Any) -> Any:
-        """A record, a fact or a description, with a stand-in wherever it had the name."""
+        """A copy of a string, record, fact or description, with a stand-in wherever it had their name."""
         if isinstance(value, str):
             return self.in_records.sub(lambda match: UNNAMED if match["name"] else match[0], value)
         if isinstance(value, tuple | list):
@@ -105,7 +110,7 @@ class Person:
 
 
 def passages_of_person(draft: Draft, person: Person) -> Iterator[tuple[Node, list[str]]]:
-    """Each entity that names the person anywhere in its files, with the passages that are theirs."""
+    """Each entity whose files name the person, with the ids of its passages by or about them."""
     view = draft.callers_view
     near = [near.entity for twin in view.named(person.ref) for near in mentions(view, twin)]
     holding = map(view.at, search.entities_holding(draft.store, person.in_records))
@@ -148,10 +153,12 @@ def _theirs(draft: Draft, node: Node, person: Person) -> list[str]:
 
 
 def _spelt(name: str) -> str:
+    """A pattern for a name, with any separators between its words."""
     return r"[\s._-]+".join(map(re.escape, re.split(r"[\s-]+", name.strip())))
 
 
 def _spellings(name: str) -> str:
+    """A pattern for a one-word name: as written, capitalised, in capitals, or as a handle or mail address."""
     handle = re.escape(name.lower())
     return "|".join(
         [*map(re.escape, (name, name.capitalize(), name.upper())), f"(?<=[@\\[]){handle}", f"{handle}(?=@)"]

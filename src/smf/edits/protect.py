@@ -1,4 +1,8 @@
-"""Moving into `protected/` whatever says of itself that it belongs there, and naming what cannot be."""
+"""Moving under `protected/` whatever asks for a higher level in its own text, and reporting what cannot move.
+
+That covers entities, and loose pages: Markdown files in a type's folder that are part of no entity, such as
+those in a subfolder.
+"""
 
 import os
 from collections.abc import Iterator
@@ -23,11 +27,11 @@ _EVERY = -1
 
 
 _LOOSE_FOLDER = "unread"
-"""Among the types' folders a page could be in the way of an entity, or be taken for a part of one."""
+"""Where loose pages go. In a type's folder, one could block an entity or be taken for a part of it."""
 
 
 def unsettled(view: View, limit: int = _EVERY) -> Iterator[tuple[Entity, Problem]]:
-    """What smf keeps closed although its files lie where others may read them."""
+    """The entities that smf hides although others could read their files, each with the reason."""
     for entity in view.marked(UNSETTLED, limit):
         node = view.index.store.read_as_written(entity.address, links=False)
         if node is None or node.doubts:
@@ -42,13 +46,13 @@ def unsettled(view: View, limit: int = _EVERY) -> Iterator[tuple[Entity, Problem
 
 
 def protect(workspace: Workspace, regenerate: Regenerate) -> list[str]:
-    """Carry out all that the files ask for. Returns a sentence on each thing done that the caller may see."""
+    """Move all that asks for protection. Returns a sentence on each change that the caller may know of."""
     with workspace.as_owner() as whole:
         waiting = whole.read(lambda view: view.marked(UNSETTLED, _EVERY), ALL_SCOPES)
         # What was drawn from a source moves with it, so the sources go first.
         waiting.sort(key=lambda entity: whole.store.schema.role_of(entity.address.type) != "source")
         if waiting:
-            # After a crash among the moves, nothing would tell that these pages are out of date.
+            # Pages are rewritten beforehand too: after a crash among the moves, nothing would ask for it.
             with whole.afterwards():
                 regenerate(whole)
         done = [*enforce(whole), *filter(None, (_raise(whole, entity.address) for entity in waiting))]
@@ -61,7 +65,7 @@ def protect(workspace: Workspace, regenerate: Regenerate) -> list[str]:
 
 
 def level_asked(store: Store, path: str) -> str | None:
-    """None for a file that asks for no protection, and for one that is protected with its entity."""
+    """The level that a loose page asks for. None if it asks for none, or if the file is no loose page."""
     address = Address.from_path(path)
     if not path.endswith(".md") or not address or address.audience or address.type not in store.schema.types:
         return None
@@ -82,7 +86,7 @@ def loose_page_problem(path: str) -> Problem:
 
 
 def loose_pages(store: Store) -> Iterator[tuple[str, str]]:
-    """Each with its level."""
+    """The path and level of each loose page that asks for protection."""
     for type_name in store.schema.types:
         for folder, _, names in os.walk(f"{store.root}/{type_name}"):
             for path in (f"{folder[len(store.root) + 1 :]}/{name}" for name in sorted(names)):
@@ -91,6 +95,7 @@ def loose_pages(store: Store) -> Iterator[tuple[str, str]]:
 
 
 def _raise(workspace: Workspace, address: Address) -> tuple[Address, str] | None:
+    """Move an entity to the level that it states. Returns its final address, and a sentence to report."""
     node = workspace.store.read_as_written(address, links=False)
     if node is None or node.doubts or not is_misplaced(address.audience, node.meta.level):
         return None
@@ -104,7 +109,7 @@ def _raise(workspace: Workspace, address: Address) -> tuple[Address, str] | None
 
 
 def _move_loose_pages(workspace: Workspace) -> Iterator[str]:
-    """Yields a sentence on each."""
+    """Yields a sentence on each page, whether it moved or not."""
     for path, level in list(loose_pages(workspace.store)):
         target = f"{PROTECTED}/{level}/{_LOOSE_FOLDER}/{path}"
         try:
@@ -121,6 +126,7 @@ def _move_page(draft: Draft, path: str, target: str) -> None:
 
 
 def _is_read(root: str, address: Address, path: str) -> bool:
+    """Whether smf reads the file as an entity, or as a part of one."""
     if layout.is_ignored(address.slug):
         return False
     if path == address.path:

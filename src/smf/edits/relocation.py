@@ -1,4 +1,7 @@
-"""Giving entities other addresses, so that no file is left naming the old ones or more than it may."""
+"""Moving entities to other addresses, together with their edges, verdicts and evidence.
+
+Afterwards no file names an old address, and no file names something more protected than itself.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -27,12 +30,12 @@ class _Edge(NamedTuple):
 
 
 def relocate(draft: Draft, moves: Mapping[Entity, Move], action: str) -> int:
-    """Returns how many edges and verdicts were dropped, because their ends no longer share readers."""
+    """Carry out the moves. Returns how many edges and verdicts were dropped for lack of common readers."""
     return _Relocation(draft, moves).run(action)
 
 
 def drawn_from(draft: Draft, entity: Entity) -> list[Entity]:
-    """The decisions, commitments, events and reasons that have their main evidence in it."""
+    """The decisions, commitments, events and reasons whose main evidence is in the entity."""
     refs, cited = (entity.ref, *draft.node(entity).meta.formerly), citations(draft.store)
     holders = filter(None, map(draft.view.at, sorted({one for ref in refs for one in cited.get(ref, ())})))
     return [
@@ -75,7 +78,7 @@ class _Relocation:
         return self.dropped
 
     def _edges(self, entity: Entity) -> Iterator[_Edge]:
-        """Each as its asserting side has it; a link that neither side claims was made by hand."""
+        """The entity's edges, each as its asserting side has it. An unclaimed symlink was made by hand."""
         for near in mentions(self.draft.view, entity):
             source, target = (entity, near.entity) if near.outgoing else (near.entity, entity)
             relation = near.relation if near.outgoing else self.draft.schema.inverse(near.relation)
@@ -102,7 +105,10 @@ class _Relocation:
         draft.record(new, action)
 
     def _follow(self, neighbour: Entity) -> None:
-        """A person or topic that is only a name is kept wherever it is named, and nowhere else."""
+        """Copy a neighbour that is only a name into the new audience, if it is needed there.
+
+        The original is removed if only the moving entities named it.
+        """
         draft, node = self.draft, self.draft.node(neighbour)
         old = next(iter(self.moves))
         new = self.now[old.address]
@@ -133,7 +139,7 @@ class _Relocation:
             self.dropped += 1
 
     def _move_verdicts(self) -> None:
-        """Each goes to whichever of its two sources may name the other."""
+        """Store each verdict with whichever of its two sources may name the other."""
         cited = citations(self.draft.store)
         addresses = {address for ref in self.refs for address in cited.get(ref, ())}
         found = (entity_at(self.draft, address) for address in sorted(addresses))
@@ -145,7 +151,7 @@ class _Relocation:
                     held = self.draft.node(keeper).ledger.verdicts if keeper not in verdicts else ()
                     renamed = replace(verdict, new=self._ref(verdict.new), old=self._ref(verdict.old))
                     if renamed != verdict and verdict.origin != STATED:
-                        # Its id is a digest of the references, which may be what had to go.
+                        # Its id is a digest of the old references, which may give away erased words.
                         renamed = replace(renamed, id=digest(renamed.new, renamed.old, renamed.by)[:12])
                     verdicts.setdefault(keeper, list(held)).append(renamed)
                 else:
@@ -174,6 +180,8 @@ class _Relocation:
             self.draft.edits.set_meta(now.address, meta)
 
     def _cited(self, meta: Meta, holder: Entity) -> Meta:
+        """The description with its evidence renamed, and without the evidence that it may no longer name."""
+
         def may_stay(ref: str) -> bool:
             source = source_of(self.draft, ref)
             return source is None or may_name(holder.address.audience, self._audience(source))

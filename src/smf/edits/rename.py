@@ -1,4 +1,4 @@
-"""Giving an entity a new title and slug. Its id stays, and its old reference still resolves."""
+"""`smf rename`: give an entity a new title and slug. Its id stays, and its old reference still resolves."""
 
 from dataclasses import replace
 
@@ -13,6 +13,7 @@ from smf.workspace.rights import require_right
 
 
 def rename(draft: Draft, ref: str, name: str) -> Renamed:
+    """Rename the entity in every audience that keeps it, and point all links at the new name."""
     entity = resolve(draft.callers_view, ref)
     title = one_line(draft.gate.admit_note(name)).removeprefix(f"{entity.address.type}/")
     if not title:

@@ -1,7 +1,7 @@
-"""Giving a source that stays another title, or another id, when the old one gives away what is erased.
+"""Giving a source that stays a new title or id, when the old one would give away what is erased.
 
 The id of a document or an undated chat is a digest of its first text, and the ids of its decisions are
-digests of that id. Whoever has the rest of the text could confirm a guess at the missing part by them.
+digests of that id. Someone who has the rest of the text could use them to confirm a guess at the erased part.
 """
 
 import re
@@ -23,6 +23,7 @@ _TELLING_WORD = re.compile(r"\w{4,}|\w*\d\w*|[^\x00-\x7f]{2,}")
 
 
 def plan(draft: Draft, selection: Selection) -> dict[Entity, Move]:
+    """The new address and description of each entity that must move before the selection is erased."""
     moves: dict[Entity, Move] = {}
     sources = draft.schema.find_folder("source")
     for entity in filter(None, map(draft.view.at, selection.passages)):
@@ -36,13 +37,14 @@ def plan(draft: Draft, selection: Selection) -> dict[Entity, Move]:
 
 
 def has_words_in_id(node: Node) -> bool:
-    """False for a note, for a chat that began at a known time, and for a source that got a new id here."""
+    """Whether the id is a digest of the text. It is not for notes, timed chats and ids made here."""
     imported = [record for record in node.records if record.import_id]
     is_timed = node.meta.transcript and all(passage.time for passage in node.passages[:1])
     return bool(imported) and not is_timed and node.meta.id != _wordless_id(node)
 
 
 def title_gives_away(node: Node, selection: Selection) -> bool:
+    """Whether the title names the person, or has a distinctive word that only the erased text has."""
     meta = node.meta
     if node.address in selection.titles:
         return True
@@ -60,6 +62,7 @@ def title_gives_away(node: Node, selection: Selection) -> bool:
 
 
 def _went_into_id(node: Node, selection: Selection) -> bool:
+    """Whether any of the selected passages was part of the digest that is the id."""
     first = list(next((record.passages for record in node.records if record.passages), {}))
     return (
         not selection.left_of(node)
@@ -69,7 +72,7 @@ def _went_into_id(node: Node, selection: Selection) -> bool:
 
 
 def _moves(draft: Draft, source: Entity, title: str | None) -> dict[Entity, Move]:
-    """For the source, its protected sections, and what was drawn from any of them."""
+    """The moves of a source, of its protected sections, and of what was drawn from any of them."""
     moves = {}
     new_id = _wordless_id(draft.node(source))
     slug = _slug(source, new_id)
@@ -88,7 +91,7 @@ def _moves(draft: Draft, source: Entity, title: str | None) -> dict[Entity, Move
 
 
 def _move(draft: Draft, entity: Entity, slug: str, new_id: str) -> Move:
-    """Without its suffix, an earlier reference says nothing of the id, and still finds the entity."""
+    """Old references are kept without their suffix, so that they resolve but say nothing of the id."""
     meta = draft.node(entity).meta
     stems = {slug_stem(ref) for ref in (entity.ref, *meta.formerly)}
     own = sorted(stem for stem in stems if not _is_shared(draft, entity, stem))
@@ -96,6 +99,7 @@ def _move(draft: Draft, entity: Entity, slug: str, new_id: str) -> Move:
 
 
 def _is_shared(draft: Draft, entity: Entity, stem: str) -> bool:
+    """Whether another entity's reference differs from this stem only by its suffix."""
     type_name, _, start = stem.partition("/")
     others = with_slug_stem(draft.view, type_name, start)
     return any(other.ref != entity.ref and slug_stem(other.ref) == stem for other in others)
@@ -106,5 +110,5 @@ def _slug(entity: Entity, new_id: str) -> str:
 
 
 def _wordless_id(node: Node) -> str:
-    """A provenance line's id is random, and the same in every clone."""
+    """An id made from that of the first line of provenance, which is random and the same in every clone."""
     return digest("id", *(record.id for record in node.records[:1]))

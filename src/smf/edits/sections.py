@@ -1,4 +1,8 @@
-"""Keeping the marked sections of a document under `protected/`, with the same reference as the rest."""
+"""Marked text: keeping a document's sections under `protected/`, and finding copies that were left open.
+
+The sections of each level are an entity of their own, with the same reference as the rest of the document.
+When text that is already stored gets marked or masked, the `add_` functions select what must be erased.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -20,12 +24,12 @@ from smf.edits.trimming import forget_checksums
 from smf.workspace import removal
 from smf.workspace.draft import PROTECT, Draft, twins_of
 
-Going = dict[str, list[str]]
+_Going = dict[str, list[str]]
 """By the id of a passage, the sentences that go from it."""
 
 
 def store(draft: Draft, entity: Entity, parts: Sequence[Document]) -> int:
-    """Returns how many passages are new."""
+    """Store the protected parts of an imported document. Returns how many passages are new."""
     return sum(
         _put(draft, entity, part.level or entity.level, part.text) for part in parts if part.text.strip()
     )
@@ -33,13 +37,13 @@ def store(draft: Draft, entity: Entity, parts: Sequence[Document]) -> int:
 
 def within(document: Document, level: str) -> Document:
     """Put back into a document's text the sections that are no better protected than the whole will be."""
-    overtaken = [part for part in document.protected if rank(part.level or level) <= rank(level)]
+    rejoining = [part for part in document.protected if rank(part.level or level) <= rank(level)]
     held = {
         number: sections.marked(part.level or level, text)
-        for part in overtaken
+        for part in rejoining
         for number, text in sections.parse(part.text).items()
     }
-    higher = tuple(part for part in document.protected if part not in overtaken)
+    higher = tuple(part for part in document.protected if part not in rejoining)
     return (
         replace(document, text=sections.restore(document.text, held), protected=higher) if held else document
     )
@@ -56,20 +60,23 @@ def move_out(draft: Draft, entity: Entity, above: str) -> None:
         added = "".join(sections.render(section) for section in marked if section.level == level)
         earlier = held.get(level, "").rstrip("\n")
         _put(draft, entity, level, f"{earlier}\n\n{added}" if earlier else added)
-    _withdraw(draft, entity, text, "\n".join(section.text for section in marked))
+    _erase_hidden(draft, entity, text, "\n".join(section.text for section in marked))
 
 
 def add_moved(selection: Selection, node: Node, shown: str, hidden: str, among: Iterable[Passage]) -> None:
-    """Take whatever resembles the `hidden` text out of these passages, unless it is still `shown`."""
+    """Select, in the passages `among`, the sentences that resemble `hidden` text and are not in `shown`."""
     if hidden:
         still = set(sentences.of(shown))
         wanted = (one for one in sentences.of(hidden) if not one.startswith("<!--"))
-        _cut(selection, node, _resembling(among, wanted, still), still)
+        _select(selection, node, _resembling(among, wanted, still), still)
 
 
 def add_masked(selection: Selection, node: Node, edits: Iterable[tuple[Sequence[Passage], str]]) -> None:
-    """Each edit gives passages and the text that replaces them. What a stand-in now stands for goes."""
-    going: Going = {}
+    """Select the sentences that a stand-in has replaced.
+
+    Each edit is a list of stored passages, with the text that replaces them.
+    """
+    going: _Going = {}
     still: set[str] = set()
     for before, after in (edit for edit in edits if sentences.STAND_IN.search(edit[1])):
         old = [(passage.id, one) for passage in before for one in sentences.of(passage.text)]
@@ -82,11 +89,11 @@ def add_masked(selection: Selection, node: Node, edits: Iterable[tuple[Sequence[
                 for name, one in replaced:
                     if one not in still and not reworded.has_rewording(sentences.words(one)):
                         going.setdefault(name, []).append(one)
-    _cut(selection, node, going, still)
+    _select(selection, node, going, still)
 
 
 def add_title(selection: Selection, node: Node, document: Document) -> None:
-    """A web page's title is in none of its passages. It goes if a stand-in has taken its place."""
+    """Select the title if a stand-in has taken its place. A web page's title is in none of its passages."""
     title, opening = name_key(node.meta.title), document.text.lstrip("# \n")
     is_shown = title in name_key(f"{document.title} {document.origin.name} {document.text}")
     is_given = any(record.action == "rename" for record in node.records)
@@ -96,8 +103,8 @@ def add_title(selection: Selection, node: Node, document: Document) -> None:
         selection.titles.add(node.address)
 
 
-def _withdraw(draft: Draft, entity: Entity, shown: str, hidden: str) -> None:
-    """What was open until now lives on in earlier wordings, facts, links and checksums, which go too."""
+def _erase_hidden(draft: Draft, entity: Entity, shown: str, hidden: str) -> None:
+    """Rewrite a document as `shown`, and erase `hidden` from its old wordings, facts, links and checksums."""
     node, selection = draft.node(entity), Selection(entity.ref)
     add_moved(selection, node, shown, hidden, (p for p in node.passages if p.superseded))
     texts = {passage.id: passage.text for passage in node.passages}
@@ -128,6 +135,7 @@ def _is_hidden(statement: str, shown: str, hidden: str) -> bool:
 
 
 def _put(draft: Draft, entity: Entity, level: str, text: str) -> int:
+    """Write the sections of one level. Returns how many passages are new."""
     address = entity.address._replace(audience=level)
     if address == entity.address:
         raise Refused(f"{entity.ref} lies in the folder for {level} sections.", "Run `smf check --repair`.")
@@ -149,15 +157,15 @@ def _put(draft: Draft, entity: Entity, level: str, text: str) -> int:
 
 
 def _identified(pieces: list[Passage], before: list[Passage], level: str) -> list[Passage]:
-    """Ids begin with the level's initial, so that none is also an id in the open part."""
+    """Give the passages ids that begin with the level's initial, so that none is also in the open part."""
     known = {passage.checksum: passage.id for passage in before if not passage.superseded}
     taken = {passage.id for passage in before}
     fresh = (name for number in count(1) if (name := f"{level[0]}{number}") not in taken)
     return [replace(piece, id=known.pop(piece.checksum, "") or next(fresh)) for piece in pieces]
 
 
-def _cut(selection: Selection, node: Node, going: Going, still: set[str]) -> None:
-    """An earlier wording may say the same in any words, so it keeps only what is still shown."""
+def _select(selection: Selection, node: Node, going: _Going, still: set[str]) -> None:
+    """Select the sentences. An earlier wording may say the same in other words, so it keeps only `still`."""
     if not going:
         return
     earlier = with_earlier(node, going) - going.keys()
@@ -170,7 +178,7 @@ def _cut(selection: Selection, node: Node, going: Going, still: set[str]) -> Non
             selection.cut(node, passage, [*going.get(passage.id, ()), *moved.get(passage.id, ())])
 
 
-def _resembling(passages: Iterable[Passage], wanted: Iterable[str], still: set[str]) -> Going:
+def _resembling(passages: Iterable[Passage], wanted: Iterable[str], still: set[str]) -> _Going:
     pool = sentences.Pool(map(sentences.words, wanted))
 
     def resembles(words: Words) -> bool:

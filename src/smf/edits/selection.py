@@ -1,4 +1,8 @@
-"""What is to be erased, and working that out from a reference."""
+"""What is to be erased, and how to work that out from a reference.
+
+A passage that was edited has several wordings, of which all but the last are superseded. Text that goes must
+go from every wording.
+"""
 
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -18,34 +22,38 @@ from smf.workspace.draft import Draft, entity_at, parts_of
 
 _MOST_IN_PLACE = 50
 _RELATED = 0.3
-"""Where several sentences gave way to fewer, one must be this much like its successor to be its wording."""
+"""When several sentences were replaced by fewer, how alike an old and a new one must be to count as one."""
 
 
 @dataclass
 class Selection:
+    """The entities, passages, sentences and facts to erase."""
+
     ref: str = ""
+    """The reference that the caller gave."""
     passages: dict[Address, set[str]] = field(default_factory=dict)
-    """The ids of those that go whole. Every entity that loses anything is a key."""
+    """The ids of the passages that go whole. Every entity that loses any text has an entry, if an empty one.
+    """
     cuts: dict[Address, dict[str, set[str]]] = field(default_factory=dict)
-    """By id, the sentences that go from passages which stay."""
+    """For the passages that stay, by id, the sentences that go from them."""
     facts: dict[Address, set[str]] = field(default_factory=dict)
-    """Those that go, whatever becomes of their sentences."""
+    """The ids of the facts that go even if their sentences stay."""
     entities: set[Address] = field(default_factory=set)
     rewordings: dict[tuple[Address, str], str] = field(default_factory=dict)
-    """What stands in a passage in place of all of its sentences."""
+    """The new text of passages that lose all of their sentences and yet stay."""
     titles: set[Address] = field(default_factory=set)
-    """The sources that lose their title, whatever else they lose."""
+    """The sources that lose their title."""
     person: Person | None = None
 
     def add(self, node: Node, ids: Iterable[str]) -> None:
-        """A passage takes its earlier wordings along, or they would pass for current again."""
+        """Select whole passages, with their earlier wordings, which would otherwise become current again."""
         chosen = self.passages.setdefault(node.address, set())
         chosen |= with_earlier(node, ids)
         for name in chosen & self.cuts.get(node.address, {}).keys():
             del self.cuts[node.address][name]
 
     def cut(self, node: Node, passage: Passage, going: Iterable[str]) -> None:
-        """Take sentences out of one wording of a passage; all of it, if only headings would stay."""
+        """Select sentences in one wording of a passage, or the whole wording if only headings would stay."""
         whole, cuts = self.passages.setdefault(node.address, set()), self.cuts.setdefault(node.address, {})
         gone = {*cuts.pop(passage.id, ()), *going}
         if passage.id in whole or not gone:
@@ -56,12 +64,13 @@ class Selection:
             cuts[passage.id] = gone
 
     def reword(self, node: Node, passage: Passage, text: str) -> None:
+        """Replace the whole text of a passage."""
         self.passages.setdefault(node.address, set())
         self.cuts.setdefault(node.address, {})[passage.id] = set(sentences.of(passage.text))
         self.rewordings[node.address, passage.id] = text
 
     def cut_everywhere(self, node: Node, passage: Passage, going: Iterable[str]) -> None:
-        """Take sentences out of a passage, and out of its earlier and later wordings."""
+        """Select sentences in a passage, and in its earlier and later wordings."""
         going = list(going)
         self.cut(node, passage, going)
         others = _other_wordings(node, passage) if going else []
@@ -74,7 +83,10 @@ class Selection:
             self.add(node, [passage.id])
 
     def add_fact(self, node: Node, fact: Fact) -> None:
-        """With the sentences that state it and its reason. A note or a decision record is one statement."""
+        """Select a fact, with the sentences that state it and its reason.
+
+        A note or a decision record is a single statement, so its whole passage goes.
+        """
         self.facts.setdefault(node.address, set()).add(fact.id)
         cited = [p for p in node.passages if p.id in fact.passages or p.id == fact.why_passage]
         stating = {p.id: sentences.stating(p.text, fact.text) for p in cited if p.id in fact.passages}
@@ -86,7 +98,7 @@ class Selection:
             self.cut_everywhere(node, passage, [*stating.get(passage.id, ()), *reason])
 
     def add_entity(self, draft: Draft, entity: Entity) -> None:
-        """One that was drawn from a source takes its sentences along, or it would be drawn again."""
+        """Select an entity. A derived one takes its sentences along, or it would be derived again."""
         self.entities.add(entity.address)
         node = draft.node(entity)
         refs = statements.spellings(draft.view, entity) if node.meta.evidence else []
@@ -105,7 +117,7 @@ class Selection:
         return {entity: draft.node(entity) for entity in filter(None, found)}
 
     def facts_going(self, node: Node) -> set[str]:
-        """The ids of those that are chosen, or that a sentence which goes has stated."""
+        """The ids of an entity's facts that are selected, or that a selected sentence states."""
         whole, cuts = self.passages.get(node.address, set()), self.cuts.get(node.address, {})
         texts = {passage.id: passage.text for passage in node.passages if passage.id in cuts}
         going = set(self.facts.get(node.address, ()))
@@ -138,7 +150,7 @@ class Selection:
         ]
 
     def is_whole(self, node: Node, sources: str | None) -> bool:
-        """A source is nothing without its passages; a person or a topic is still a name."""
+        """Whether the entity itself goes. A source goes with its last passage; a person or topic stays."""
         chosen = self.passages.get(node.address, ())
         emptied = bool(chosen) and len(chosen) == len(node.passages)
         return node.address in self.entities or (
@@ -149,13 +161,13 @@ class Selection:
         return bool(self.titles) or bool(self.size())
 
     def size(self) -> int:
-        """It grows with whatever is added."""
+        """A number that grows whenever more is selected, even when cuts give way to a whole passage."""
         cut = sum(len(going) for cuts in self.cuts.values() for going in cuts.values())
         whole = len(self.entities) + sum(map(len, (*self.passages.values(), *self.facts.values())))
         return (whole << 32) + cut
 
     def moved(self, now: Mapping[Address, Address]) -> "Selection":
-        """The same, after some entities have got other addresses."""
+        """The same selection, after some of its entities have moved to new addresses."""
         return replace(
             self,
             passages={now.get(old, old): ids for old, ids in self.passages.items()},
@@ -166,6 +178,7 @@ class Selection:
 
 
 def select(draft: Draft, ref: str) -> Selection:
+    """Select what a reference names: a passage, a fact, an entity, or a person with all that they said."""
     view = draft.callers_view
     entity, inner = resolve_passage(view, ref)
     twins = [twin for twin in view.named(entity.ref) if twin.ref == entity.ref]
@@ -182,10 +195,10 @@ def select(draft: Draft, ref: str) -> Selection:
 
 
 def alike(text: str, going: Collection[str], source: str, *, in_place: bool) -> list[str]:
-    """The sentences of another wording that are those going from `source`, before or after an edit.
+    """The sentences of `text` that match those `going` from `source`, another wording of it.
 
-    One that is nearer to a sentence which stays is that one. `in_place` says that the two texts are wordings
-    of one passage, so that a sentence which stands in the same place counts whatever its words.
+    A sentence that is closer to one which stays does not match. `in_place` says that the two texts are
+    wordings of one passage, so that a sentence in the same position matches whatever its words.
     """
     old, new = sentences.of(text), sentences.of(source)
     found, stays = [one for one in old if one in going], set(new)
@@ -237,7 +250,7 @@ def with_earlier(node: Node, ids: Iterable[str]) -> set[str]:
 
 
 def _other_wordings(node: Node, passage: Passage) -> list[Passage]:
-    """An edit of a document may move a sentence into another piece, so any earlier piece may hold it."""
+    """The passage's other wordings. In a document, an edit may move a sentence, so all old passages count."""
     if not any(other.superseded for other in node.passages):
         return []
     first = _version(passage.id)[0]

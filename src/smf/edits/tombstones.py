@@ -1,4 +1,7 @@
-"""Writing the tombstones that keep what was erased from coming back."""
+"""Writing tombstones, the records by which forgotten text is recognised if it comes back.
+
+`ingest/forgotten.py` applies them to imports, and `enforce.py` to what a merge or a backup restores.
+"""
 
 import os
 import re
@@ -24,14 +27,10 @@ _AUTHOR = re.compile(r'("by": ")([^"]*)')
 
 
 def write_tombstones(draft: Draft, nodes: Mapping[Entity, Node], selection: Selection) -> None:
+    """Add a tombstone for each entity that lost anything. `nodes` are the entities as they were before."""
     person = selection.person
-    for path in draft.store.tombstones.paths if person else ():
-        earlier = planned(draft.edits, path).decode(errors="replace")
-        cleared = _AUTHOR.sub(
-            lambda found: found[1] + (person.cleared(found[2]) if person else found[2]), earlier
-        )
-        if cleared != earlier:
-            draft.edits.batch.write(path, cleared)
+    if person:
+        _clear_author(draft, person)
     for entity, node in nodes.items():
         stays = entity.address not in draft.removed
         gone = selection.passages[entity.address] if stays else {passage.id for passage in node.passages}
@@ -56,7 +55,7 @@ def write_tombstones(draft: Draft, nodes: Mapping[Entity, Node], selection: Sele
             unnamed=unnamed,
             slug=None if stays else tombstones.slug_shape(entity.address.slug),
         )
-        # What was saved on purpose has no file that could return.
+        # A note from `remember` has no file that could be imported again.
         if is_imported := any(record.import_id or record.file for record in node.records) or is_section(node):
             tombstone = replace(
                 tombstone, outline=tombstones.outline_of(node.passages), day=entity.time and entity.time[:10]
@@ -66,14 +65,24 @@ def write_tombstones(draft: Draft, nodes: Mapping[Entity, Node], selection: Sele
         draft.edits.batch.append(path_for(entity.address.audience), dump(tombstone))
 
 
+def _clear_author(draft: Draft, person: Person) -> None:
+    """Take a forgotten person's name out of the tombstones that they wrote earlier."""
+    for path in draft.store.tombstones.paths:
+        earlier = planned(draft.edits, path).decode(errors="replace")
+        cleared = _AUTHOR.sub(lambda found: found[1] + person.cleared(found[2]), earlier)
+        if cleared != earlier:
+            draft.edits.batch.write(path, cleared)
+
+
 def _entity_marks(node: Node, *, is_telling: bool) -> tuple[str, ...]:
-    """Its own id only if no forgotten words went into that, as those of a telling title did."""
+    """The marks that identify the entity. Its id is one of them only if no forgotten word went into it."""
     own, *lines = tombstones.entity_marks(node)
     is_safe = node.meta.transcript and not (is_telling or has_words_in_id(node))
     return tuple(islice([own, *lines] if is_safe else lines, _MOST_MARKS))
 
 
 def _unnamed(node: Node, person: Person | None) -> tuple[str, ...]:
+    """Which of the source's key and file name contain the person's name."""
     names = {"key": [node.meta.key], "file": [record.file for record in node.records]}
     return tuple(
         field for field in names if person and any(person.is_in_record(name or "") for name in names[field])
@@ -81,7 +90,11 @@ def _unnamed(node: Node, person: Person | None) -> tuple[str, ...]:
 
 
 def _source_marks(draft: Draft, entity: Entity, node: Node) -> tuple[str, ...]:
-    """A mark that another source bears too, as two files called README do, would bury part of that one."""
+    """The marks that identify the source when it is imported again.
+
+    Marks that another source has too, as two files called README do, are left out where possible, so that the
+    tombstone does not take text out of that one.
+    """
     if is_section(node):
         whole = draft.node(draft.view.named(entity.ref)[0])
         return tuple(_marks(whole, section_key(whole.meta.key, entity.address.audience)))

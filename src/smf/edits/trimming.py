@@ -1,4 +1,7 @@
-"""One erasure from its plan to its end, whether a person asked for it or added protection calls for it."""
+"""Rewriting an entity that stays after an erasure, so that none of its files tells what it lost.
+
+Besides the text, that means its checksums, its facts' reasons, its description and its edges.
+"""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -17,12 +20,11 @@ from smf.knowledge.merging import without_copies
 from smf.store.edits import planned_lines
 from smf.workspace import notes, removal
 from smf.workspace.draft import Draft
-
-Losses = dict[Entity, set[str]]
-"""For each entity, the references that it has been parted from."""
+from smf.workspace.removal import Losses
 
 
 def trim(draft: Draft, entity: Entity, selection: Selection) -> None:
+    """Take the selected passages and sentences out of an entity's text, provenance and description."""
     node, person = draft.node(entity), selection.person
     left, lost = selection.left_of(node), [passage.text for passage in selection.lost_of(node)]
     kept = _remaining(node, left)
@@ -44,32 +46,38 @@ def trim(draft: Draft, entity: Entity, selection: Selection) -> None:
         for r in records
     ]
     if person:
-        records = [_cleared(record, person) for record in records]
+        records = [_without_name(record, person) for record in records]
     if tuple(records) != node.records:
         draft.rewrite_records(entity, records)
-    _follow_cuts(draft, entity, node, now)
+    _update_facts(draft, entity, node, now)
     _clear_meta(draft, entity, lost, person)
     if person:
         _clear_name(draft, entity, person)
 
 
 def naming_lines(node: Node, person: Person | None) -> set[int]:
-    """The lines of a document's header that name the person."""
+    """The numbers of the lines in a document's header that name the person."""
     lines = () if person is None or node.meta.transcript else documents.header_lines(node.content)
     return {number for number, line in enumerate(lines) if person and person.is_in_record(line.text)}
 
 
 def forget_checksums(draft: Draft, entity: Entity, before: Node, blanks: Mapping[str, str]) -> None:
-    """For passages whose text this write replaces. Their facts become stale, and are read again."""
+    """Blank the checksums of passages whose text this write replaces.
+
+    Their facts become stale, so that the new text is read again.
+    """
     if records := draft.node(entity).records:
         draft.rewrite_records(entity, [_with_checksums(record, blanks) for record in records])
-    _follow_cuts(draft, entity, before, blanks)
+    _update_facts(draft, entity, before, blanks)
 
 
 def drop_reasons(
     draft: Draft, entity: Entity, selection: Selection, dropped: Collection[str]
 ) -> list[Entity]:
-    """A decision whose reason goes stays without one. Returns the entities that those reasons had become."""
+    """Take away each reason that was stated in erased text; its decision stays without one.
+
+    Returns the entities that those reasons had become, for the caller to remove.
+    """
     node, gone = draft.node(entity), []
     lost = {passage.id: passage.text for passage in selection.lost_of(node)}
     for fact in node.ledger.facts.values():
@@ -94,7 +102,11 @@ def drop_reasons(
 def keep_readings(
     draft: Draft, entity: Entity, before: Node, selection: Selection, dropped: Mapping[str, Fact]
 ) -> bool:
-    """Spare a long chat a second reading, unless a statement in it also rested on a turn that goes."""
+    """Mark what is left of a conversation as read, which spares a long one a second reading.
+
+    Returns False, and marks nothing, if it must be read again: when a dropped fact also rested on a turn that
+    stays, or when an earlier wording becomes current.
+    """
     left = selection.left_of(before)
     revives = any(p.replaces and left.get(p.id) == "" and left.get(p.replaces) != "" for p in before.passages)
     readers = before.ledger.readers_of(before.passages)
@@ -114,7 +126,7 @@ def keep_readings(
 def erase_unfounded_edges(
     draft: Draft, entity: Entity, before: Node, selection: Selection, dropped: Collection[str], losses: Losses
 ) -> None:
-    """An edge goes if only what is erased gave a reason for it."""
+    """Erase the edges for which only the erased text gave a reason."""
 
     def wording(passages: list[Passage], *, of_dropped: bool) -> str:
         facts = (fact for fact in before.ledger.facts.values() if (fact.id in dropped) == of_dropped)
@@ -151,11 +163,12 @@ def erase_unfounded_edges(
 
 
 def _remaining(node: Node, left: Mapping[str, str]) -> list[Passage]:
+    """The passages that stay. `left` gives the new text by id, which is empty for one that goes whole."""
     return [replace(p, text=left[p.id]) if p.id in left else p for p in node.passages if left.get(p.id) != ""]
 
 
 def _with_checksums(record: Record, now: Mapping[str, str]) -> Record:
-    """A checksum is a hash of the text, so none may stay of a wording that goes."""
+    """Replace a record's checksums. One of erased text would let someone confirm a guess at it."""
     if now.keys().isdisjoint(record.passages):
         return record
     return replace(record, passages={name: now.get(name, held) for name, held in record.passages.items()})
@@ -164,7 +177,7 @@ def _with_checksums(record: Record, now: Mapping[str, str]) -> Record:
 def _trim_document(
     draft: Draft, entity: Entity, left: Mapping[str, str], lines: set[int]
 ) -> tuple[dict[str, str], list[Record]]:
-    """Returns the new checksum of each piece that changes, and the provenance that goes with them."""
+    """Rewrite a document. Returns the new checksum of each changed passage, and the new provenance."""
     node = draft.node(entity)
     if node.is_derived or not (left or lines):
         return {}, list(node.records)
@@ -190,8 +203,8 @@ def _trim_document(
     ]
 
 
-def _follow_cuts(draft: Draft, entity: Entity, before: Node, now: Mapping[str, str]) -> None:
-    """A fact whose passage has only lost another sentence stays as it is, with every verdict on it."""
+def _update_facts(draft: Draft, entity: Entity, before: Node, now: Mapping[str, str]) -> None:
+    """Give facts the new checksums of their passages, so that they and their verdicts stay valid."""
     citing = [fact for fact in before.ledger.facts.values() if not now.keys().isdisjoint(fact.passages)]
     if not citing:
         return
@@ -217,7 +230,7 @@ def _clear_meta(draft: Draft, entity: Entity, lost: list[str], person: Person | 
 
 
 def _clear_name(draft: Draft, entity: Entity, person: Person) -> None:
-    """What stays may still name them as its author, its owner or its addressee."""
+    """Take the person's name out of what stays, where it may be a fact's author, owner or addressee."""
     node = draft.node(entity)
     if node.is_derived and person.is_in(node.content):
         draft.edits.set_content(entity, person.cleared(node.content))
@@ -226,7 +239,7 @@ def _clear_name(draft: Draft, entity: Entity, person: Person) -> None:
         draft.edits.set_lines(entity, cleared)
 
 
-def _cleared(record: Record, person: Person) -> Record:
+def _without_name(record: Record, person: Person) -> Record:
     links = tuple(link for link in record.links if not person.is_in_record(link.target))
     file = UNNAMED if record.file and person.is_in_record(record.file) else record.file
     cleared: Record = person.cleared(record)

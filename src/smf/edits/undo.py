@@ -1,4 +1,4 @@
-"""Taking an import back: only what came from it alone goes, and no trace of it stays."""
+"""`smf undo`: erase what came from one import alone, and leave no trace of the import."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,15 +13,17 @@ from smf.domain.statements import PASSAGE
 from smf.edits import copies
 from smf.edits.erase import Erased, effects_of, erase, finish
 from smf.edits.selection import Selection
-from smf.edits.trimming import Losses
 from smf.store import git
 from smf.workspace import removal
 from smf.workspace.draft import INGEST, PARTICIPANT, Draft
+from smf.workspace.removal import Losses
 from smf.workspace.rights import require_own
 from smf.workspace.workspace import Regenerate, Workspace
 
 
 def undo(workspace: Workspace, import_id: str, regenerate: Regenerate, *, dry_run: bool) -> Undone:
+    """Take back an import. Passages stay if another import holds them too, or if a person edited them."""
+
     def take_back(draft: Draft) -> tuple[Undone, Erased]:
         with draft.store.as_written():
             return _undo(draft, import_id)
@@ -76,9 +78,9 @@ def _undo(draft: Draft, import_id: str) -> tuple[Undone, Erased]:
 
 
 def _reach(draft: Draft, import_id: str) -> tuple[list[Entity], int]:
-    """What the caller may take back of an import, and how many of its sources are closed to them.
+    """The entities of an import that the caller may take back, and how many others are hidden from them.
 
-    Whoever made an import takes back all of it, also the parts that it put beyond their own clearance.
+    Whoever made an import takes back all of it, including the parts above their own clearance.
     """
     touched = draft.view.touched_by(import_id)
     authors = {r.by for entity in touched for r in draft.node(entity).records if r.import_id == import_id}
@@ -91,6 +93,7 @@ def _reach(draft: Draft, import_id: str) -> tuple[list[Entity], int]:
 
 
 def _current_again(entity: Entity, node: Node, survivors: list[Passage]) -> Iterator[Listed]:
+    """The earlier wordings that become current again when the import's own wordings go."""
     replaced = {passage.replaces for passage in survivors} if node.meta.transcript else set()
     superseded = {passage.id for passage in node.passages if passage.superseded}
     for passage in survivors:
@@ -102,12 +105,18 @@ def _current_again(entity: Entity, node: Node, survivors: list[Passage]) -> Iter
 
 
 def _others(node: Node, import_id: str) -> list[Record]:
-    """The lines of other writes. A line that an earlier undo left only holds edges, and is left out."""
+    """The lines of provenance from other writes, without those that an earlier undo left behind.
+
+    Those only carry edges and speakers, and are worked out afresh by `_take_back_records`.
+    """
     return [r for r in node.records if r.import_id != import_id and (r.import_id or r.action != INGEST)]
 
 
 def _survivors(node: Node, others: list[Record]) -> list[Passage]:
-    """What another write vouches for, and what a person typed."""
+    """The passages that stay: those that another write also stored, and those that a person typed.
+
+    A document goes back to the last version that another write stored.
+    """
     written = node.written()
     vouched = {passage_id for record in others for passage_id in record.passages}
     edited = [p for p in node.passages if (p.id, _checksum(node, p)) not in written]
@@ -125,7 +134,7 @@ def _survivors(node: Node, others: list[Record]) -> list[Passage]:
 
 
 def _checksum(node: Node, passage: Passage) -> str:
-    """A document's piece is given a date when it is superseded, and was recorded without one."""
+    """The checksum as provenance has it. A document's passage gets a date only when it is superseded."""
     return (passage if node.meta.transcript else replace(passage, time=None)).checksum
 
 
@@ -136,7 +145,7 @@ def _take_back_records(
     survivors: list[Passage],
     losses: Losses,
 ) -> None:
-    """The import's edges go with its records, except to those who still speak in what is left."""
+    """Drop the import's provenance. Its edges stay, except those to people who no longer speak in it."""
     node = draft.node(entity)
     names = {passage.speaker for passage in node.attributed(survivors)}
     speakers = {actor.ref for name in names if name for actor in draft.view.named(name)}
@@ -153,7 +162,7 @@ def _take_back_records(
 
 
 def _unclaimed_turns(node: Node, others: list[Record], survivors: list[Passage]) -> dict[str, list[str]]:
-    """By person: their turns as `user` that stay, and that the other records do not give to them."""
+    """For each person, their remaining turns as `user` that only this import attributed to them."""
     before, after = node.users(), replace(node, records=tuple(others)).users()
     turns: dict[str, list[str]] = {}
     for passage in survivors:

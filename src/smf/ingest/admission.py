@@ -1,4 +1,4 @@
-"""What an import may store of a source: masked, divided by level, and without what was forgotten."""
+"""The first step of an import: mask secrets, split off marked text, and leave out what was forgotten."""
 
 import re
 from collections import Counter
@@ -22,32 +22,38 @@ _TELLING_WORD = re.compile(r"\w{4,}")
 
 
 class Admitted(NamedTuple):
+    """What may be stored of one source."""
+
     sources: Sequence[Source]
     """The source itself, then a conversation for each higher level that is marked in its turns."""
     forgotten: int
     """How many of its passages were left out."""
     masked: Counter[str]
-    """How many secrets and private spans, by kind."""
+    """How many secrets and private spans were masked, by kind."""
     remarks: Sequence[str]
     """What the user should know about its markers."""
 
 
 @dataclass(frozen=True, slots=True)
-class Intake:
+class ImportOptions:
+    """The options of one import."""
+
     level: str = DEFAULT_LEVEL
     scope: str | None = None
     me: str | None = None
+    """The person who speaks as `user` in conversations. None stands for the caller."""
     at: str | None = None
     """The date of sources that have none."""
     dry_run: bool = False
     uploaded: bool = False
-    """The files are temporary copies, so their names say which they are and their places do not."""
+    """True if the files are temporary copies, which only their names identify, and not their paths."""
 
     def level_of(self, source: Source) -> str:
         return stricter(self.level, source.level or self.level)
 
 
 def admit(workspace: Workspace, found: Source, level: str) -> Admitted:
+    """Pass a source through the gate. It gets the stricter of `level` and the level that it states."""
     # A process that stays open must follow the policy as it is now.
     with workspace.alone():
         return _admit(workspace, found, stricter(level, found.level or level))
@@ -55,8 +61,8 @@ def admit(workspace: Workspace, found: Source, level: str) -> Admitted:
 
 def _admit(workspace: Workspace, found: Source, level: str) -> Admitted:
     masked: Counter[str] = Counter()
-    remarks = list(_stray_private(found))
-    # Each name of a document that hides something is looked for in all of its text.
+    remarks = list(_unpaired_private_tags(found))
+    # If a document hides something, each of its names is looked for in all of its text, which is slow.
     if (
         isinstance(found, Document)
         and max(len(found.links), len(found.aliases)) > _MOST_NAMES
@@ -81,7 +87,7 @@ def _admit(workspace: Workspace, found: Source, level: str) -> Admitted:
 
 
 def _by_level(whole: Conversation, texts: list[str], marked: list[Section]) -> Iterator[Conversation]:
-    """Marked words keep their speaker and time, as turns of a second conversation at their own level."""
+    """The open conversation, and one more for each level, which holds the marked words as turns."""
     turns = (
         turn if turn.text is text else replace(turn, text=text)
         for turn, text in zip(whole.turns, texts, strict=True)
@@ -105,7 +111,7 @@ def _by_level(whole: Conversation, texts: list[str], marked: list[Section]) -> I
 
 
 def _open_title(found: Source, kept: list[str], title: str) -> str:
-    """An assistant's app words a title after the conversation, and so may give away what was marked."""
+    """Drop a title that has words of the hidden text. An assistant's app makes titles from the text."""
     if not isinstance(found, Conversation) or all(turn.speaker != ASSISTANT for turn in found.turns):
         return title
     said, shown = (
@@ -115,17 +121,17 @@ def _open_title(found: Source, kept: list[str], title: str) -> str:
     return title if (said - shown).isdisjoint(_TELLING_WORD.findall(title.lower())) else UNTITLED
 
 
-def _stray_private(found: Source) -> Iterator[str]:
+def _unpaired_private_tags(found: Source) -> Iterator[str]:
     texts = [found.text] if isinstance(found, Document) else [turn.text for turn in found.turns]
-    strays = [pair for pair in stretches(texts, private=True) if None in pair]
-    if tag := next((opening for opening, _ in strays if opening), None):
+    unpaired = [pair for pair in stretches(texts, private=True) if None in pair]
+    if tag := next((opening for opening, _ in unpaired if opening), None):
         whole = "the file" if isinstance(found, Document) else "that turn"
         yield (
             f"The <private> {_where(found, tag)} is never closed, so the rest of {whole} was masked "
             f"({len(texts[tag.text]) - tag.end:,} characters). "
             "Close it, or put it in backticks, and import it again."
         )
-    if tag := next((closing for _, closing in strays if closing), None):
+    if tag := next((closing for _, closing in unpaired if closing), None):
         yield (
             f"No <private> opens the </private> {_where(found, tag)}, so the text before it was masked. "
             "Add the tag, or put this one in backticks, and import it again."

@@ -23,6 +23,8 @@ class Captures:
 
 @dataclass(frozen=True, slots=True)
 class Job:
+    """A transcript file to import, with the reason why the last try failed, if it did."""
+
     path: str
     scope: str | None
     me: str
@@ -30,14 +32,14 @@ class Job:
 
 
 class CaptureQueue:
-    """One job for each session, so that asking again and again never lengthens it."""
+    """The waiting imports. A session has at most one, however often it is added."""
 
     def __init__(self, home: str) -> None:
         self._waiting = Notebook(f"{home}/captures/waiting")
         self._done = Notebook(f"{home}/captures/done")
 
     def add(self, session: str, job: Job) -> None:
-        """A conversation stays in the scope where it was first saved."""
+        """Queue a transcript, unless it is saved and unchanged. It keeps its first scope."""
         done = self._done.read(session)
         if done.get("stamp") != _stamp(job.path):
             self._waiting.write(session, {**asdict(job), "scope": done.get("scope", job.scope)})
@@ -47,7 +49,10 @@ class CaptureQueue:
         return list(self._done.read(session).get("entities", ()))
 
     def drain(self, save: Callable[[Job], Sequence[str]], now: str, only: str | None = None) -> None:
-        """`save` returns the ids of what it changed. A job that the disk or a lock stopped stays queued."""
+        """Run the waiting jobs, or `only` that of one session. `save` returns the ids of what it changed.
+
+        A job that failed because of the disk or a lock stays in the queue.
+        """
         for session in self._waiting.names():
             record = self._waiting.read(session)
             if record.keys() != Job.__dataclass_fields__.keys():
@@ -91,7 +96,7 @@ class CaptureQueue:
 
 
 def status_notes(home: str) -> list[str]:
-    """What `status` says about capture; nothing, for someone who has not turned it on."""
+    """The line that `status` prints about capture, or none if capture was never used."""
     found = CaptureQueue(home).summary()
     counts = {"saved": found.saved, "waiting": found.waiting, "failed": found.failed}
     if not any(counts.values()):
@@ -99,7 +104,8 @@ def status_notes(home: str) -> list[str]:
     note = f"Capture of agent conversations: {', '.join(f'{n} {what}' for what, n in counts.items() if n)}."
     note += f" The last was saved at {found.last[:16].replace('T', ' ')}." if found.last else ""
     note += f" {found.problem}" if found.problem else ""
-    return [note + " `smf sync` saves what is waiting." * bool(found.waiting)]
+    note += " `smf sync` saves what is waiting." if found.waiting else ""
+    return [note]
 
 
 def _stamp(path: str) -> str:

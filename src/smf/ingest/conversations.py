@@ -11,19 +11,20 @@ from smf.domain.passages import USER, Passage, digest, next_version
 from smf.domain.sources import DELETED, Conversation, Skipped
 from smf.domain.transcript import MADE_UP, is_usable_id
 from smf.ingest import identity, protection
-from smf.ingest.admission import Intake
+from smf.ingest.admission import ImportOptions
 from smf.ingest.overlap import Overlap, overlap
 from smf.ingest.report import Outcome
 from smf.workspace import naming
 from smf.workspace.draft import INGEST, PARTICIPANT, Draft
 
 _FEWEST_TIMED = 2
-"""So many turns with the same speaker, time and words make two exports windows on one chat."""
+"""This many turns with the same speaker, time and words show that two exports are of one chat."""
 
 
 def store(
-    draft: Draft, conversation: Conversation, turns: Sequence[Passage], options: Intake
+    draft: Draft, conversation: Conversation, turns: Sequence[Passage], options: ImportOptions
 ) -> Outcome | Skipped:
+    """Add the new turns to the stored conversation that this one continues, or else store it as a new one."""
     time = conversation.time or options.at
     for entity, node in identity.candidates(draft, conversation, turns, options.scope):
         is_thread = node.meta.subtype == conversation.subtype == marks.MAIL
@@ -58,7 +59,10 @@ def _with_deletions(
 
 
 def _is_edit(draft: Draft, conversation: Conversation, turns: Sequence[Passage], node: Node) -> bool:
-    """An app's own ids say what is an edit. Otherwise a conversation that began on another day is another."""
+    """Whether it is an edited copy of the stored one, which must have begun on the same day.
+
+    It is never guessed for an app whose own ids say which turns were edited.
+    """
     days = {(each[0].time or "")[:10] for each in (turns, node.passages) if each}
     return (
         not conversation.key_is_unique
@@ -76,6 +80,7 @@ def _is_same(
     *,
     is_edit: bool,
 ) -> bool:
+    """Whether the overlap shows that the incoming conversation is the stored one."""
     if conversation.key and conversation.key_is_unique:
         return True
     if not conversation.key and _is_another_day(turns, node, found, time):
@@ -92,6 +97,7 @@ def _is_same(
 
 
 def _edits(node: Node, turns: Sequence[Passage], found: Overlap) -> protection.Edits:
+    """The text of each turn that is not stored yet, with the stored turn that it replaces, if any."""
     stored = {passage.id: [passage] for passage in node.passages}
     return [
         (stored.get(found.changed.get(position, ""), []), turn.text)
@@ -101,7 +107,10 @@ def _edits(node: Node, turns: Sequence[Passage], found: Overlap) -> protection.E
 
 
 def _is_another_day(turns: Sequence[Passage], node: Node, found: Overlap, time: str | None) -> bool:
-    """Daily meetings open alike. But the date may be an export's, so one that holds the other is the same."""
+    """Whether it is another day's meeting, which only opens like the stored one.
+
+    The date may be that of the export, so it is still the same meeting if one holds all of the other.
+    """
     if not time or not node.meta.time or time[:10] == node.meta.time[:10] or any(turn.time for turn in turns):
         return False
     return len(found.shared) < min(len(turns), sum(not passage.superseded for passage in node.passages))
@@ -112,14 +121,16 @@ def _mostly_shared(turns: Sequence[Passage], node: Node, found: Overlap, grown: 
 
 
 def _trusted(found: Overlap, turns: Sequence[Passage], node: Node) -> Overlap:
-    """In a file that continues a conversation, a bare "ok" with no id or time is a new "ok"."""
+    """Keep only the certain matches. In a file that continues a chat, an "ok" with no id or time is new."""
     if _mostly_shared(turns, node, found):
         return found
     certain = {at: held for at, held in found.shared.items() if turns[at].turn or turns[at].time}
     return replace(found, shared=certain)
 
 
-def _create(draft: Draft, conversation: Conversation, turns: Sequence[Passage], options: Intake) -> Outcome:
+def _create(
+    draft: Draft, conversation: Conversation, turns: Sequence[Passage], options: ImportOptions
+) -> Outcome:
     first, title = turns[0], one_line(conversation.title)
     readers = protection.readers_for(draft, conversation, turns, options)
     time = next((turn.time for turn in turns if turn.time), None) or conversation.time or options.at
@@ -153,28 +164,32 @@ def _extend(
     conversation: Conversation,
     turns: Sequence[Passage],
     found: Overlap,
-    options: Intake,
+    options: ImportOptions,
 ) -> Outcome:
     node = draft.node(entity)
     taken = {passage.id for passage in node.passages} | {passage_id for passage_id, _ in node.written()}
-    new = _dated(_identified(turns, found, taken), node, _day_of_news(draft, conversation, node, options))
-    vouched = list(new)
-    # Another file that holds the same turns keeps them alive when the first import is undone.
+    new = _dated(
+        _identified(turns, found, taken), node, _date_of_additions(draft, conversation, node, options)
+    )
+    recorded = list(new)
+    # Record that this file holds the shared turns too, so that they stay if the first import is undone.
     if not identity.is_known_file(node, conversation.origin):
         stored = {passage.id: passage for passage in node.passages}
         shared = found.shared.items()
-        vouched[:0] = [
+        recorded[:0] = [
             stored[held] if at in found.quoted else replace(turns[at], id=held) for at, held in shared
         ]
     if new:
         _append(draft, entity, node.parts, new, options)
-    if vouched:
-        draft.record(entity, INGEST, **identity.receipt(conversation.origin, vouched))
-    return Outcome(entity, new, len(found.shared), len(found.changed), written=bool(vouched))
+    if recorded:
+        draft.record(entity, INGEST, **identity.receipt(conversation.origin, recorded))
+    return Outcome(entity, new, len(found.shared), len(found.changed), written=bool(recorded))
 
 
-def _day_of_news(draft: Draft, conversation: Conversation, node: Node, options: Intake) -> str | None:
-    """The date of turns that are added without one; None where the source's own date is theirs too."""
+def _date_of_additions(
+    draft: Draft, conversation: Conversation, node: Node, options: ImportOptions
+) -> str | None:
+    """The date for added turns that have none. None if it is the stored conversation's own date."""
     was = node.meta.time
     if conversation.time and (conversation.subtype == "meeting" or conversation.time != was):
         now: str | None = conversation.time
@@ -184,13 +199,13 @@ def _day_of_news(draft: Draft, conversation: Conversation, node: Node, options: 
 
 
 def _dated(new: list[Passage], node: Node, day: str | None) -> list[Passage]:
-    """An edit keeps the date of the turn that it replaces."""
+    """Date the undated turns with `day`, except that an edit keeps the date of the turn it replaces."""
     held = {passage.id: passage.time for passage in node.passages}
     return [turn if turn.time else replace(turn, time=held.get(turn.replaces or "", day)) for turn in new]
 
 
 def _identified(turns: Sequence[Passage], found: Overlap, taken: set[str]) -> list[Passage]:
-    """The turns that are new, under the source's own ids wherever those can serve."""
+    """Give ids to the new turns, using the source's own wherever they are usable."""
     made_up = (candidate for n in count(len(taken) + 1) if (candidate := f"{MADE_UP}{n}") not in taken)
     new = []
     for position, turn in enumerate(turns):
@@ -205,7 +220,9 @@ def _identified(turns: Sequence[Passage], found: Overlap, taken: set[str]) -> li
     return new
 
 
-def _append(draft: Draft, entity: Entity, parts: Sequence[str], new: list[Passage], options: Intake) -> None:
+def _append(
+    draft: Draft, entity: Entity, parts: Sequence[str], new: list[Passage], options: ImportOptions
+) -> None:
     draft.edits.append_turns(entity, parts, new)
     me = options.me or draft.author
     for name in dict.fromkeys(passage.speaker for passage in new if passage.speaker):

@@ -11,7 +11,7 @@ from smf.domain.passages import Passage, Record, digest
 from smf.domain.sources import Document
 from smf.edits import sections
 from smf.ingest import identity, protection
-from smf.ingest.admission import Intake
+from smf.ingest.admission import ImportOptions
 from smf.ingest.identity import compare
 from smf.ingest.protection import Readers
 from smf.ingest.report import Outcome
@@ -22,25 +22,29 @@ DOCUMENT = "document"
 
 
 def has_header(document: Document) -> bool:
-    """A note may be nothing but properties, aliases and links."""
+    """Whether it has header fields. A note may consist of nothing but properties, aliases and links."""
     return any(split_header(document.text)[0].fields.values())
 
 
-def store(draft: Draft, document: Document, pieces: Sequence[Passage], options: Intake) -> Outcome:
+def store(draft: Draft, document: Document, pieces: Sequence[Passage], options: ImportOptions) -> Outcome:
+    """Store a document and its protected sections. `pieces` are its passages, which have no ids yet."""
     outcome, document = _store_open_part(draft, document, pieces, options)
     protected = sections.store(draft, outcome.entity, document.protected)
     return replace(outcome, protected=protected, written=outcome.written or bool(protected))
 
 
 def _store_open_part(
-    draft: Draft, found: Document, pieces: Sequence[Passage], options: Intake
+    draft: Draft, found: Document, pieces: Sequence[Passage], options: ImportOptions
 ) -> tuple[Outcome, Document]:
+    """Also returns the document, with the sections put back that its stored level protects anyway."""
     for entity, node in identity.candidates(draft, found, pieces, options.scope):
         document = sections.within(found, entity.level)
         own = pieces if document is found else identity.passages_of(document)
         if _is_unchanged(document, own, node):
             notes = protection.check(draft, entity, document, (), options)
-            outcome = replace(_vouch(draft, entity, document, [piece.checksum for piece in own]), notes=notes)
+            outcome = replace(
+                _record_copy(draft, entity, document, [piece.checksum for piece in own]), notes=notes
+            )
             return identity.noting_missed_date(
                 outcome, node, found.origin, found.time or options.at
             ), document
@@ -71,6 +75,7 @@ def _is_unchanged(document: Document, pieces: Sequence[Passage], node: Node) -> 
 
 
 def _wording(record: Record) -> list[str]:
+    """The checksums of the passages that one import stored, in order."""
     return list(filter(None, record.passages.values()))
 
 
@@ -81,7 +86,7 @@ def _has_new_header(document: Document, node: Node) -> bool:
 
 
 def _create(
-    draft: Draft, document: Document, pieces: Sequence[Passage], readers: Readers, options: Intake
+    draft: Draft, document: Document, pieces: Sequence[Passage], readers: Readers, options: ImportOptions
 ) -> Outcome:
     title, time, level = one_line(document.title), document.time or options.at, readers.level
     first_id = digest(document.key or title, readers.scope or "", *(piece.checksum for piece in pieces))
@@ -97,11 +102,11 @@ def _create(
     for role in ("who", "topic"):
         if kind and kind.role == role and (subject := naming.mention(draft, role, title, entity, subtype)):
             draft.link(entity, ABOUT, subject)
-    return Outcome(entity, new, written=True, described=True, notes=readers.notes)
+    return Outcome(entity, new, written=True, has_new_header=True, notes=readers.notes)
 
 
-def _vouch(draft: Draft, entity: Entity, document: Document, wording: list[str]) -> Outcome:
-    """Another file that holds the same text keeps it alive when the first import is undone."""
+def _record_copy(draft: Draft, entity: Entity, document: Document, wording: list[str]) -> Outcome:
+    """Record that this file holds the stored text too, so that it stays if the first import is undone."""
     node = draft.node(entity)
     latest = next(record for record in reversed(node.records) if record.passages or record.file)
     if identity.is_known_file(node, document.origin) or wording != _wording(latest):
@@ -118,8 +123,9 @@ def _vouch(draft: Draft, entity: Entity, document: Document, wording: list[str])
 
 
 def _revise(
-    draft: Draft, entity: Entity, document: Document, pieces: Sequence[Passage], options: Intake
+    draft: Draft, entity: Entity, document: Document, pieces: Sequence[Passage], options: ImportOptions
 ) -> Outcome:
+    """Store a later version. The passages that it no longer has are kept as superseded."""
     node = draft.node(entity)
     current = [passage for passage in node.passages if not passage.superseded]
     former = [passage for passage in node.passages if passage.superseded]
@@ -145,13 +151,16 @@ def _revise(
     )
     new = [passage for passage in revised if passage.id not in before]
     entity = replace(entity, time=meta.time)
-    return Outcome(entity, new, len(revised) - len(new), len(retired), written=True, described=True)
+    return Outcome(entity, new, len(revised) - len(new), len(retired), written=True, has_new_header=True)
 
 
 def _dates(
     draft: Draft, node: Node, document: Document, revised: list[Passage], at: str | None
 ) -> dict[str, str]:
-    """A piece keeps its date when it is only reworded. One that gains a sentence is of the day it does so."""
+    """The dates of the passages whose date differs from the document's.
+
+    A passage keeps its date when it is only reworded. One that gains a sentence gets the date of that edit.
+    """
     if not (was := node.meta.time):
         return {}
     stated = document.time or was

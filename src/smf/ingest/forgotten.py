@@ -1,6 +1,8 @@
-"""Keeping what was forgotten out of a source that is imported again, even if grown, edited or renamed.
+"""Keeping forgotten text out of a source that is imported again, even if it has grown, changed or moved.
 
-A tombstone knows only shapes: the lengths of a sentence's words, and those of the sentences beside it.
+A tombstone holds no words. It has the *shape* of each forgotten sentence, which is the lengths of its words;
+a *gap*, which is that shape with the shapes on either side; and an *outline* of the source, made of shapes
+too.
 """
 
 import re
@@ -20,27 +22,34 @@ from smf.index.view import View
 from smf.ingest import identity
 from smf.workspace.workspace import Workspace
 
-# How many words a shape needs to be no coincidence: beside its neighbour, anywhere in its source, in another
-# text of the same file, and in any file at all.
-_BESIDE, _IN_SOURCE, _IN_FILE, _ANYWHERE = 4, 5, 6, 14
-# How alike two shapes must be: beside a neighbour, with none, and between both.
-_EDITED, _EDITED_ANYWHERE, _EDITED_IN_PLACE = 0.7, 0.85, 0.6
-# How much of its outline a source must have: in its own file, elsewhere, if it was forgotten whole and so
-# has no text to be told from its neighbours by, and under another date.
-_OWN, _RENAMED, _WHOLE, _REDATED = 0.3, 0.5, 0.7, 0.8
+# How many words a shape needs before a match is no coincidence, by where the sentence is found.
+_BESIDE = 4  # next to the same neighbour
+_IN_SOURCE = 5  # anywhere in the same source
+_IN_FILE = 6  # in other text of the same file
+_ANYWHERE = 14  # in any file
+# How alike two shapes must be to count as one sentence, edited.
+_EDITED_IN_PLACE = 0.6  # between the same two neighbours
+_EDITED = 0.7  # next to one of them
+_EDITED_ANYWHERE = 0.85  # next to neither
+# How much of a tombstone's outline a source must have to count as the same source.
+_OWN = 0.3  # in the same file
+_RENAMED = 0.5  # in another file
+_WHOLE = 0.7  # if it was forgotten whole, so that no stored text tells it from similar sources
+_REDATED = 0.8  # under another date
 _SHORT_OUTLINE = 2
 _MOST_COMPARED = 2_000_000
 _SECTION_KEY = re.compile(f"#(?:{'|'.join(LEVELS)})$")
 
 
-class _Kin(Enum):
-    """What a source is to a tombstone."""
+class _Match(Enum):
+    """How a source is related to a tombstone."""
 
     SAME = auto()
-    """Its source, in which a sentence may have been edited."""
+    """It is the tombstone's source, in which the sentence may have been edited."""
     NEAR = auto()
-    """Other text in its file, or its text under another date, into which a sentence may have been copied."""
+    """It is other text in the same file, or the same text under another date. Only exact copies go."""
     NAMESAKE = auto()
+    """It only has the same name. No text goes, but a name that gave something away is still replaced."""
 
 
 class _Sentence(NamedTuple):
@@ -48,11 +57,11 @@ class _Sentence(NamedTuple):
     place: int
     text: str
     gap: Gap
-    """The one that it would leave."""
+    """The gap that the sentence would leave if it were forgotten."""
 
 
 def without_forgotten(workspace: Workspace, source: Source) -> tuple[Source, int]:
-    """Also returns how many of its passages lost anything."""
+    """The source without its forgotten text, and how many of its passages lost anything."""
     workspace.store.tombstones.refresh()
     if not workspace.store.tombstones.stamp:
         return source, 0
@@ -65,37 +74,43 @@ def without_forgotten(workspace: Workspace, source: Source) -> tuple[Source, int
 
 
 def _without(workspace: Workspace, source: Source) -> tuple[Source, int]:
-    """In the order in which they were forgotten, because each tombstone describes what the last one left."""
-    graves, position, lost = workspace.store.tombstones, -1, 0
+    """Apply the tombstones in the order they were written, since each describes what the last one left."""
+    held, position, lost = workspace.store.tombstones, -1, 0
     while True:
         passages = identity.passages_of(source)
         found = _sentences(passages)
         shapes = {one.gap.shape for one in found}
         name, place = source.origin.name, identity.place_of(source.origin)
-        named = graves.of_source(tombstones.source_marks(source.key, [(name, place)], passages))
+        named = held.of_source(tombstones.source_marks(source.key, [(name, place)], passages))
         # Text may since have been wrapped in a level marker, or have lost one.
         base = _SECTION_KEY.sub("", source.key or "") or None
         keys = (source.key, base, *(sections.section_key(base, level) for level in LEVELS))
-        own = graves.of_source(tombstones.file_mark(key, name, place) for key in keys)
-        for at in sorted(at for at in named | own | graves.of_source(shapes) if at > position):
-            tombstone, position = graves.all[at], at
-            if kin := _kin(tombstone, source, found, is_named=at in named, is_own=at in own):
+        own = held.of_source(tombstones.file_mark(key, name, place) for key in keys)
+        for at in sorted(at for at in named | own | held.of_source(shapes) if at > position):
+            tombstone, position = held.all[at], at
+            if match := _match(tombstone, source, found, is_named=at in named, is_own=at in own):
                 stored = _stored(workspace, source, passages, tombstone)
-                buried, count = _bury(source, passages, found, tombstone, stored, kin)
-                if buried != source:
-                    source, lost = buried, lost + count
+                trimmed, count = _apply(source, passages, found, tombstone, stored, match)
+                if trimmed != source:
+                    source, lost = trimmed, lost + count
                     break
         else:
             return source, lost
 
 
-def _kin(
+def _match(
     tombstone: Tombstone, source: Source, found: Sequence[_Sentence], *, is_named: bool, is_own: bool
-) -> _Kin | None:
-    """Many files share a name, so that alone is no reason to leave anything out of one."""
-    is_told = isinstance(source, Conversation) and (source.key or any(turn.time for turn in source.turns))
-    if is_named and (is_told or not tombstone.outline):
-        return _Kin.SAME
+) -> _Match | None:
+    """`is_named` says that the source has one of the tombstone's marks, and `is_own` that it is the same
+    file.
+
+    Many files share a name, so that alone is no reason to leave anything out.
+    """
+    is_identified = isinstance(source, Conversation) and (
+        source.key or any(turn.time for turn in source.turns)
+    )
+    if is_named and (is_identified or not tombstone.outline):
+        return _Match.SAME
     shapes = {one.gap.shape for one in found}
     shared = 0
     if is_own or any(len(shape) >= _BESIDE for shape in shapes.intersection(tombstone.outline)):
@@ -104,12 +119,12 @@ def _kin(
     is_no_chance = is_named or shared >= min(_ANYWHERE, max(_BESIDE, sum(map(len, shapes)) / 3))
     if _is_another_day(tombstone, source):
         is_near = is_own or (share >= _REDATED and is_no_chance)
-        return _Kin.NEAR if is_near else _Kin.NAMESAKE if is_named else None
+        return _Match.NEAR if is_near else _Match.NAMESAKE if is_named else None
     if is_own and is_named and len(tombstone.outline) <= _SHORT_OUTLINE:
-        return _Kin.SAME
+        return _Match.SAME
     if is_no_chance and share >= (_WHOLE if tombstone.slug else _OWN if is_own else _RENAMED):
-        return _Kin.SAME
-    return _Kin.NEAR if is_own else _Kin.NAMESAKE if is_named else None
+        return _Match.SAME
+    return _Match.NEAR if is_own else _Match.NAMESAKE if is_named else None
 
 
 def _is_among(shape: str, shapes: set[str]) -> bool:
@@ -119,7 +134,7 @@ def _is_among(shape: str, shapes: set[str]) -> bool:
 
 
 def _is_another_day(tombstone: Tombstone, source: Source) -> bool:
-    """Turns that have times of their own are compared by those."""
+    """Whether the dates differ. A conversation whose turns have times is compared by those instead."""
     is_timed = isinstance(source, Conversation) and any(turn.time for turn in source.turns)
     return not is_timed and bool(tombstone.day and source.time and tombstone.day != source.time[:10])
 
@@ -127,27 +142,27 @@ def _is_another_day(tombstone: Tombstone, source: Source) -> bool:
 def _stored(
     workspace: Workspace, source: Source, passages: Sequence[Passage], tombstone: Tombstone
 ) -> list[Passage]:
-    """What this source's stored version still says was not forgotten, whatever its shape."""
+    """The passages of this source's stored version. They were not forgotten, whatever their shape."""
 
-    def is_its_own(node: Node) -> bool:
+    def is_stored_version(node: Node) -> bool:
         is_copy = [p.checksum for p in node.passages if not p.superseded] == [p.checksum for p in passages]
-        is_buried = tombstone in workspace.store.tombstones.of_node(node)
-        return is_copy or is_buried or identity.came_from(node, source.origin)
+        has_tombstone = tombstone in workspace.store.tombstones.of_node(node)
+        return is_copy or has_tombstone or identity.came_from(node, source.origin)
 
     def read(view: View) -> list[Node]:
         everything = View(view.index, Reader())
         marked = identity.marked(everything, identity.marks_of(source, passages))
         return [node for entity in marked if (node := workspace.store.read(entity.address, links=False))]
 
-    nodes = list(filter(is_its_own, workspace.read(read) if passages else ()))
-    buried = [node for node in nodes if tombstone in workspace.store.tombstones.of_node(node)]
-    return [p for node in buried or nodes for p in node.passages if node.meta.transcript or not p.superseded]
+    nodes = list(filter(is_stored_version, workspace.read(read) if passages else ()))
+    its_own = [node for node in nodes if tombstone in workspace.store.tombstones.of_node(node)]
+    return [p for node in its_own or nodes for p in node.passages if node.meta.transcript or not p.superseded]
 
 
 def _unstored(
     passages: Sequence[Passage], found: Sequence[_Sentence], stored: Sequence[Passage]
 ) -> list[_Sentence]:
-    """The sentences that are not accounted for by a stored passage, or by a stored sentence of another."""
+    """The incoming sentences that the stored version does not have."""
     texts = Counter((passage.text, passage.turn) for passage in stored)
     changed = set()
     for at, passage in enumerate(passages):
@@ -161,16 +176,17 @@ def _unstored(
     return [one for one in open_ones if counts[one.text, one.gap.turn] > held[one.text, one.gap.turn]]
 
 
-def _bury(
+def _apply(
     source: Source,
     passages: list[Passage],
     found: list[_Sentence],
     tombstone: Tombstone,
     stored: Sequence[Passage],
-    kin: _Kin,
+    match: _Match,
 ) -> tuple[Source, int]:
-    if kin != _Kin.SAME:
-        tombstone = replace(tombstone, passages=(), gaps=tombstone.gaps if kin == _Kin.NEAR else ())
+    """Apply one tombstone. Returns the source, and how many of its passages lost anything."""
+    if match != _Match.SAME:
+        tombstone = replace(tombstone, passages=(), gaps=tombstone.gaps if match == _Match.NEAR else ())
     unique = isinstance(source, Conversation) and source.key_is_unique
     # Where there are gaps, a passage's size alone counts only with an id or a time, or if it has no words.
     traces = [
@@ -186,18 +202,18 @@ def _bury(
     )
     new = _unstored(passages, found, stored)
     cuts: defaultdict[int, set[int]] = defaultdict(set)
-    for one in _filling(tombstone.gaps, new, strictly=kin != _Kin.SAME):
+    for one in _fitting(tombstone.gaps, new, strictly=match != _Match.SAME):
         cuts[one.passage].add(one.place)
     left = {at: _left(passages[at].text, places) for at, places in cuts.items()} | dict.fromkeys(whole, "")
     if isinstance(source, Conversation):
         turns = enumerate(turn for turn in source.turns if turn.text.strip())
         kept = (replace(turn, text=left[at]) if at in left else turn for at, turn in turns)
         source = replace(source, turns=tuple(turn for turn in kept if turn.text)) if left else source
-    elif left or kin == _Kin.SAME:
+    elif left or match == _Match.SAME:
         header = documents.header_lines(source.text)
         lines = tombstones.returning(tombstone.header, header, dated=False, ids_are_unique=False)
         source = documents.with_text(source, documents.rewritten(source.text, left, lines))
-    if "title" in tombstone.unnamed and (left or (kin == _Kin.SAME and not tombstone.gaps)):
+    if "title" in tombstone.unnamed and (left or (match == _Match.SAME and not tombstone.gaps)):
         source = replace(source, title=UNTITLED)
     if "key" in tombstone.unnamed and source.key:
         source = replace(source, key=tombstones.unnamed_key(source.key))
@@ -207,13 +223,13 @@ def _bury(
 
 
 def _left(text: str, places: set[int]) -> str:
-    """Headings go with the last of their sentences, as they did when it was forgotten."""
+    """The text without the sentences at these places, or nothing if only headings would be left."""
     left = sentences.without_places(text, places)
     return "" if all(map(sentences.is_heading, sentences.of(left))) else left
 
 
-def _filling(gaps: Sequence[Gap], new: Sequence[_Sentence], *, strictly: bool) -> Iterator[_Sentence]:
-    """For each gap the sentence that fits it best, if any does. `strictly` allows for no edits."""
+def _fitting(gaps: Sequence[Gap], new: Sequence[_Sentence], *, strictly: bool) -> Iterator[_Sentence]:
+    """The sentence that best fits each gap, if any does. With `strictly`, no edited sentence fits."""
     by_shape: defaultdict[str, list[_Sentence]] = defaultdict(list)
     by_time: defaultdict[str | None, list[_Sentence]] = defaultdict(list)
     for one in new:
@@ -245,7 +261,7 @@ def _best(gap: Gap, candidates: Sequence[_Sentence], taken: set[_Sentence]) -> _
 
 
 def _fit_by_length(gap: Gap, one: _Sentence) -> float:
-    """In a script without spaces a whole clause is one word, so any edit changes its whole shape."""
+    """Compare by total length, for scripts without spaces, in which any edit changes a whole shape."""
     if len(sentences.words(one.text)) < 3 * len(one.gap.shape) or gap.time not in (None, one.gap.time):
         return 0.0
     short, long = sorted(map(sentences.length_of, (gap.shape, one.gap.shape)))
@@ -277,6 +293,7 @@ def _fit(gap: Gap, other: Gap) -> float:
 
 
 def _neighbours(gap: Gap, other: Gap) -> int:
+    """On how many sides, from 0 to 2, the two gaps have the same neighbouring sentence."""
     sides = ((gap.before, other.before), (gap.after, other.after))
     return sum(sentences.likeness(*pair) >= _EDITED_ANYWHERE for pair in sides if any(pair))
 

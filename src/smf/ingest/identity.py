@@ -1,6 +1,7 @@
-"""Which stored source an incoming one is, whether it comes as a file, as an upload or as messages.
+"""Deciding which stored source an incoming one is, whether it comes as a file, an upload or messages.
 
-An edit retires what it changes, so it takes evidence: the same place or name, and text that carries on.
+Marks, which are digests of a source's key, path, name or opening text, find the candidates in the index. An
+edit supersedes stored text, so it takes more evidence: the same path or name, and text that carries on.
 """
 
 import os
@@ -41,7 +42,7 @@ _LONGEST_DATE_LINE = 8
 
 @dataclass(frozen=True)
 class Change:
-    """What became of a stored source's sentences, and which are new."""
+    """How an incoming source differs from a stored one, sentence by sentence."""
 
     kept: list[str]
     reworded: list[str]
@@ -70,7 +71,7 @@ class Change:
 
 
 def passages_of(source: Source) -> list[Passage]:
-    """Not yet identified."""
+    """Cut a source into passages. They have no ids yet."""
     if not isinstance(source, Conversation):
         return documents.cut(split_header(source.text)[1])
     return [
@@ -80,49 +81,10 @@ def passages_of(source: Source) -> list[Passage]:
     ]
 
 
-def place_of(origin: Origin) -> str | None:
-    return digest(origin.place)[:12] if origin.place else None
-
-
-def came_from(node: Node, origin: Origin) -> bool:
-    place = place_of(origin)
-    return place is not None and any(record.place == place for record in node.records)
-
-
-def is_known_file(node: Node, origin: Origin) -> bool:
-    """True also in a clone, or after a move, where only the file's name is the same."""
-    return came_from(node, origin) or any(record.file == origin.name for record in node.records)
-
-
-def own_records(node: Node, origin: Origin) -> list[Record]:
-    """The imports of this very file. An upload has no place, so every file of its name is its own."""
-    if place := place_of(origin):
-        return [record for record in node.records if record.place == place]
-    if origin.name in _NAMELESS:
-        return []
-    return [record for record in node.records if record.file and _is_same_path(record.file, origin.name)]
-
-
-def content_marks(source: Source, passages: Sequence[Passage]) -> list[str]:
-    """Two sources that share one may be the same. The most telling comes first."""
-    place = place_of(source.origin)
-    if isinstance(source, Conversation):
-        return marks.of_conversation(source.key, one_line(source.title), source.subtype, place, passages)
-    return marks.of_document(source.key, place, source.text, passages)
-
-
-def marks_of(source: Source, passages: Sequence[Passage]) -> list[str]:
-    return [*content_marks(source, passages), *_name_marks(source)]
-
-
-def marked(view: View, wanted: Iterable[str]) -> list[Entity]:
-    return list(dict.fromkeys(one for mark in wanted for one in view.marked(mark, _MOST_CANDIDATES)))
-
-
 def candidates(
     draft: Draft, source: Source, passages: Sequence[Passage], scope: str | None
 ) -> Iterator[tuple[Entity, Node]]:
-    """The stored sources that it may be: those that share its content or its place, then its namesakes."""
+    """The stored sources that it may be: first those with its content or path, then those with its name."""
     seen = set()
     for mark in marks_of(source, passages):
         # One that this batch has changed already belongs to another of its sources.
@@ -137,26 +99,13 @@ def candidates(
                 yield entity, node
 
 
-def predecessors(
-    draft: Draft, source: Source, passages: Sequence[Passage], scope: str | None
-) -> Iterator[tuple[Entity, Change]]:
-    """What this file held before it came to hold a new source, each with how the two differ."""
-    namesakes = marked(draft.view, _name_marks(source))
-    for entity, node in candidates(draft, source, (), scope) if namesakes else ():
-        own = [record for record in own_records(node, source.origin) if record.import_id != draft.import_id]
-        if own and entity in namesakes:
-            change = compare(node, source, passages)
-            if change.is_alike or any(record.by == draft.author or source.origin.place for record in own):
-                yield entity, change
-
-
 def is_edit(draft: Draft, source: Source, passages: Sequence[Passage], node: Node) -> bool:
-    """Whether the source is a later version of the stored one, and not another that has its name or place."""
+    """Whether the source is a later version of the stored one, and not another with the same name or path."""
     origin, files = source.origin, [record for record in node.records if record.file]
     own, name = own_records(node, origin), marks.plain_path(origin.name)[-1]
     if node.meta.key != source.key or origin.name in _NAMELESS:
         return False
-    if any(_is_beside(draft, record, origin) for record in files):
+    if any(_is_another_file(draft, record, origin) for record in files):
         return False
     if not own and all(marks.plain_path(record.file or "")[-1] != name for record in files):
         return False
@@ -168,7 +117,7 @@ def is_edit(draft: Draft, source: Source, passages: Sequence[Passage], node: Nod
     if change.hidden > 0 and _only_hides(change, is_own=bool(own), is_another_day=is_another_day):
         return True
     if is_another_day:
-        return _has_moved_on(
+        return _is_redated_version(
             node, compare(node, source, passages) if is_meeting else change, is_meeting=is_meeting
         )
     if is_dated and came_from(node, origin):
@@ -195,8 +144,21 @@ def is_edit(draft: Draft, source: Source, passages: Sequence[Passage], node: Nod
     return shared >= _FEWEST_SHARED and 2 * shared > max(len(stored), len(passages))
 
 
+def predecessors(
+    draft: Draft, source: Source, passages: Sequence[Passage], scope: str | None
+) -> Iterator[tuple[Entity, Change]]:
+    """The stored sources that this same file held earlier, each with how the new one differs from it."""
+    namesakes = marked(draft.view, _name_marks(source))
+    for entity, node in candidates(draft, source, (), scope) if namesakes else ():
+        own = [record for record in own_records(node, source.origin) if record.import_id != draft.import_id]
+        if own and entity in namesakes:
+            change = compare(node, source, passages)
+            if change.is_alike or any(record.by == draft.author or source.origin.place for record in own):
+                yield entity, change
+
+
 def compare(node: Node, source: Source, passages: Sequence[Passage], *, with_dates: bool = True) -> Change:
-    """Without dates, the line that gives each version's own date is left out of the comparison."""
+    """Compare the sentences. `with_dates=False` ignores the line that gives each version's own date."""
 
     def sentences_in(found: Iterable[Passage], time: str | None) -> dict[Words, str]:
         texts = (one for passage in found if not passage.superseded for one in sentences.of(passage.text))
@@ -223,8 +185,56 @@ def compare(node: Node, source: Source, passages: Sequence[Passage], *, with_dat
     )
 
 
+def place_of(origin: Origin) -> str | None:
+    """A digest of the file's full path, which provenance keeps in place of the path. None for an upload."""
+    return digest(origin.place)[:12] if origin.place else None
+
+
+def came_from(node: Node, origin: Origin) -> bool:
+    """Whether the entity was ever imported from this very path."""
+    place = place_of(origin)
+    return place is not None and any(record.place == place for record in node.records)
+
+
+def is_known_file(node: Node, origin: Origin) -> bool:
+    """Whether it was imported from this path or, as in a clone or after a move, from a file of this name."""
+    return came_from(node, origin) or any(record.file == origin.name for record in node.records)
+
+
+def own_records(node: Node, origin: Origin) -> list[Record]:
+    """The provenance from imports of this very file. An upload has no path, so its name counts instead."""
+    if place := place_of(origin):
+        return [record for record in node.records if record.place == place]
+    if origin.name in _NAMELESS:
+        return []
+    return [record for record in node.records if record.file and _is_same_path(record.file, origin.name)]
+
+
+def content_marks(source: Source, passages: Sequence[Passage]) -> list[str]:
+    """The marks of its key, path and text, the most distinctive first.
+
+    Sources that share one may be the same.
+    """
+    place = place_of(source.origin)
+    if isinstance(source, Conversation):
+        return marks.of_conversation(source.key, one_line(source.title), source.subtype, place, passages)
+    return marks.of_document(source.key, place, source.text, passages)
+
+
+def marks_of(source: Source, passages: Sequence[Passage]) -> list[str]:
+    return [*content_marks(source, passages), *_name_marks(source)]
+
+
+def marked(view: View, wanted: Iterable[str]) -> list[Entity]:
+    """The entities that have any of the marks."""
+    return list(dict.fromkeys(one for mark in wanted for one in view.marked(mark, _MOST_CANDIDATES)))
+
+
 def noting_missed_date(outcome: Outcome, node: Node, origin: Origin, time: str | None) -> Outcome:
-    """Dating a stored source would leave all that was drawn from it undated, so the user is told how to."""
+    """Add a note if an undated stored source now comes with a date, saying how to apply that.
+
+    It is not applied here, because all that was drawn from the source would stay undated.
+    """
     if outcome.entity.time or not time:
         return outcome
     first = next((record.import_id for record in node.records if record.import_id), "IMPORT")
@@ -233,13 +243,13 @@ def noting_missed_date(outcome: Outcome, node: Node, origin: Origin, time: str |
 
 
 def receipt(origin: Origin, passages: Sequence[Passage]) -> dict[str, Any]:
-    """The provenance of the passages that a file vouches for."""
+    """The fields of provenance which say that a file holds these passages."""
     checksums = {passage.id: passage.checksum for passage in passages}
     return {"file": origin.name, "place": place_of(origin), "passages": checksums}
 
 
 def _only_hides(change: Change, *, is_own: bool, is_another_day: bool) -> bool:
-    """What a stand-in hides cannot be compared, so the rest must carry on; under a new date, all of it."""
+    """Whether the new version only hides text. The rest must carry on; under a new date, all of it."""
     if is_another_day:
         return (
             is_own and not change.added and len(change.dropped) <= min(2 * change.hidden, change.prose_kept)
@@ -247,8 +257,8 @@ def _only_hides(change: Change, *, is_own: bool, is_another_day: bool) -> bool:
     return (is_own or bool(change.prose_kept)) and (change.share_of_new >= 0.5 or not change.added)
 
 
-def _has_moved_on(node: Node, change: Change, *, is_meeting: bool) -> bool:
-    """A running file or a handbook gets new dates as it goes, but next week's minutes are another meeting."""
+def _is_redated_version(node: Node, change: Change, *, is_meeting: bool) -> bool:
+    """A log or a handbook gets new dates as it grows, but next week's minutes are another meeting."""
     if is_meeting:
         return bool(change.added) and not (change.dropped or change.reworded)
     if change.dropped and change.added:
@@ -267,8 +277,8 @@ def _is_same_path(one: str, other: str) -> bool:
     return long[-len(short) :] == short
 
 
-def _is_beside(draft: Draft, record: Record, origin: Origin) -> bool:
-    """Whether the file of an earlier import is another one, which lies beside this one and still says so."""
+def _is_another_file(draft: Draft, record: Record, origin: Origin) -> bool:
+    """Whether an earlier import was of another file, in the same run or still lying beside this one."""
     if not record.file or marks.plain_path(record.file) == marks.plain_path(origin.name):
         return record.import_id == draft.import_id and record.place != place_of(origin)
     if record.import_id == draft.import_id:
@@ -293,7 +303,7 @@ def _may_change(draft: Draft, entity: Entity) -> bool:
 
 
 def _rewordings(gone: list[Words], come: list[Words]) -> dict[Words, Words]:
-    """Pair each sentence that is gone with a new one that changes one word, or keeps most telling ones."""
+    """Pair each sentence that is gone with a new one that changes one word, or keeps most content words."""
     pool = sentences.Pool(come)
     pairs: dict[Words, Words] = {}
     taken = set()
@@ -313,7 +323,7 @@ def _rewordings(gone: list[Words], come: list[Words]) -> dict[Words, Words]:
 
 
 def _statements_outlive(node: Node, change: Change) -> bool:
-    """Whether most of its decisions and promises are still there. True if it has none."""
+    """Whether most of the stored decisions and commitments survive the change. True if there are none."""
     states, dropped = node.ledger.states(node.passages), set(change.dropped)
     texts = {passage.id: passage.text for passage in node.passages}
     lost = [

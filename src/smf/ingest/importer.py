@@ -1,4 +1,8 @@
-"""One import, from what the readers found to its report."""
+"""One import, from what the readers found to its report.
+
+Sources are admitted one at a time, and stored in batches that are short enough to give other writers a turn.
+Each batch is one write. The later stages run once all the text is stored.
+"""
 
 import os
 from collections import Counter
@@ -15,7 +19,7 @@ from smf.domain.levels import ALL_SCOPES, DEFAULT_LEVEL
 from smf.domain.passages import Passage, digest
 from smf.domain.sources import Conversation, Document, Note, Origin, Skipped, Source
 from smf.ingest import admission, conversations, documents, identity, stages
-from smf.ingest.admission import Intake
+from smf.ingest.admission import ImportOptions
 from smf.ingest.protection import Need, NeedsProtection, protect
 from smf.ingest.report import Ingested, Outcome, Tally
 from smf.ingest.restore import restore
@@ -28,76 +32,24 @@ from smf.workspace.draft import Draft
 from smf.workspace.workspace import Regenerate, Workspace
 
 _FAILURES_NAMED = 5
-
-
 _BATCH_PASSAGES = 2_000
 _BATCH_SOURCES = 200
 _BATCH_CHARACTERS = 4_000_000
 
 
-class _Bookmark:
-    """Holds the id of an import from its first write to its end."""
+class _Parsed(NamedTuple):
+    """An admitted source, cut into passages."""
 
-    def __init__(self, workspace: Workspace, options: Intake, names: Sequence[str]) -> None:
-        wanted = names and not options.dry_run
-        self._path = f"{workspace.index.home}/import-{digest(repr(options), *names)}" if wanted else ""
-        held = (files.read_bytes(self._path) or b"").decode(errors="replace") if self._path else ""
-        self.import_id = held or f"{workspace.now()[:10]}-{os.urandom(3).hex()}"
-        touched = workspace.read(lambda view: view.touched_by(held), ALL_SCOPES) if held else []
-        self.earlier = [entity.ref for entity in touched]
-        """What the interrupted run stored, which the later stages have yet to see."""
-        self.resumed = bool(touched)
-
-    def keep(self) -> None:
-        if self._path and not os.path.exists(self._path):
-            # Without it an interrupted import still resumes, only under a second id.
-            with suppress(OSError):
-                files.write_bytes(self._path, self.import_id.encode())
-
-    def drop(self) -> None:
-        with suppress(OSError):
-            os.unlink(self._path)
-
-
-class Parsed(NamedTuple):
     source: Source
     passages: Sequence[Passage]
     marks: Sequence[str]
     """Two sources that share one may be the same."""
 
 
-@dataclass
-class _Unwritten:
-    entity: Entity
-    checksums: str = ""
-    """Joined, since a large export has millions."""
-
-
-@dataclass
-class Preview:
-    _by_mark: dict[str, _Unwritten] = field(default_factory=dict)
-
-    def corrected(self, parsed: Parsed, outcome: Outcome) -> Outcome:
-        """What an earlier source of this run would have stored is not new a second time."""
-        earlier = next(filter(None, map(self._by_mark.get, parsed.marks)), None) or _Unwritten(outcome.entity)
-        known = set(earlier.checksums.split())
-        new = [passage for passage in outcome.new if passage.checksum not in known]
-        repeated = len(outcome.new) - len(new)
-        # Two chats that merely open with the same greeting are stored apart.
-        if not parsed.source.key and 2 * repeated <= min(len(known), len(outcome.new)):
-            earlier, new, repeated = _Unwritten(outcome.entity), list(outcome.new), 0
-        earlier.checksums += "".join(f" {passage.checksum}" for passage in new)
-        self._by_mark.update(dict.fromkeys(parsed.marks, earlier))
-        if not repeated:
-            return outcome
-        unchanged = outcome.unchanged + repeated
-        return replace(outcome, entity=earlier.entity, new=new, unchanged=unchanged, described=False)
-
-
 def ingest(
     workspace: Workspace,
     found: Iterable[Found],
-    options: Intake,
+    options: ImportOptions,
     names: Sequence[str],
     *,
     embed: bool,
@@ -105,27 +57,20 @@ def ingest(
     on_progress: Callable[[int, int], None] | None = None,
     workers: Workers = ALONE,
 ) -> Ingested:
-    """`names` says what is being imported, so that running it again after an interruption keeps its id."""
+    """Store what the readers found, run the later stages on it, and report.
+
+    `names` says what is being imported, so that an interrupted import keeps its id when it is run again.
+    """
     bookmark = _Bookmark(workspace, options, names)
     tally = Tally(written=bookmark.resumed)
-    preview = Preview()
+    writer = _Writer(workspace, options, bookmark.import_id, regenerate)
     kept = f"What was stored until then is kept, as import {bookmark.import_id}; run it again to go on."
-    # The later stages link to the same hubs, and catch up with them once for all.
+    # Many batches link to the same people and topics, so the index catches up with those at the end.
     with workspace.index.bulk(), workspace.in_steps(kept):
-        for batch in batches(
-            admitted(workspace, _placeless(found) if options.uploaded else found, options, tally)
-        ):
+        for batch in _batches(_admitted(workspace, found, options, tally)):
             bookmark.keep()
-            store = partial(_store_all, workspace, options, bookmark.import_id)
-            for parsed, outcome in zip(batch, store(batch), strict=True):
-                if isinstance(outcome, Need):
-                    again = partial(_store_alone, store, parsed)
-                    for each in protect(workspace, parsed.source.origin.name, outcome, again, regenerate):
-                        tally.add(each)
-                elif options.dry_run and isinstance(outcome, Outcome):
-                    tally.add(preview.corrected(parsed, outcome))
-                else:
-                    tally.add(outcome)
+            for outcome in writer.store(batch):
+                tally.add(outcome)
     report = tally.report(bookmark.import_id, options.dry_run)
     refs = [ref for ref in dict.fromkeys([*bookmark.earlier, *report.refs]) if ref not in tally.restored]
     if options.dry_run:
@@ -137,14 +82,14 @@ def ingest(
             retirements.add_untold()
         stages.follow_up(workspace, refs, embed=embed, on_progress=on_progress, workers=workers)
         if bookmark.resumed:
-            # Which people and topics the interrupted run had yet to describe anew was lost with it.
+            # The interrupted run's list of outdated abstracts was lost, so all of them are checked.
             derived.describe(workspace, workspace.read(lambda view: view.entities(), ALL_SCOPES))
         bookmark.drop()
     return replace(report, retired=retirements.report())
 
 
 def refuse_if_fruitless(report: Ingested) -> Ingested:
-    """An import that could read nothing is an error; one that read anything reports the rest."""
+    """Raise an error if the import could read nothing at all. Otherwise return its report."""
     failures = [skipped for skipped in report.skipped if not skipped.harmless]
     if not failures or report.sources or report.unchanged:
         return report
@@ -157,11 +102,14 @@ def refuse_if_fruitless(report: Ingested) -> Ingested:
     raise BadInput("\n  ".join(lines), fix)
 
 
-def admitted(workspace: Workspace, found: Iterable[Found], options: Intake, tally: Tally) -> Iterator[Parsed]:
+def _admitted(
+    workspace: Workspace, found: Iterable[Found], options: ImportOptions, tally: Tally
+) -> Iterator[_Parsed]:
+    """Yield each source that may be stored. Exports are restored, and all else goes into the tally."""
     # One file may hold thousands of sources, and is reported once.
     masked: dict[str, Counter[str]] = {}
     remarks: dict[Note, None] = {}
-    for item in found:
+    for item in map(_without_path, found) if options.uploaded else found:
         if isinstance(item, Skipped | Note):
             tally.add(_masked(workspace, item))
             continue
@@ -186,9 +134,9 @@ def admitted(workspace: Workspace, found: Iterable[Found], options: Intake, tall
         tally.add(Note(name, f"Masked: {', '.join(f'{kind} ({count:,})' for kind, count in kinds.items())}."))
 
 
-def batches(sources: Iterable[Parsed]) -> Iterator[list[Parsed]]:
-    """A source that may repeat one in the batch starts the next, where the index can find that one."""
-    batch: list[Parsed] = []
+def _batches(sources: Iterable[_Parsed]) -> Iterator[list[_Parsed]]:
+    """Group the sources. One that may repeat another starts a new batch, so that the index can find it."""
+    batch: list[_Parsed] = []
     seen: set[str] = set()
     passages = characters = 0
     for parsed in sources:
@@ -206,48 +154,21 @@ def batches(sources: Iterable[Parsed]) -> Iterator[list[Parsed]]:
         yield batch
 
 
-def _placeless(found: Iterable[Found]) -> Iterator[Found]:
-    for item in found:
-        yield (
-            replace(item, origin=Origin(item.origin.name))
-            if isinstance(item, Conversation | Document)
-            else item
-        )
+def _without_path(item: Found) -> Found:
+    """An upload lies in a temporary folder, so its path says nothing about which source it is."""
+    if isinstance(item, Conversation | Document):
+        return replace(item, origin=Origin(item.origin.name))
+    return item
 
 
-def _store_all(
-    workspace: Workspace, options: Intake, import_id: str, batch: list[Parsed]
-) -> list[Outcome | Skipped | Need]:
-    def store(draft: Draft) -> list[Outcome | Skipped | Need]:
-        draft.import_id = import_id
-        return [_store_one(draft, parsed, options) for parsed in batch]
-
-    return workspace.write(store, dry_run=options.dry_run)
-
-
-def _store_alone(
-    store: Callable[[list[Parsed]], list[Outcome | Skipped | Need]], parsed: Parsed
-) -> Outcome | Skipped | Need:
-    return store([parsed])[0]
-
-
-def _store_one(draft: Draft, parsed: Parsed, options: Intake) -> Outcome | Skipped | Need:
-    try:
-        if isinstance(parsed.source, Conversation):
-            return conversations.store(draft, parsed.source, parsed.passages, options)
-        return documents.store(draft, parsed.source, parsed.passages, options)
-    except NeedsProtection as stopped:
-        return stopped.need
-
-
-def _parsed(source: Source) -> Parsed | None:
+def _parsed(source: Source) -> _Parsed | None:
     passages = identity.passages_of(source)
     if passages or (documents.has_header(source) if isinstance(source, Document) else source.deleted):
-        return Parsed(source, passages, identity.content_marks(source, passages))
+        return _Parsed(source, passages, identity.content_marks(source, passages))
     return None
 
 
-def _restore(workspace: Workspace, exported: Exported, options: Intake, tally: Tally) -> None:
+def _restore(workspace: Workspace, exported: Exported, options: ImportOptions, tally: Tally) -> None:
     if workspace.identity is not None:
         reason = "An export brings its own authors, levels and deletions, so only the owner may import it."
         tally.add(Skipped(exported.origin.name, reason))
@@ -265,7 +186,107 @@ def _restore(workspace: Workspace, exported: Exported, options: Intake, tally: T
 
 
 def _masked(workspace: Workspace, item: Skipped | Note) -> Skipped | Note:
-    """A reason may quote a title or a value, and reports end up in logs."""
+    """Mask the secrets in a message. It may quote a title or a value, and reports end up in logs."""
     if isinstance(item, Skipped):
         return replace(item, reason=workspace.gate.mask(item.reason))
     return replace(item, text=workspace.gate.mask(item.text))
+
+
+class _Writer:
+    """Stores the batches of one import."""
+
+    def __init__(
+        self, workspace: Workspace, options: ImportOptions, import_id: str, regenerate: Regenerate
+    ) -> None:
+        self._workspace = workspace
+        self._options = options
+        self._import_id = import_id
+        self._regenerate = regenerate
+        self._preview = _Preview()
+
+    def store(self, batch: list[_Parsed]) -> Iterator[Outcome | Skipped | Note]:
+        """Store a batch in one write. A source whose stored version must first be protected follows alone."""
+        outcomes = self._write(batch)
+        for parsed, outcome in zip(batch, outcomes, strict=True):
+            if isinstance(outcome, Need):
+                again = partial(self._write_alone, parsed)
+                name = parsed.source.origin.name
+                yield from protect(self._workspace, name, outcome, again, self._regenerate)
+            elif self._options.dry_run and isinstance(outcome, Outcome):
+                yield self._preview.corrected(parsed, outcome)
+            else:
+                yield outcome
+
+    def _write(self, batch: list[_Parsed]) -> list[Outcome | Skipped | Need]:
+        def store_all(draft: Draft) -> list[Outcome | Skipped | Need]:
+            draft.import_id = self._import_id
+            return [self._store_one(draft, parsed) for parsed in batch]
+
+        return self._workspace.write(store_all, dry_run=self._options.dry_run)
+
+    def _write_alone(self, parsed: _Parsed) -> Outcome | Skipped | Need:
+        return self._write([parsed])[0]
+
+    def _store_one(self, draft: Draft, parsed: _Parsed) -> Outcome | Skipped | Need:
+        try:
+            if isinstance(parsed.source, Conversation):
+                return conversations.store(draft, parsed.source, parsed.passages, self._options)
+            return documents.store(draft, parsed.source, parsed.passages, self._options)
+        except NeedsProtection as stopped:
+            return stopped.need
+
+
+class _Bookmark:
+    """A file that holds the id of an import from its first write until it has finished."""
+
+    def __init__(self, workspace: Workspace, options: ImportOptions, names: Sequence[str]) -> None:
+        wanted = names and not options.dry_run
+        self._path = f"{workspace.index.home}/import-{digest(repr(options), *names)}" if wanted else ""
+        held = (files.read_bytes(self._path) or b"").decode(errors="replace") if self._path else ""
+        self.import_id = held or f"{workspace.now()[:10]}-{os.urandom(3).hex()}"
+        touched = workspace.read(lambda view: view.touched_by(held), ALL_SCOPES) if held else []
+        self.earlier = [entity.ref for entity in touched]
+        """What the interrupted run stored, which the later stages have yet to see."""
+        self.resumed = bool(touched)
+
+    def keep(self) -> None:
+        if self._path and not os.path.exists(self._path):
+            # Without it an interrupted import still resumes, only under a second id.
+            with suppress(OSError):
+                files.write_bytes(self._path, self.import_id.encode())
+
+    def drop(self) -> None:
+        with suppress(OSError):
+            os.unlink(self._path)
+
+
+@dataclass
+class _Unwritten:
+    """A source that a dry run would have stored."""
+
+    entity: Entity
+    checksums: str = ""
+    """Those of its passages, in one string to save memory, since a large export has millions."""
+
+
+@dataclass
+class _Preview:
+    """Keeps a dry run's counts true, although its earlier batches were never written."""
+
+    _by_mark: dict[str, _Unwritten] = field(default_factory=dict)
+
+    def corrected(self, parsed: _Parsed, outcome: Outcome) -> Outcome:
+        """What an earlier source of this run would have stored is not new a second time."""
+        earlier = next(filter(None, map(self._by_mark.get, parsed.marks)), None) or _Unwritten(outcome.entity)
+        known = set(earlier.checksums.split())
+        new = [passage for passage in outcome.new if passage.checksum not in known]
+        repeated = len(outcome.new) - len(new)
+        # Two chats that merely open with the same greeting are stored apart.
+        if not parsed.source.key and 2 * repeated <= min(len(known), len(outcome.new)):
+            earlier, new, repeated = _Unwritten(outcome.entity), list(outcome.new), 0
+        earlier.checksums += "".join(f" {passage.checksum}" for passage in new)
+        self._by_mark.update(dict.fromkeys(parsed.marks, earlier))
+        if not repeated:
+            return outcome
+        unchanged = outcome.unchanged + repeated
+        return replace(outcome, entity=earlier.entity, new=new, unchanged=unchanged, has_new_header=False)

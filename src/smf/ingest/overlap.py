@@ -1,4 +1,4 @@
-"""Which turns of an incoming conversation a stored transcript has already."""
+"""Matching the turns of an incoming conversation with those of a stored transcript."""
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
@@ -19,11 +19,12 @@ _SHORT_THREAD = 200
 
 @dataclass
 class Overlap:
-    """Both are keyed by position among the incoming turns, and give a stored passage's id."""
+    """The matches. Each maps a position among the incoming turns to the id of a stored passage."""
 
     shared: dict[int, str] = field(default_factory=dict)
+    """The turns that are stored already."""
     changed: dict[int, str] = field(default_factory=dict)
-    """The same turn by its id, or by its place, speaker and time, with other words."""
+    """The turns that are stored with other words. They match by id, or by position, speaker and time."""
     quoted: set[int] = field(default_factory=set)
     """The shared turns of which one side has only a quotation."""
     renamed: int = 0
@@ -37,9 +38,11 @@ class Overlap:
 
 
 def overlap(conversation: Conversation, turns: Sequence[Passage], node: Node, *, is_edit: bool) -> Overlap:
-    """A turn that was edited or deleted by hand is still known, through the checksum in provenance.
+    """Match by checksum first, and then look for each way in which a turn can have changed.
 
-    `is_edit` says that the turns are known to be a later version of the stored ones.
+    A stored turn that was edited or deleted by hand still matches, through its checksum in provenance.
+    `is_edit` says that the turns are known to be a later version of the stored ones, which allows looser
+    matches.
     """
     stored = {passage.id: passage for passage in node.passages}
     wordings: defaultdict[str, deque[str]] = defaultdict(deque)
@@ -82,11 +85,12 @@ def overlap(conversation: Conversation, turns: Sequence[Passage], node: Node, *,
 def _find_changed(
     turns: Sequence[Passage], node: Node, unmatched: dict[str, Passage], found: Overlap, is_edit: bool
 ) -> None:
+    """Match turns with new words by their id, or by their position after a turn that matched."""
     by_turn = {passage.turn: passage for passage in unmatched.values() if passage.turn}
     successors = _successors(node)
     last = node.passages[-1] if node.passages else None
     grew = 0
-    for position, turn in _unplaced(turns, found):
+    for position, turn in _unmatched_turns(turns, found):
         held = by_turn.get(turn.turn or "")
         if not turn.turn:
             before = found.shared.get(position - 1) or found.changed.get(position - 1)
@@ -104,13 +108,13 @@ def _find_changed(
 
 
 def _is_same_words(held: Passage, turn: Passage) -> bool:
-    """For a turn whose speaker has been corrected."""
+    """Whether two turns say the same, although their speakers differ."""
     likeness = sentences.likeness(sentences.words(held.text), sentences.words(turn.text))
     return likeness >= sentences.REWORDED or bool(STAND_IN.search(turn.text))
 
 
 def _find_reverted(conversation: Conversation, node: Node, found: Overlap) -> None:
-    """A file that goes back to an earlier wording of its own edit replaces that edit in turn."""
+    """When a file takes back its own edit, count the earlier wording as a change to the stored one."""
     own = {name for record in own_records(node, conversation.origin) for name in record.passages}
     first: dict[str, str] = {}
     latest: dict[str, str] = {}
@@ -124,8 +128,10 @@ def _find_reverted(conversation: Conversation, node: Node, found: Overlap) -> No
 
 
 def _find_masked(turns: Sequence[Passage], unmatched: dict[str, Passage], found: Overlap) -> None:
-    """A turn with a stand-in is the stored one that has the same words around it."""
-    hiding = [(position, turn) for position, turn in _unplaced(turns, found) if STAND_IN.search(turn.text)]
+    """Match a turn that has a stand-in with the stored turn that has the same words around it."""
+    hiding = [
+        (position, turn) for position, turn in _unmatched_turns(turns, found) if STAND_IN.search(turn.text)
+    ]
     said: defaultdict[tuple[str | None, str | None], list[Passage]] = defaultdict(list)
     for passage in unmatched.values() if hiding else ():
         for key in {(passage.speaker, passage.time), (passage.speaker, None)}:
@@ -141,12 +147,12 @@ def _find_masked(turns: Sequence[Passage], unmatched: dict[str, Passage], found:
 
 
 def _find_renamed(turns: Sequence[Passage], unmatched: dict[str, Passage], found: Overlap) -> None:
-    """A chat's export calls people whatever the phone's contacts call them that day."""
+    """Match by time and words alone. A chat's export names people as the phone's contacts do that day."""
     said: defaultdict[tuple[str | None, str], deque[str]] = defaultdict(deque)
     for passage in unmatched.values():
         if "T" in (passage.time or "") and not passage.turn:
             said[passage.time, passage.text].append(passage.id)
-    for position, turn in _unplaced(turns, found):
+    for position, turn in _unmatched_turns(turns, found):
         if ids := said.get((turn.time, turn.text)):
             found.changed[position] = unmatched.pop(ids.popleft()).id
             found.renamed += 1
@@ -165,12 +171,12 @@ def _successors(node: Node) -> dict[str | None, str]:
 def _find_redone(
     discarded: frozenset[str], turns: Sequence[Passage], unmatched: dict[str, Passage], found: Overlap
 ) -> None:
-    """A branch that was stored and then abandoned gives way, turn by turn, to the one that took its place."""
+    """Match the turns of a stored branch that was since abandoned with those that took its place."""
     abandoned: defaultdict[str | None, deque[str]] = defaultdict(deque)
     for passage in unmatched.values():
         if passage.turn in discarded:
             abandoned[passage.speaker].append(passage.id)
-    for position, turn in _unplaced(turns, found):
+    for position, turn in _unmatched_turns(turns, found):
         if abandoned[turn.speaker]:
             found.changed[position] = abandoned[turn.speaker].popleft()
 
@@ -186,7 +192,7 @@ def _find_quoted(
     is_quotation = [turn.quoted for turn in conversation.turns if turn.text.strip()]
     stored = {passage.id: words_key(passage.text) for passage in node.passages}
     near = _nearness(node.passages)
-    for position, turn in _unplaced(turns, found):
+    for position, turn in _unmatched_turns(turns, found):
         words, others = words_key(turn.text), near(turn)
         if is_quotation[position] and is_short(turn.text):
             sayers = (p.id for p in others if says_too(p.speaker, p.text, turn.speaker, turn.text))
@@ -211,13 +217,16 @@ def _find_edited_mail(
     """A saved mail that returns in the same file, with the same id and other words, was edited there."""
     quoted = [turn.quoted for turn in conversation.turns if turn.text.strip()]
     by_id = {passage.turn: passage.id for passage in unmatched.values() if passage.turn}
-    for position, turn in _unplaced(turns, found):
+    for position, turn in _unmatched_turns(turns, found):
         if not quoted[position] and turn.turn in by_id:
             found.changed[position] = by_id.pop(turn.turn)
 
 
 def _nearness(passages: Sequence[Passage]) -> Callable[[Passage], Sequence[Passage]]:
-    """In a long thread, a mail is compared only with those that have its id or its rarest words."""
+    """A function that gives the passages to compare a mail with.
+
+    In a long thread, those are only the ones with its id or its rarest words.
+    """
     if len(passages) <= _SHORT_THREAD:
         return lambda turn: passages
     by_words, by_turn = (
@@ -246,5 +255,5 @@ def _is_same_day(quotation: Passage, mail: Passage) -> bool:
     return not quotation.time or not mail.time or abs(instant(quotation.time) - instant(mail.time)) < _DAY
 
 
-def _unplaced(turns: Sequence[Passage], found: Overlap) -> list[tuple[int, Passage]]:
+def _unmatched_turns(turns: Sequence[Passage], found: Overlap) -> list[tuple[int, Passage]]:
     return [(at, turn) for at, turn in enumerate(turns) if at not in found.shared and at not in found.changed]

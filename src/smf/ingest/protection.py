@@ -1,6 +1,8 @@
-"""What an import must close before it stores a source, and who may read one that is new.
+"""Protecting what is already stored, when a new version of its file asks for more protection.
 
-Protection reaches back to the stored version, and no edit of a file opens what that file had closed.
+Storing a source calls `check` or `readers_for`, which raise `NeedsProtection` if the stored version is too
+open. The importer then calls `protect`, which raises its level or erases the newly hidden text, and stores
+the source again. No edit of a file ever opens what that file had closed.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -20,7 +22,7 @@ from smf.edits.access import raise_level
 from smf.edits.sections import add_masked, add_moved, add_title
 from smf.edits.selection import Selection
 from smf.ingest import identity
-from smf.ingest.admission import Intake
+from smf.ingest.admission import ImportOptions
 from smf.ingest.report import Outcome
 from smf.store import git
 from smf.workspace.draft import PROTECT, Draft, parts_of
@@ -34,11 +36,13 @@ _CARRIED_OVER = 0.6
 
 
 class Need(NamedTuple):
+    """One thing that must be done to a stored entity before a new version may be stored."""
+
     entity: Entity
     level: str | None = None
     """The level that it must be raised to."""
     exposed: Selection | None = None
-    """What it holds of text that is now masked or marked."""
+    """The text that must be erased from it, because the new version masks or marks that text."""
 
     def described(self, *, is_done: bool) -> str:
         if self.level:
@@ -58,7 +62,7 @@ class NeedsProtection(Exception):
 
 
 class Readers(NamedTuple):
-    """Whom a new source is for."""
+    """Who may read a new source, and what the user should be told about that."""
 
     level: str
     scope: str | None
@@ -75,30 +79,35 @@ class Readers(NamedTuple):
         return self.like.address.audience if self.like else audience_of(self.level)
 
 
-def check(draft: Draft, entity: Entity, source: Source, edits: Edits, options: Intake) -> tuple[Note, ...]:
-    """For a source that is a version of the entity. A dry run gets notes where a real one is stopped."""
-    levels = [options.level_of(source), _unmarked(draft, entity, edits)]
+def check(
+    draft: Draft, entity: Entity, source: Source, edits: Edits, options: ImportOptions
+) -> tuple[Note, ...]:
+    """Raise `NeedsProtection` if the stored entity is more open than this new version of it allows.
+
+    A dry run gets notes in place of the exception.
+    """
+    levels = [options.level_of(source), _level_of_unmarked(draft, entity, edits)]
     # A public source that comes again unchanged has not asked for the default level.
     if not edits and levels[0] == DEFAULT_LEVEL:
         levels = []
-    exposed = _exposed(draft, entity, source, edits)
+    exposed = _now_hidden(draft, entity, source, edits)
     # Erasing a statement would lose what people have said of it, so then the whole source moves instead.
-    if exposed and _marked(source) and copies.is_ruled_on(draft, exposed):
-        levels.append(_marked(source))
-    return _stop(source, _needs(entity, levels, exposed), options)
+    if exposed and _highest_marked(source) and copies.is_ruled_on(draft, exposed):
+        levels.append(_highest_marked(source))
+    return _require(source, _needs(entity, levels, exposed), options)
 
 
-def readers_for(draft: Draft, source: Source, passages: Sequence[Passage], options: Intake) -> Readers:
-    """For a new source. A file that was protected stays so, even when it now holds another meeting."""
+def readers_for(draft: Draft, source: Source, passages: Sequence[Passage], options: ImportOptions) -> Readers:
+    """Decide who may read a new source. A file that was protected stays so, even with new content."""
     level, text = options.level_of(source), "\n\n".join(passage.text for passage in passages)
     if not (earlier := list(identity.predecessors(draft, source, passages, options.scope))):
         return Readers(level, options.scope)
     needs: list[Need] = []
     for entity, change in earlier:
         is_carried_over = change.share_of_old >= _CARRIED_OVER and level != DEFAULT_LEVEL
-        needs += _needs(entity, [level] if is_carried_over else [], _exposed(draft, entity, source, ()))
-    notes = _stop(source, needs, options)
-    unmarked = (_unmarked(draft, entity, [((), text)]) for entity, _ in earlier)
+        needs += _needs(entity, [level] if is_carried_over else [], _now_hidden(draft, entity, source, ()))
+    notes = _require(source, needs, options)
+    unmarked = (_level_of_unmarked(draft, entity, [((), text)]) for entity, _ in earlier)
     level = max([level, *filter(None, unmarked)], key=rank)
     last = max((entity for entity, _ in earlier), key=_protection)
     said = f"It is stored as a new source, beside {last.ref}, which this file held before."
@@ -116,7 +125,10 @@ def protect(
     store: Callable[[], Outcome | Skipped | Need],
     regenerate: Regenerate,
 ) -> Iterator[Outcome | Skipped | Note]:
-    """Each step lands before the new version does, so an interrupted import takes up the same work again."""
+    """Meet a need and call `store`, until the source is stored. Yields notes, and then the outcome.
+
+    Each step is committed before the new version is, so an interrupted import finds the same need again.
+    """
     met: list[Need] = []
     while need not in met:
         met.append(need._replace(exposed=deepcopy(need.exposed)))
@@ -142,7 +154,8 @@ def _needs(entity: Entity, levels: Iterable[str | None], exposed: Selection) -> 
         yield Need(entity, exposed=exposed)
 
 
-def _stop(source: Source, needs: Iterable[Need], options: Intake) -> tuple[Note, ...]:
+def _require(source: Source, needs: Iterable[Need], options: ImportOptions) -> tuple[Note, ...]:
+    """Raise the first need or, in a dry run, describe them all."""
     if options.dry_run:
         return tuple(Note(source.origin.name, need.described(is_done=False)) for need in needs)
     for need in needs:
@@ -150,8 +163,8 @@ def _stop(source: Source, needs: Iterable[Need], options: Intake) -> tuple[Note,
     return ()
 
 
-def _exposed(draft: Draft, entity: Entity, source: Source, edits: Edits) -> Selection:
-    """What the stored source and its sections hold, in any wording, of text that the source now hides."""
+def _now_hidden(draft: Draft, entity: Entity, source: Source, edits: Edits) -> Selection:
+    """Select what the stored source and its sections hold, in any wording, of text that is now hidden."""
     selection, node = Selection(entity.ref), draft.node(entity)
     if isinstance(source, Conversation):
         is_closed = source.marked and rank(source.marked) <= rank(entity.level)
@@ -170,8 +183,8 @@ def _exposed(draft: Draft, entity: Entity, source: Source, edits: Edits) -> Sele
     return selection
 
 
-def _unmarked(draft: Draft, entity: Entity, edits: Edits) -> str | None:
-    """The level of the stored source's marked text, if that now comes without its markers."""
+def _level_of_unmarked(draft: Draft, entity: Entity, edits: Edits) -> str | None:
+    """The level of the stored source's marked text, if that text now comes without its markers."""
     parts = parts_of(draft, entity) if edits else []
     if not parts:
         return None
@@ -198,24 +211,26 @@ def _replaces_stand_in(before: Sequence[Passage], after: str) -> bool:
     )
 
 
-def _marked(source: Source) -> str | None:
+def _highest_marked(source: Source) -> str | None:
     if isinstance(source, Conversation):
         return source.marked
     return max(filter(None, (part.level for part in source.protected)), key=rank, default=None)
 
 
 def _above(document: Document, holder: Entity) -> str:
+    """The text of the document's sections that are more protected than the entity."""
     return "\n".join(
         part.text for part in document.protected if rank(part.level or holder.level) > rank(holder.level)
     )
 
 
 def _protection(entity: Entity) -> tuple[bool, int, bool]:
+    """A sort key, which is higher for an entity with fewer readers."""
     return bool(readers_of(entity.address.audience)), rank(entity.level), bool(entity.scope)
 
 
 def _meet(workspace: Workspace, need: Need, regenerate: Regenerate) -> Sequence[str]:
-    """Returns what else the caller should know."""
+    """Raise the level or erase the text. Returns notes for the user."""
     if need.exposed is None:
         raised = raise_level(workspace, need.entity.address, str(need.level))
         regenerate(workspace)

@@ -1,4 +1,4 @@
-"""What an import is told, and what storing one source did."""
+"""What an import did: the outcome for each source, and the report that sums them up."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,6 +11,8 @@ from smf.domain.sources import Note, Skipped
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
+    """What storing one source did."""
+
     entity: Entity
     new: Sequence[Passage] = ()
     unchanged: int = 0
@@ -18,8 +20,8 @@ class Outcome:
     written: bool = False
     protected: int = 0
     """How many new passages went to sections of a higher level."""
-    described: bool = False
-    """True when its header is new, whatever became of its passages."""
+    has_new_header: bool = False
+    """True when its title, date or fields may have changed, even if no passage did."""
     notes: tuple[Note, ...] = ()
 
 
@@ -46,11 +48,13 @@ class Ingested:
 
 @dataclass
 class Tally:
+    """The running totals of an import."""
+
     refs: dict[str, None] = field(default_factory=dict)
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
     restored: set[str] = field(default_factory=set)
-    """What came from smf's own export, with the results of the later stages."""
+    """The references that came from smf's own export. They need none of the later stages."""
     characters: int = 0
     passages: int = 0
     unchanged: int = 0
@@ -64,7 +68,7 @@ class Tally:
         elif isinstance(outcome, Note):
             self.notes.append(outcome)
         else:
-            if outcome.new or outcome.superseded or outcome.protected or outcome.described:
+            if outcome.new or outcome.superseded or outcome.protected or outcome.has_new_header:
                 self.refs[outcome.entity.ref] = None
             self.passages += len(outcome.new) + outcome.protected
             self.characters += sum(len(passage.text) for passage in outcome.new)

@@ -1,4 +1,4 @@
-"""Putting the entities of a lossless export into a memory, beside what it holds and never over it."""
+"""Importing smf's own lossless export. Its entities are added, and never replace what the memory holds."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -40,7 +40,7 @@ class Restored:
 
 
 def restore(workspace: Workspace, exported: Exported, dry_run: bool) -> Restored:
-    """Provenance comes back as it was, so the imports that `undo` knows are the original ones."""
+    """Copy the export's files into the memory. Provenance is kept, so `undo` knows the original imports."""
     _fit_schema(workspace, exported, dry_run)
     workspace.write(partial(_add_tombstones, exported=exported), dry_run=dry_run)
     total, addresses = Restored(), {entity.address for entity in exported.entities}
@@ -113,7 +113,7 @@ def _put(draft: Draft, name: str, entities: Sequence[StoredEntity], exported: se
 
 
 def _was_moved(draft: Draft, entity: StoredEntity, exported: set[Address]) -> bool:
-    """Since the export it may have been renamed, or given a higher level, which restoring must not undo."""
+    """Whether the entity was renamed or protected since the export, which restoring must not undo."""
     held = draft.view.with_id(_id_of(entity))
     return any(each.address.type == entity.address.type and each.address not in exported for each in held)
 
@@ -125,7 +125,7 @@ def _id_of(entity: StoredEntity) -> str:
 
 
 def _estimate(entity: StoredEntity) -> int:
-    """For a preview, in which nothing is indexed."""
+    """Count an entity's passages from its files, for a dry run, in which nothing is indexed."""
     texts = [text for path, text in entity.files.items() if path.endswith(".md")]
     if transcript.opens_with_turn(texts[0]):
         return len(transcript.parse(texts))
@@ -133,7 +133,7 @@ def _estimate(entity: StoredEntity) -> int:
 
 
 def _admitted(draft: Draft, path: str, text: str) -> bytes:
-    """An export is a file like any other, so its words pass the gate. What passes keeps its bytes."""
+    """Pass a file through the gate, like any import. One with nothing to mask keeps its exact bytes."""
     cover = draft.gate.cover
     if path.endswith(META):
         text = _covered_json(text, cover)

@@ -1,4 +1,8 @@
-"""`abstract.md`: what is currently known about an entity, in a few lines that its own readers may see."""
+"""`abstract.md`: what is now known about an entity, in a few lines that all of its readers may see.
+
+An abstract may hold a summary by a language model. The summary carries a digest of the passages that it was
+written from, and is dropped as soon as those change.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -32,7 +36,10 @@ _MOST_STATEMENTS = 60
 
 
 def write(index: Index, nodes: Iterable[Node], *, erased: bool = False) -> int:
-    """Returns how many changed. After an erasure, every summary that may have drawn on it is looked at."""
+    """Bring the entities' abstracts up to date, and return how many changed.
+
+    After an erasure it also checks every summary of a person or topic, since any may have quoted the text.
+    """
     views: dict[Reader, View] = {}
     changed = 0
     for node in (*nodes, *(_summarised(index) if erased else ())):
@@ -44,13 +51,13 @@ def write(index: Index, nodes: Iterable[Node], *, erased: bool = False) -> int:
 
 
 def least_reader(node: Node) -> Reader:
-    """Sees only what everyone who may read the entity sees."""
+    """A reader who sees only what everyone who may read the entity sees."""
     level = DEFAULT_LEVEL if readers_of(node.address.audience) else node.meta.level
     return Reader(identity="", clearance=level, scope=node.meta.scope)
 
 
 def summary_material(view: View, entity: Entity) -> list[Located]:
-    """A source's own passages. For a person or topic, the evidence of what holds now, the latest first."""
+    """The passages to summarise: a source's own, or the evidence of what holds for a person or topic."""
     role = view.schema.types[entity.address.type].role
     if role == "source":
         return [located for located in view.passages_of(entity) if not located.passage.superseded]
@@ -70,10 +77,12 @@ def summary_material(view: View, entity: Entity) -> list[Located]:
 
 
 def summary_basis(passages: Sequence[Located]) -> str:
+    """A digest that changes when any of the passages does."""
     return digest(*sorted(located.ref + located.passage.checksum for located in passages))
 
 
 def summary_block(lines: Sequence[str], written_from: str, by: str) -> str:
+    """A summary as it stands in an abstract, between comments that give its basis and its author."""
     body = (line.replace("<!--", "<!\u2010\u2010") for line in lines)
     return "\n".join(
         [f"<!-- summary of {written_from} by {' '.join(by.split())} -->", *body, "<!-- end of summary -->"]
@@ -81,7 +90,7 @@ def summary_block(lines: Sequence[str], written_from: str, by: str) -> str:
 
 
 def stored_summary(root: str, address: Address) -> re.Match[str] | None:
-    """Its first group is the basis."""
+    """The summary block in an entity's abstract, if there is one. Group 1 is its basis."""
     with suppress(OSError):
         return _BLOCK.search(
             (files.read_bytes(f"{root}/{address.path}/{ABSTRACT}") or b"").decode(errors="replace")
@@ -102,7 +111,7 @@ def _abstract(view: View, node: Node) -> str:
     current = [passage for passage in node.passages if not passage.superseded]
     kind = [meta.subtype or node.address.type, meta.time and meta.time[:10]]
     if meta.transcript:
-        kind.append(f"{len(current)} turn{'s' * (len(current) != 1)}")
+        kind.append("1 turn" if len(current) == 1 else f"{len(current)} turns")
     opening = current[0].text.removeprefix(f"# {meta.title}") if current else ""
     paragraphs = [
         f"# {meta.title}",
@@ -120,13 +129,13 @@ def _edge_lines(view: View, node: Node) -> list[str]:
     lines = []
     for relation, group in groupby(near, lambda neighbour: neighbour.relation):
         titles = [one_line(neighbour.entity.title, 80) for neighbour in group]
-        more = "; …" * (len(titles) > _MOST_NAMES)
+        more = "; …" if len(titles) > _MOST_NAMES else ""
         lines.append(f"- {relation.replace('_', ' ')}: {'; '.join(titles[-_MOST_NAMES:])}{more}")
     return lines
 
 
 def _valid_summary(view: View, address: Address) -> str:
-    """The summary_block in an entity's abstract if it is still true to the memory, else nothing."""
+    """The stored summary if its passages are unchanged, and otherwise an empty string."""
     found = stored_summary(view.index.store.root, address)
     entity = view.at(address) if found else None
     return found[0] if found and entity and found[1] == summary_basis(summary_material(view, entity)) else ""

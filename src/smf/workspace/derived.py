@@ -1,4 +1,4 @@
-"""Bringing what is derived from entities up to date: their index rows, symlinks and abstracts."""
+"""Bringing up to date what is derived from entities: their index rows, symlinks and abstracts."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -17,7 +17,7 @@ _BATCH = 200
 
 
 def reindex(workspace: Workspace, *, rebuild: bool = False) -> Refreshed:
-    """Compare every entity with its files."""
+    """Compare every entity in the index with its files. With `rebuild`, start from an empty index."""
 
     def attempt() -> Refreshed:
         if rebuild:
@@ -28,28 +28,29 @@ def reindex(workspace: Workspace, *, rebuild: bool = False) -> Refreshed:
 
 
 def link_names(workspace: Workspace, refs: Sequence[str]) -> None:
-    """Write the symlinks for the names that these entities state, and for those that state theirs."""
+    """Make the symlinks for the names in these entities' text, and for other text that names them."""
 
-    def naming(view: View) -> list[Entity]:
+    def linking(view: View) -> list[Entity]:
         entities = (entity for ref in refs for entity in view.named(ref))
         found = (one for entity in entities for one in linking_by_name(view, entity))
         return list(dict.fromkeys(found))
 
     with workspace.afterwards():
-        repair_all_links(workspace, workspace.read(naming, ALL_SCOPES))
+        repair_all_links(workspace, workspace.read(linking, ALL_SCOPES))
 
 
 def repair_all_links(workspace: Workspace, entities: Sequence[Entity]) -> int:
-    """Returns how many links were made or removed."""
+    """Repair the entities' links, one write for each batch. Returns how many were made or removed."""
     return sum(workspace.write(partial(_repair_links, entities=batch)) for batch in batches(entities))
 
 
 def describe(workspace: Workspace, entities: Sequence[Entity]) -> int:
-    """Bring their abstracts up to date. Returns how many changed."""
+    """Bring the entities' abstracts up to date. Returns how many changed."""
     return sum(workspace.write(partial(_write_abstracts, entities=batch)) for batch in batches(entities))
 
 
 def batches(entities: Sequence[Entity]) -> list[Sequence[Entity]]:
+    """Cut a list of entities into pieces that are small enough for one write each."""
     return [entities[start : start + _BATCH] for start in range(0, len(entities), _BATCH)]
 
 

@@ -1,4 +1,8 @@
-"""One write in the making: its edits, their provenance, and both ends of each link."""
+"""One write in the making, and the look-ups through it that many writers need.
+
+An edge is kept in three ways: as a claim in the provenance of the entity that asserts it, as a symlink in
+that entity's folder, and as an inverse symlink (a mirror) in the folder of its target.
+"""
 
 import os
 from dataclasses import replace
@@ -17,20 +21,19 @@ from smf.policy.gate import Gate
 from smf.store import audit
 from smf.store.edits import Edits
 
-# Relations that smf itself writes.
 PARTICIPANT = "participant"
-# The actions in provenance by which later writes tell how an entity came to be.
-INGEST, REMEMBER, FORGET = "ingest", "remember", "forget"
+# The names of the writes that other code must recognise. PROTECT stores a document's marked sections.
+INGEST, REMEMBER, FORGET, PROTECT = "ingest", "remember", "forget", "protect"
 MOST_MIRRORS = 256
-"""A hub gets no more inverse links of one relation than this; the index knows them all."""
+"""An entity gets at most this many inverse symlinks of one relation. The index still knows every edge."""
 
 
-PROTECT = "protect"
-"""The action that stores a document's marked sections."""
 _MOST_PARTS = 20
 
 
 class Draft:
+    """The edits of one write, with a line of provenance for each entity that it touches."""
+
     def __init__(self, index: Index, caller: Reader, gate: Gate, author: str, now: str) -> None:
         self.store = index.store
         self.schema = index.store.schema
@@ -38,12 +41,12 @@ class Draft:
         self.author = author
         self.now = now
         self.view = View(index, Reader())
-        """Sees everything, so that nothing is stored twice. What it shows must not reach the caller."""
+        """Sees everything, so that nothing is stored twice. Never show the caller what it finds."""
         self.callers_view = View(index, caller)
-        """For whatever the caller names."""
+        """Sees what the caller may see. Use it for every reference that the caller gives."""
         self.edits = Edits(index.store.root)
         self.is_dry_run = False
-        """True if nothing of it will be written, so that long files need not be spelt out."""
+        """True if nothing will be committed, so that the work of rendering long files can be skipped."""
         self.import_id: str | None = None
         self.created: dict[Address, Entity] = {}
         self.created_by_name: dict[tuple[str, str], list[Entity]] = {}
@@ -74,20 +77,23 @@ class Draft:
         *,
         audience: str | None = None,
     ) -> Entity:
-        """The caller has found the address free. A transcript gets its content from `append_turns`."""
+        """Make an entity at an address that the caller has found free.
+
+        A transcript takes no `content` here; add its turns with `edits.append_turns`.
+        """
         entity = Entity.described(Address(audience or audience_of(meta.level), type_name, slug), meta)
         self.created[entity.address] = entity
         self.created_by_name.setdefault((type_name, plain_form(meta.title)), []).append(entity)
         self.edits.set_meta(entity.address, meta)
         if not meta.transcript:
             self.edits.set_content(entity, content)
-        # What a derived entity said at birth, by which a later hand edit is recognised.
+        # The checksums of a derived entity's first text are kept, so that a hand edit can be recognised.
         pieces = documents.identify(documents.cut(content), {}, ()) if meta.evidence else []
         self.record(entity, action, passages={piece.id: piece.checksum for piece in pieces})
         return entity
 
     def record(self, entity: Entity, action: str, **details: Any) -> None:
-        """Say what this write does to an entity. It gets one line of provenance, whatever is added."""
+        """Say what this write does to an entity. Repeated calls update the same line of provenance."""
         self._records[entity.address] = (
             entity,
             replace(self._record(entity, action), action=action, **details),
@@ -102,7 +108,7 @@ class Draft:
         confidence: float = 1.0,
         via: str | None = None,
     ) -> None:
-        """Assert an edge, on its more protected side; the other side names it only if it is as protected."""
+        """Assert an edge. It is stored on the more protected side, and mirrored only among equal readers."""
         if not may_name(source.address.audience, target.address.audience):
             source, relation, target, via = target, self.schema.inverse(relation), source, None
         if not may_name(source.address.audience, target.address.audience):
@@ -114,9 +120,10 @@ class Draft:
         self.mirror(source, relation, target)
 
     def claim(self, entity: Entity, claim: Claim) -> None:
-        """Record an edge in provenance, unless it stands there already.
+        """Record an edge in provenance, unless it is there already.
 
-        Each passage saved in a note records its own subjects, so that forgetting one can tell which they are.
+        The subjects of a note's passage are always recorded, so that forgetting it can tell which were its
+        own.
         """
         is_new = self._claims(entity).setdefault((claim.relation, claim.target), claim) is claim
         record = self._record(entity, "link")
@@ -130,6 +137,7 @@ class Draft:
         return any(claim.relation == relation for claim in asserted)
 
     def mirror(self, source: Entity, relation: str, target: Entity) -> None:
+        """Add the inverse symlink at the target, if the two ends have the same readers."""
         if source.address.audience == target.address.audience and not target.single_file:
             self.edits.add_mirror(target, self.schema.inverse(relation), source, MOST_MIRRORS)
 
@@ -139,7 +147,7 @@ class Draft:
         self.retract(target, self.schema.inverse(relation), source.ref)
 
     def retract(self, entity: Entity, relation: str, target: str) -> None:
-        """Take away one end: the link, and the claim if there is one."""
+        """Take away one end of an edge: its symlink, and its claim if there is one."""
         for link in self.node(entity).links:
             if link.relation == relation and link.target and link.target.ref == target:
                 self.edits.remove_link(entity, link.path)
@@ -148,7 +156,7 @@ class Draft:
             self._records[entity.address] = (entity, replace(record, retracts=(*record.retracts, claim)))
 
     def rewrite_records(self, entity: Entity, records: list[Record]) -> None:
-        """Replace provenance, for what must leave no trace."""
+        """Replace an entity's provenance, which is otherwise only appended to. Erasures use it."""
         self._nodes[entity.address] = replace(
             self.node(entity), records=tuple(records), claims=standing_claims(records)
         )
@@ -159,6 +167,7 @@ class Draft:
         self.edits.remove(entity)
 
     def finish(self) -> Edits:
+        """Add the lines of provenance and of the audit log, and return the edits to commit."""
         for address, (entity, record) in self._records.items():
             if address not in self.removed:
                 self.edits.add_record(entity, record)
@@ -181,7 +190,7 @@ class Draft:
 
 
 def entity_at(draft: Draft, address: Address) -> Entity | None:
-    """Also one that the index does not have, because nothing in it may be shown."""
+    """The entity at an address, even one that the index leaves out because none of it may be shown."""
     if found := draft.view.at(address):
         return found
     node = draft.store.read(address)
@@ -189,14 +198,14 @@ def entity_at(draft: Draft, address: Address) -> Entity | None:
 
 
 def source_of(draft: Draft, ref: str) -> Entity | None:
-    """The entity whose `facts.jsonl` answers for a fact, a passage or a decision."""
+    """The source whose `facts.jsonl` holds the lines about a fact, a passage or a decision."""
     entity = next(iter(draft.view.named(ref.partition("#")[0])), None)
     evidence = draft.node(entity).meta.evidence if entity else ()
     return next(iter(draft.view.named(evidence[0].partition("#")[0])), None) if evidence else entity
 
 
 def twins_of(draft: Draft, entity: Entity) -> list[Entity]:
-    """What bears the same reference in other audiences."""
+    """The entities with the same reference in other audiences, such as a document's protected sections."""
     return [
         twin
         for twin in draft.view.named(entity.ref)
@@ -205,7 +214,7 @@ def twins_of(draft: Draft, entity: Entity) -> list[Entity]:
 
 
 def parts_of(draft: Draft, entity: Entity) -> list[Entity]:
-    """Where a source's marked text is kept: a document's sections, or a conversation's marked turns."""
+    """The entities that hold a source's marked text: a document's sections, or a conversation's turns."""
     node = draft.node(entity)
     if not node.meta.transcript:
         return [twin for twin in twins_of(draft, entity) if is_section(draft.node(twin))]
@@ -224,4 +233,5 @@ def parts_of(draft: Draft, entity: Entity) -> list[Entity]:
 
 
 def is_section(node: Node) -> bool:
+    """Whether the entity holds sections that were moved out of a more open document."""
     return any(record.action == PROTECT for record in node.records)

@@ -1,4 +1,4 @@
-"""Making an entity's links and provenance agree with what people did to its files."""
+"""Making an entity's symlinks and provenance agree, after hand edits, merges, copies and renames."""
 
 from dataclasses import replace
 
@@ -21,7 +21,11 @@ _AT_ONCE = 200
 
 
 def repair_links(draft: Draft, entity: Entity) -> None:
-    """A single file gets nothing written beside it: its edges live in its text and the index."""
+    """Bring one entity's symlinks and claims into line with each other and with its text.
+
+    A symlink made by hand becomes a claim, and one deleted by hand withdraws its claim. Nothing is written
+    beside an entity that is a single file: its edges are only in its text and in the index.
+    """
     node = draft.node(entity)
     unlinked = unlinked_claims(node) if draft.view.index.links_are_lost else ()
     lost = {(claim.relation, claim.target) for claim in unlinked}
@@ -47,7 +51,7 @@ def repair_links(draft: Draft, entity: Entity) -> None:
 
 
 def restore_lost_links(draft: Draft) -> int:
-    """Write again the links that a copy has lost, for some of their entities. Returns how many."""
+    """Make again one batch of the symlinks that a copy of the memory has lost. Returns how many."""
     if draft.view.index.links_are_lost:
         for entity in draft.view.with_missing_links(_AT_ONCE):
             repair_links(draft, entity)
@@ -69,7 +73,7 @@ def redirect_links(draft: Draft, old: Entity, new: Entity) -> None:
 
 
 def _drop_dangling(draft: Draft, entity: Entity, edge: Assertion) -> None:
-    """What smf made goes with its target. A link made by hand stays, for `check` to report."""
+    """Remove an edge that smf made to a target which is gone. One made by hand stays, for `check`."""
     node = draft.node(entity)
     links = [link for link in node.links if link.target and link.target.ref == edge.target]
     # It may only look missing, behind a folder that this user cannot open or a clone does not have.
@@ -82,13 +86,14 @@ def _drop_dangling(draft: Draft, entity: Entity, edge: Assertion) -> None:
 
 
 def _link_name(draft: Draft, entity: Entity, edge: Assertion, target: Entity) -> None:
+    """Make the symlink for a wikilink or a header field that names another entity."""
     same_place = target.address.audience in ("", entity.address.audience)
     if same_place and not entity.single_file:
         draft.link(entity, edge.relation, target, via=edge.target)
 
 
 def _adopt_link(draft: Draft, entity: Entity, edge: Assertion, target: Entity) -> None:
-    """A link that is not the mirror of a claim was made by hand, and becomes a claim itself."""
+    """Turn a symlink into a claim, unless it only mirrors the other side's claim."""
     if edge.target != target.ref:
         draft.retract(entity, edge.relation, edge.target)
     inverse = draft.schema.inverse(edge.relation)
@@ -99,7 +104,7 @@ def _adopt_link(draft: Draft, entity: Entity, edge: Assertion, target: Entity) -
 
 
 def _follow_rename(draft: Draft, entity: Entity, edge: Assertion, target: Entity) -> None:
-    """The target was renamed in another clone, where this link did not exist yet."""
+    """Point an edge at its target's new name. The rename was made in a clone that lacked this edge."""
     draft.retract(entity, edge.relation, edge.target)
     draft.claim(entity, Claim(edge.relation, target.ref, edge.origin, edge.confidence))
     draft.link(entity, edge.relation, target)

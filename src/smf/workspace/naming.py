@@ -13,18 +13,19 @@ from smf.index.names import by_likeness
 from smf.workspace.draft import Draft
 
 MENTION = "mention"
-"""The action that makes an entity only because something names it; it goes when nothing does."""
+"""The action that makes an entity only because something names it. It is removed when nothing does."""
 SUFFIX = 6
+"""How many characters of its id end a dated slug."""
 _SLUG_CHARACTERS = 48
 
 Readers = str | Entity
-"""Whom something new is for: a level, or those who may read an entity."""
+"""Who may read something new: a level, or an entity whose readers it shares."""
 
 
 def dated_slug(
     draft: Draft, type_name: str, title: str, time: str | None, readers: Readers, identity: str
 ) -> tuple[str, str]:
-    """A free slug for a source or something drawn from one, and the id that goes with it."""
+    """A free slug for a source or for something drawn from one, with the id that its suffix comes from."""
     words = slugify(one_line(title, _SLUG_CHARACTERS))
     if time and not (words.startswith(time[:10]) and date_in_name(words)):
         words = f"{time[:10]}-{words}"
@@ -36,7 +37,7 @@ def dated_slug(
 
 
 def plain_slug(draft: Draft, type_name: str, name: str, readers: Readers) -> str:
-    """A free slug for a person or topic. Only a name that differs from the slug's holder gets a suffix."""
+    """A free slug for a person or topic. It gets a suffix only if another name has taken the plain one."""
     slug = slugify(name)
     for salt in salted(digest(name_key(name))):
         address = Address(_audience(readers), type_name, slug)
@@ -48,7 +49,7 @@ def plain_slug(draft: Draft, type_name: str, name: str, readers: Readers) -> str
 
 
 def find_named(draft: Draft, type_name: str, name: str, readers: Readers) -> Entity | None:
-    """The one that a source may link to without telling its readers anything new."""
+    """The entity of this name that something for these readers may link to without revealing it."""
     ceiling = rank(stricter(_level(readers), DEFAULT_LEVEL))
     drafted = draft.created_by_name.get((type_name, plain_form(name)), [])
     found = [*draft.view.named(name, type_name), *drafted, *by_likeness(draft.view, name, type_name)]
@@ -59,7 +60,7 @@ def find_named(draft: Draft, type_name: str, name: str, readers: Readers) -> Ent
 def mention(
     draft: Draft, role: Role, name: str, readers: Readers, subtype: str | None = None
 ) -> Entity | None:
-    """The person, topic or period of this name, made if need be. None if the schema has no such role."""
+    """Find or make the person, topic or period of this name. None if the schema has no such role."""
     type_name = draft.schema.find_folder(role)
     name = one_line(name)
     if type_name is None or not name:
@@ -69,22 +70,25 @@ def mention(
     meta = Meta(digest(role, name_key(name)), name, subtype, level=_level(readers))
     slug = plain_slug(draft, type_name, name, readers)
     entity = draft.create(type_name, slug, meta, MENTION, f"# {name}\n", audience=_audience(readers))
-    # It may outlive this import, whose undoing must leave no trace.
+    # It carries no import id, because it may outlive this import, and an undo must leave no trace of that.
     draft.record(entity, MENTION, import_id=None)
     return entity
 
 
 def speaker(draft: Draft, name: str, readers: Readers, me: str | None) -> Entity | None:
+    """Find or make the person or agent who speaks under this name. `me` is who `user` stands for."""
     if name == ASSISTANT:
         return mention(draft, "who", name, readers, "agent")
     return mention(draft, "who", (me or name) if name == USER else name, readers, "person")
 
 
 def is_unused(draft: Draft, address: Address) -> bool:
+    """Whether the address is free, and no entity in any audience answers to its reference."""
     return draft.is_free(address) and not draft.view.named(address.ref)
 
 
 def salted(identity: str) -> Iterator[str]:
+    """The id itself, and then an endless series of others derived from it, to try in turn."""
     yield identity
     yield from (digest(identity, str(salt)) for salt in count(1))
 

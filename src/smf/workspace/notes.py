@@ -1,4 +1,7 @@
-"""The notes that deliberate writes go to, by author, day, scope and level."""
+"""Storing what `remember` is given: as a passage in the day's note, or as a named entity.
+
+There is one note for each author, day, scope and level.
+"""
 
 import os
 from dataclasses import dataclass, replace
@@ -22,11 +25,13 @@ from smf.workspace.draft import PARTICIPANT, REMEMBER, Draft
 ACTION = REMEMBER
 NOTE = "note"
 MOST_PER_NOTE = 250
-"""Each write indexes its whole note again, so a busy day goes on in another."""
+"""Each write indexes its whole note again, so a note that has this many passages is continued in another."""
 
 
 @dataclass(frozen=True, slots=True)
 class Note:
+    """The arguments of one `remember`."""
+
     text: str
     type: str | None = None
     about: tuple[str, ...] = ()
@@ -44,6 +49,8 @@ class Note:
 
 
 class Noted(NamedTuple):
+    """A passage in a note, and whether this write added it."""
+
     note: Entity
     passage: Passage
     is_new: bool
@@ -54,13 +61,13 @@ class Noted(NamedTuple):
 
     @property
     def statement(self) -> Statement:
-        """The passage as a whole."""
+        """The whole passage, taken as one statement."""
         passage = replace(self.passage, time=self.passage.time or self.note.time)
         return statements.of_passage(Located(0, self.note, passage))
 
 
 class Place(NamedTuple):
-    """All that decides who reads a note."""
+    """Everything that decides who may read a note."""
 
     level: str
     audience: str
@@ -72,7 +79,10 @@ class Place(NamedTuple):
 
 
 def append(draft: Draft, text: str, time: str, place: Place, *, anew: bool = False) -> Noted:
-    """Saving the same words again on the same day, as a retry does, stores nothing, unless `anew`."""
+    """Add a passage to the day's note.
+
+    Words that the note has already are not stored twice, so that a retry is harmless, unless `anew` is set.
+    """
     (notes, following), words = _days_notes(draft, time[:10], place), text.split()
     for note in [*(full for full in notes[:-1] if _may_hold(draft, full, words)), *notes[-1:]]:
         for held in draft.node(note).passages:
@@ -85,7 +95,7 @@ def append(draft: Draft, text: str, time: str, place: Place, *, anew: bool = Fal
 
 
 def correction(draft: Draft, passage: Passage, place: Place) -> Noted:
-    """A note of its own, which can move with what it corrects. It has that one's speaker and date."""
+    """Store a corrected passage in a note of its own, so that it can move with the source it corrects."""
     day, note_id = passage.time and passage.time[:10], os.urandom(8).hex()
     slug = "-".join(filter(None, (day, "correction", slugify(draft.author), note_id[:6])))
     address = Address(place.audience, draft.schema.folder("source"), slug)
@@ -94,7 +104,7 @@ def correction(draft: Draft, passage: Passage, place: Place) -> Noted:
 
 
 def name_entity(draft: Draft, note: Note, kind: EntityType, subtype: str | None) -> Remembered:
-    """Its name is `about` if that is given, else the first line."""
+    """Make or describe a person, topic or other named entity. Its name is `about`, or else the first line."""
     first_line, _, rest = note.text.partition("\n")
     given = note.about[0] if note.about else first_line.lstrip("# ")
     name = one_line(given)
@@ -134,7 +144,7 @@ def _add(draft: Draft, note: Entity, passage: Passage) -> Noted:
 
 
 def _days_notes(draft: Draft, day: str, place: Place) -> tuple[list[Entity], Entity]:
-    """Those that there are, and the one that would be made next."""
+    """The author's notes of this day for these readers, and the note that would be made next."""
     type_name, notes = draft.schema.folder("source"), []
     level, audience, scope = place
     for note_id in naming.salted(
@@ -154,6 +164,6 @@ def _create(draft: Draft, note: Entity) -> Entity:
 
 
 def _may_hold(draft: Draft, note: Entity, words: list[str]) -> bool:
-    """From the index, so that a full note is not read again for every later one."""
+    """Whether a full note has these words. It asks the index, to avoid reading the note's files."""
     texts = texts_containing(draft.view, note, max(words, key=len, default=""))
     return any(text.split() == words for text in texts)

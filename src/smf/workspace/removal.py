@@ -1,6 +1,6 @@
-"""Taking passages and entities out of a memory together with all that depends on them."""
+"""Taking passages, entities and edges out of the files, so that nothing is left pointing at them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from smf.domain.entities import Entity, Node
@@ -12,9 +12,12 @@ from smf.store.search import citations
 from smf.workspace.draft import Draft, entity_at
 from smf.workspace.naming import MENTION
 
+Losses = dict[Entity, set[str]]
+"""For each entity, the references to which one write has erased its edges."""
+
 
 def keep_only(draft: Draft, entity: Entity, kept: Sequence[Passage]) -> None:
-    """Rewrite a source with these passages alone, as current or superseded as each says."""
+    """Rewrite a source so that it has only these passages, each current or superseded as it says."""
     node = draft.node(entity)
     draft.edits.erases = True
     draft.edits.drop_abstract(entity)
@@ -35,15 +38,13 @@ def keep_only(draft: Draft, entity: Entity, kept: Sequence[Passage]) -> None:
     draft.edits.set_superseded(entity, [passage for passage in kept if passage.superseded])
 
 
-def remove_entities(
-    draft: Draft, entities: Sequence[Entity], losses: Mapping[Entity, set[str]] | None = None
-) -> None:
-    """Also removes every link to them, and each person, topic or period that has no other reason to be.
+def remove_entities(draft: Draft, entities: Sequence[Entity], losses: Losses | None = None) -> None:
+    """Remove entities, every link to them, and each person, topic or period that only they named.
 
-    `losses` gives the references that other entities have been parted from in the same write.
+    `losses` lists the edges that the same write has erased already, which may leave more names unused.
     """
     draft.edits.erases = True
-    around: dict[Entity, set[str]] = {}
+    around: Losses = {}
     for entity in entities:
         draft.remove(entity)
     for entity in entities:
@@ -59,18 +60,11 @@ def remove_entities(
             erase_edges(draft, holder, refs)
     for holder, refs in (losses or {}).items():
         around.setdefault(holder, set()).update(refs)
-    remove_orphans(draft, around)
+    _remove_orphans(draft, around)
 
 
-def remove_orphans(draft: Draft, losses: dict[Entity, set[str]]) -> None:
-    """`losses` gives, for each candidate, the references that it is no longer joined to."""
-    for entity, lost in losses.items():
-        if entity.address not in draft.removed and _is_orphan(draft, entity, lost):
-            draft.remove(entity)
-
-
-def disconnect(draft: Draft, entity: Entity, ref: str, losses: dict[Entity, set[str]]) -> None:
-    """Erase every edge between an entity and a reference, in each audience that keeps the other end."""
+def disconnect(draft: Draft, entity: Entity, ref: str, losses: Losses) -> None:
+    """Erase every edge between an entity and a reference, at both ends and in every audience."""
     erase_edges(draft, entity, {ref})
     for other in draft.view.named(ref):
         erase_edges(draft, other, {entity.ref})
@@ -98,13 +92,16 @@ def erase_edges(draft: Draft, entity: Entity, targets: set[str]) -> None:
 
 
 def references_of(draft: Draft, entity: Entity) -> list[str]:
-    """Its own, and those from before a rename or a merge that nothing else has taken since."""
+    """The entity's reference, and its earlier ones that no other entity has taken since."""
     former = draft.node(entity).meta.formerly
     return [entity.ref, *(ref for ref in former if all(one.ref != ref for one in draft.view.named(ref)))]
 
 
 def erase_past_edges(draft: Draft, refs: Iterable[str]) -> None:
-    """Provenance also names what was linked once, or under an earlier name. Only the files know where."""
+    """Erase these references from all provenance, including the lines about edges that no longer exist.
+
+    The index does not know such lines, so the files are searched.
+    """
     targets = set(refs)
     cited = citations(draft.store, (PROVENANCE,)) if targets else {}
     for address in sorted({one for ref in targets for one in cited.get(ref, ())} - draft.removed.keys()):
@@ -113,7 +110,7 @@ def erase_past_edges(draft: Draft, refs: Iterable[str]) -> None:
 
 
 def references_gone(draft: Draft) -> list[str]:
-    """Those that lead nowhere once this write has landed."""
+    """The references that will lead nowhere once this write is committed."""
     return [
         ref
         for entity in draft.removed.values()
@@ -128,6 +125,13 @@ def is_only_a_name(node: Node) -> bool:
     """True of a person, topic or period that is there only because something names it."""
     actions = {record.action for record in node.records if "link" not in record.action}
     return node.is_derived and not node.meta.aliases and actions == {MENTION}
+
+
+def _remove_orphans(draft: Draft, losses: Losses) -> None:
+    """Remove each entity that is only a name, if these losses leave nothing that names it."""
+    for entity, lost in losses.items():
+        if entity.address not in draft.removed and _is_orphan(draft, entity, lost):
+            draft.remove(entity)
 
 
 def _is_orphan(draft: Draft, entity: Entity, lost: set[str]) -> bool:

@@ -12,11 +12,11 @@ from smf.workspace.draft import Draft
 from smf.workspace.naming import MENTION
 
 _BY_HAND = ""
-"""The author of what was typed into the files, which only the owner can answer for."""
+"""Stands for the author of text that was typed into the files. Only a steward may change that text."""
 
 
 def is_steward(draft: Draft) -> bool:
-    """The owner is whoever owns the memory's folder, while they do not read under a name."""
+    """Whether the caller is listed as a steward, or owns the memory's folder and reads under no name."""
     if draft.callers_view.reader.identity is None and os.geteuid() in (0, os.stat(draft.store.root).st_uid):
         return True
     person = listed_people(draft.store.settings).get(slugify(draft.author))
@@ -24,7 +24,7 @@ def is_steward(draft: Draft) -> bool:
 
 
 def require_right(draft: Draft, doing: str, entity: Entity, passages: Collection[str] | None = None) -> None:
-    """Refuse unless the caller wrote these passages, or with None the whole entity, or is a steward."""
+    """Refuse unless the caller is a steward, or wrote these passages (the whole entity, if None)."""
     if not is_steward(draft):
         seen = draft.callers_view.at(entity.address)
         what = entity.ref if seen else "a part that is hidden from you"
@@ -32,6 +32,7 @@ def require_right(draft: Draft, doing: str, entity: Entity, passages: Collection
 
 
 def require_own(draft: Draft, doing: str, what: str, authors: Iterable[str]) -> None:
+    """Refuse unless the caller is a steward or the only author. `doing` and `what` go into the message."""
     if any(slugify(author) != slugify(draft.author) for author in authors) and not is_steward(draft):
         raise Refused(
             f"Someone else wrote {what}, so only the memory's owner or a steward may {doing} it.",
@@ -40,16 +41,17 @@ def require_own(draft: Draft, doing: str, what: str, authors: Iterable[str]) -> 
 
 
 def _authors(draft: Draft, entity: Entity, passages: Collection[str] | None) -> set[str]:
+    """Who wrote the passages. For a derived entity, those who wrote what it was derived from."""
     node = draft.node(entity)
     if node.meta.evidence and node.is_derived:
         cited = filter(None, map(draft.view.cited, node.meta.evidence[:1]))
         return {name for one in cited for name in _authors(draft, one.entity, [one.passage.id])} or {_BY_HAND}
     if node.is_derived and all(record.action == MENTION for record in node.records[:1]):
         # A person or topic is shared by everything that names it.
-        naming = (near.entity for near in mentions(draft.view, entity))
+        namers = (near.entity for near in mentions(draft.view, entity))
         return {
             _maker(node),
-            *(_maker(draft.node(one)) for one in naming if one.address.type != entity.address.type),
+            *(_maker(draft.node(one)) for one in namers if one.address.type != entity.address.type),
         }
     first = {name: record.by for record in reversed(node.records) for name in record.passages}
     if passages is None:
@@ -58,6 +60,9 @@ def _authors(draft: Draft, entity: Entity, passages: Collection[str] | None) -> 
 
 
 def _maker(node: Node) -> str:
-    """A page that someone wrote by hand gets its first line of provenance from whoever links to it."""
+    """Who made the entity.
+
+    For a page written by hand, the first line of provenance only says who linked to it.
+    """
     made = (record.by for record in node.records if record.passages or record.action == MENTION)
     return next(made, node.records[0].by if node.records and node.is_derived else _BY_HAND)

@@ -1,4 +1,7 @@
-"""An open memory, and the two ways into it: a read through a view, and a write through a draft."""
+"""An open memory. `read` runs an action with a `View`, and `write` runs one with a `Draft`.
+
+Both bring the index up to date first, and run the action again if the index turns out to be damaged.
+"""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -28,7 +31,7 @@ from smf.workspace.links import restore_lost_links
 T = TypeVar("T")
 Clock = Callable[[], datetime]
 Regenerate = Callable[["Workspace"], object]
-"""Rewrites the generated pages that may quote or name what has been erased or protected."""
+"""A function that rewrites the generated pages, which may quote what has just been erased or protected."""
 
 _ATTEMPTS = 5
 _HUBS_AT_ONCE = 50
@@ -45,11 +48,16 @@ def _warn(message: str, detail: object) -> None:
 
 
 class _Committed(threading.local):
+    """Counts the writes that the current thread has committed."""
+
     writes = 0
 
 
 class Workspace:
-    """Safe to share between threads. An action may run more than once, so it must have no other effect."""
+    """The files and the index of one memory, opened for one caller. Threads may share it.
+
+    An action given to `read` or `write` may run more than once, so it must have no other effect.
+    """
 
     def __init__(self, root: str, identity: str | None, scope: str | None, clock: Clock) -> None:
         with storage_errors(f"open {root}"):
@@ -80,10 +88,11 @@ class Workspace:
         return Traces(self.index.usage, self.author, self.clock())
 
     def reader(self, scope: str | None = None) -> Reader:
-        """A scope that was fixed on opening is never widened."""
+        """The caller as a reader of a scope. A scope that was fixed on opening takes precedence."""
         return access.reader_for(self.store.settings, self.identity, self.fixed_scope or scope)
 
     def scope_for_writing(self, scope: str | None) -> str | None:
+        """The scope to store something in. Another person's private scope is refused."""
         fixed = None if self.fixed_scope == ALL_SCOPES else self.fixed_scope
         name = for_writing(fixed or scope, self.author)
         if self.reader().is_stranger_to(name):
@@ -91,7 +100,10 @@ class Workspace:
         return name
 
     def read(self, action: Callable[[View], T], scope: str | None = None) -> T:
-        """What the action quotes is checked against the files; if they were edited, it runs again."""
+        """Run an action on what the caller may see.
+
+        The text that it read is then checked against the files, and it runs again if they were edited.
+        """
 
         def attempt() -> T:
             scanned = self.index.refresh(seconds=self.indexing_seconds).scanned
@@ -109,12 +121,15 @@ class Workspace:
         return self.with_index(attempt)
 
     def write(self, action: Callable[[Draft], T], *, dry_run: bool = False) -> T:
-        """Returns once all that the action drafted is durable; on an error, none of it is written."""
+        """Run an action and commit what it drafted: all of it durably, or on an error none of it.
+
+        A dry run commits nothing, which also makes it the way to look at the memory through a `Draft`.
+        """
 
         def attempt() -> T:
             self.index.refresh()
             if not dry_run and self.index.links_are_lost:
-                # New links beside the gaps would make those look like deletions.
+                # Restore them first: beside new links, the missing ones would look deleted by hand.
                 with suppress(SmfError):
                     _warn(
                         "Restored %d missing link(s), as after a copy without symlinks.", self.restore_links()
@@ -124,7 +139,7 @@ class Workspace:
         return self.with_index(attempt)
 
     def restore_links(self) -> int:
-        """Write again the links that a copy without symlinks has lost. Returns how many."""
+        """Make again the symlinks that were lost by copying the memory without them. Returns how many."""
         total = 0
         while count := self.with_index(lambda: self._draft(restore_lost_links, dry_run=False)):
             total += count
@@ -132,7 +147,7 @@ class Workspace:
 
     @contextmanager
     def afterwards(self) -> Iterator[None]:
-        """For what follows a write that has landed, and that `sync` can make up for. A failure only warns."""
+        """Wrap the work that follows a committed write. An error only warns, since `sync` can finish it."""
         try:
             with storage_errors("go on"):
                 yield
@@ -141,7 +156,7 @@ class Workspace:
 
     @contextmanager
     def in_steps(self, kept: str) -> Iterator[None]:
-        """For work of several writes. An error that comes after one has landed also says `kept`."""
+        """Wrap work of several writes. If it fails after one is committed, the error also says `kept`."""
         before = self._committed.writes
         try:
             with storage_errors("go on"):
@@ -153,7 +168,10 @@ class Workspace:
 
     @contextmanager
     def as_owner(self) -> Iterator["Workspace"]:
-        """For carrying out what the files ask for, whoever asks. What it shows must not reach the caller."""
+        """The same memory without the caller's limits, to carry out what the files themselves ask for.
+
+        Nothing that is read through it may be shown to the caller.
+        """
         if self.identity is None and self.fixed_scope is None:
             yield self
             return
@@ -162,7 +180,7 @@ class Workspace:
             yield whole
 
     def with_index(self, attempt: Callable[[], T]) -> T:
-        """Run something that uses the index, replacing the index whenever it fails."""
+        """Run something that uses the index. If the index fails, replace it and try again."""
         with self.alone(), storage_errors(f"read {self.store.root}"):
             for remaining in reversed(range(_ATTEMPTS)):
                 try:
@@ -182,9 +200,9 @@ class Workspace:
 
     @contextmanager
     def bulk(self) -> Iterator[None]:
-        """For many writes in a row: a hub that each of them links to is read once, at the end.
+        """Wrap many writes in a row, so that a much-linked entity is indexed once, at the end.
 
-        No answer depends on that reading, since the index has each edge from its asserting side.
+        No answer is wrong meanwhile, because the index learns each edge from the side that asserts it.
         """
         self.with_index(self.index.refresh)
         with self.index.bulk():
@@ -221,13 +239,15 @@ class Workspace:
             abstracts.write(self.index, nodes, erased=edits.erases)
 
     def _catch_up(self) -> None:
-        lot = list(islice(self._deferred_hubs, _HUBS_AT_ONCE))
+        """Index some of the entities that `bulk` has put off."""
+        hubs = list(islice(self._deferred_hubs, _HUBS_AT_ONCE))
         with self.store.writing():
             self.index.refresh()
-            abstracts.write(self.index, self.index.absorb(lot, erased=False))
-        self._deferred_hubs.difference_update(lot)
+            abstracts.write(self.index, self.index.absorb(hubs, erased=False))
+        self._deferred_hubs.difference_update(hubs)
 
     def _replace_index(self, failure: Exception, remaining: int) -> None:
+        """Rebuild the index in place, or elsewhere if that keeps failing. The last failure is raised."""
         if not remaining:
             raise StorageError(
                 f"The index in {self.index.folder} failed: {failure}.",
