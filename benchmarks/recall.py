@@ -95,7 +95,9 @@ def main() -> None:
         "--ablate", type=int, metavar="N", help="switch each channel, on up to N questions a set"
     )
     arguments.add_argument("--cross-encoder", action="store_true", help="include it in the ablation (slow)")
-    arguments.add_argument("--save", action="store_true", help="write the result file and docs/benchmarks.md")
+    arguments.add_argument(
+        "--save", action="store_true", help="write the result file and docs/measurements.md"
+    )
     options = arguments.parse_args()
     with work_folder(options.work) as work:
         results = measure(options, work)

@@ -1,11 +1,11 @@
-"""Write the recall tables in docs/benchmarks.md from the result file."""
+"""Write the recall tables in docs/measurements.md from the result file."""
 
 import json
 from collections.abc import Sequence
 from pathlib import Path
 
 RESULTS = Path(__file__).parent / "results" / "recall.json"
-PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
+PAGE = Path(__file__).parents[1] / "docs" / "measurements.md"
 _BEGIN, _END = "<!-- begin generated -->\n", "<!-- end generated -->"
 _SYSTEMS = ("BM25", "vectors", "fusion", "smf, no model", "smf")
 _TITLES = {

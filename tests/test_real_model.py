@@ -8,7 +8,7 @@ from smf.answer.question import ANSWERED, NOT_IN_MEMORY, UNAVAILABLE
 from tests.fake_models import configure
 
 ADDRESS = os.environ.get("SMF_TEST_LLM")
-pytestmark = pytest.mark.skipif(not ADDRESS, reason="needs SMF_TEST_LLM; see docs/language-models.md")
+pytestmark = pytest.mark.skipif(not ADDRESS, reason="needs SMF_TEST_LLM; see CONTRIBUTING.md")
 
 PLANNING = (
     ("Ada", "We decided to use Postgres for billing because we need JSONB."),

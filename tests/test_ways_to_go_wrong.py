@@ -1,4 +1,4 @@
-"""Fifteen ways a memory goes wrong, in the order of the table in docs/trust.md."""
+"""Ways a memory goes wrong, as the table in docs/trust.md lists them."""
 
 import json
 from datetime import UTC, datetime

@@ -78,7 +78,7 @@ def main() -> None:
     parser.add_argument("--conversations", type=int, metavar="N", help="use only the first N")
     parser.add_argument("--timed", type=int, default=1, metavar="N", help="time the first N [default: 1]")
     parser.add_argument("--no-rerankers", action="store_true", help="leave out the rows that need PyTorch")
-    parser.add_argument("--save", action="store_true", help="write the result file and docs/benchmarks.md")
+    parser.add_argument("--save", action="store_true", help="write the result file and docs/measurements.md")
     options = parser.parse_args()
     corpora = list(islice(locomo(options.data), options.conversations))
     if not corpora or options.timed < 1:

@@ -1,4 +1,4 @@
-"""Write the comparison in docs/benchmarks.md from the result file."""
+"""Write the comparison in docs/measurements.md from the result file."""
 
 import json
 
@@ -16,16 +16,6 @@ _COLUMNS = {
     "peak_mb": ("peak memory, MB", "{:,}"),
     "install_mb": ("install, MB", "{:,}"),
 }
-_HIGHER_IS_BETTER = ("recall_at_10", "turns_per_second")
-# What is aimed at, smf's row, the column, and by what factor smf is to beat the best of the peers.
-_TARGETS = (
-    ("better recall than all", "smf", "recall_at_10", 1),
-    ("warm recall 5 times faster, over MCP", "smf", "warm_p50_ms", 5),
-    ("warm recall 5 times faster, as a library", "smf, as a library", "warm_p50_ms", 5),
-    ("searchable 10 times sooner, by words and meaning", "smf", "turns_per_second", 10),
-    ("searchable 10 times sooner, by words alone", "smf, no model", "turns_per_second", 10),
-    ("a cold command 3 times faster", "smf", "cold_command_s", 3),
-)
 
 
 def render(results: dict) -> str:
@@ -41,18 +31,7 @@ def render(results: dict) -> str:
         for name, row in systems.items()
     ]
     figures = table.markdown(["system", *(title for title, _ in _COLUMNS.values())], rows)
-    verdicts = [verdict(systems, *target) for target in _TARGETS]
-    return "\n\n".join([method, figures, table.markdown(["target", "best peer", "smf's lead", ""], verdicts)])
-
-
-def verdict(systems: dict, aim: str, own: str, column: str, factor: int) -> list[str]:
-    peers = {name: row[column] for name, row in systems.items() if row[column] and not name.startswith("smf")}
-    higher = column in _HIGHER_IS_BETTER
-    best = (max if higher else min)(peers, key=peers.__getitem__)
-    mine, theirs = systems[own][column], peers[best]
-    lead = mine / theirs if higher else theirs / mine
-    shown = f"{mine - theirs:+.3f}" if column == "recall_at_10" else f"{lead:.1f}×"
-    return [aim, best, shown, "met" if lead > factor else "**missed**"]
+    return f"{method}\n\n{figures}"
 
 
 def page_with(results: dict) -> str:

@@ -11,13 +11,6 @@ from benchmarks.peers.measure import score
 from benchmarks.peers.systems import SYSTEMS, Work
 
 
-def test_a_target_is_judged_against_the_best_peer():
-    systems = {"smf": {"warm_p50_ms": 10}, "smf, no model": {"warm_p50_ms": 1}}
-    systems |= {"Slow": {"warm_p50_ms": 900}, "Quick": {"warm_p50_ms": 40}, "Other": {"warm_p50_ms": None}}
-    assert report.verdict(systems, "", "smf", "warm_p50_ms", 5)[1:] == ["Quick", "4.0×", "**missed**"]
-    assert report.verdict(systems, "", "smf", "warm_p50_ms", 3)[3] == "met"
-
-
 def test_the_page_shows_the_result_file():
     assert table.PAGE.read_text(encoding="utf-8") == report.page_with(json.loads(report.RESULTS.read_bytes()))
 
