@@ -41,7 +41,7 @@ class Nearest:
         self._labels = {key: label for label, keys in bench.keys_by_label().items() for key in keys}
 
     def search(self, question: str) -> list[str]:
-        query, everything = find_models().embedder.read_query(question).vector, [(0, 1 << 62)]
+        query, everything = find_models().embedder.embed_query(question).vector, [(0, 1 << 62)]
         keys, cosines = self._bench.read(lambda view: cosines_within(view, everything, query))
         best = (self._labels.get(key) for key in keys[np.argsort(-cosines)].tolist())
         return list(dict.fromkeys(filter(None, best)))[:_DEPTH]

@@ -55,7 +55,7 @@ class Run:
         model = find_models().embedder
         if model is None:
             raise SystemExit(find_models().missing)
-        queries = np.array([model.read_query(text).vector for text in self.organisation.questions(200)])
+        queries = np.array([model.embed_query(text).vector for text in self.organisation.questions(200)])
         with Memory.open(self.root) as memory:
             growth_vectors.fill(memory, model, self.organisation)
             self.notebook.note("vectors", {"found": growth_vectors.recall_of_exact(memory, queries)})

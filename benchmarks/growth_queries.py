@@ -51,7 +51,7 @@ def calls(
     hubs = [organisation.people.items[0]] * 4
     return {
         "recall": (memory.recall, organisation.questions(201)),
-        "the model reading a question": (find_models().embedder.read_query, organisation.questions(201)),
+        "the model reading a question": (find_models().embedder.embed_query, organisation.questions(201)),
         "two-hop walk": (lambda ref: memory.walk(ref, 2), refs),
         "two-hop walk of 30": (lambda ref: memory.walk(ref, 2, limit=30), refs),
         "path": (lambda pair: memory.path(*pair), list(zip(refs[:21], refs[21:], strict=False))),

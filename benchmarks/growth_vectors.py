@@ -27,14 +27,14 @@ class Bagged:
     """
 
     def __init__(self, model: Embedder, organisation: Organisation) -> None:
-        self.identity, self.related, self.read_query = model.identity, model.related, model.read_query
+        self.identity, self.related, self.embed_query = model.identity, model.related, model.embed_query
         words = sorted(
             {*" ".join(organisation.subjects.items).lower().split(), *organisation.words.items[:500]}
         )
-        self._words = {word: one.vector for word, one in zip(words, model.read_passages(words), strict=True)}
+        self._words = {word: one.vector for word, one in zip(words, model.embed_passages(words), strict=True)}
         self._width = len(self._words[words[0]])
 
-    def read_passages(self, texts: Sequence[str]) -> list[Embedding]:
+    def embed_passages(self, texts: Sequence[str]) -> list[Embedding]:
         return [self._reading(text) for text in texts]
 
     def _reading(self, text: str) -> Embedding:

@@ -131,7 +131,7 @@ def test_recall_reads_the_sheets_as_its_reader(embedded, root):
 
 
 def test_forgetting_takes_the_sketch_out_of_the_file(embedded, root):
-    sketch = sketch_bits(find_models().embedder.read_query("violin").vector > 0.01)
+    sketch = sketch_bits(find_models().embedder.embed_query("violin").vector > 0.01)
     (path,) = root.glob(f".smf/*/index/{FILE}")
 
     def closest():

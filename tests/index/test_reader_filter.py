@@ -128,7 +128,7 @@ def samples(everything, view):
         Located: [each for entity in view.entities() for each in view.passages_of(entity)],
         Statement: statements.numbered(view, range(1_000)),
         Limits: [Limits(None), Limits(view.circles)],
-        NDArray[np.float32]: [find_models().embedder.read_query("postgres").vector],
+        NDArray[np.float32]: [find_models().embedder.embed_query("postgres").vector],
     }
 
 

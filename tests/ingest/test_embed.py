@@ -93,9 +93,9 @@ def test_an_edit_embeds_only_what_changed_and_drops_the_old_meaning(memory, root
     page.parent.mkdir(exist_ok=True)
     page.write_text("# Garage\n\nThe van lives here.\n\n# Loft\n\nThe violin lives here.\n")
     memory.sync()
-    read, original = [], OnnxEmbedder.read_passages
+    read, original = [], OnnxEmbedder.embed_passages
     monkeypatch.setattr(
-        OnnxEmbedder, "read_passages", lambda self, texts: read.extend(texts) or original(self, texts)
+        OnnxEmbedder, "embed_passages", lambda self, texts: read.extend(texts) or original(self, texts)
     )
     page.write_text(
         "# Garage\n\nThe cat lives here.\n\n# Shed\n\nEmpty.\n\n# Loft\n\nThe violin lives here.\n"

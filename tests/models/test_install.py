@@ -75,9 +75,9 @@ def tiny_with(folder, files):
 )
 def test_a_model_is_pooled_as_its_files_say(pooling, expected, tmp_path):
     plain = OnnxEmbedder(read_card(tiny_model.build(tmp_path / "plain")))
-    wanted = expected(np.array([plain.read_query(word).vector for word in ("dog", "van", "soup")]))
+    wanted = expected(np.array([plain.embed_query(word).vector for word in ("dog", "van", "soup")]))
     files = {"1_Pooling/config.json": pooling, "smf.json": {"query_prefix": "dog "}}
-    reading = OnnxEmbedder(read_card(tiny_with(tmp_path / "tiny", files))).read_query("van soup")
+    reading = OnnxEmbedder(read_card(tiny_with(tmp_path / "tiny", files))).embed_query("van soup")
     assert reading.vector == pytest.approx(wanted / np.linalg.norm(wanted), abs=1e-5)
     assert list(reading.words) == ["van", "soup"]
 
@@ -113,7 +113,7 @@ def test_a_model_that_would_be_run_wrongly_is_refused(files, tmp_path):
 
 def test_a_graph_that_gives_the_texts_vector_is_taken_at_its_word(tmp_path):
     folder = tiny_with(tmp_path / "tiny", DENSE)
-    mean = OnnxEmbedder(read_card(folder)).read_query("van soup").vector
+    mean = OnnxEmbedder(read_card(folder)).embed_query("van soup").vector
     model = onnx.load(folder / "model.onnx")
     model.graph.initializer.append(helper.make_tensor("axes", TensorProto.INT64, [1], [1]))
     model.graph.node.append(helper.make_node("ReduceMean", ["tokens", "axes"], ["mean"], keepdims=0))
@@ -121,7 +121,7 @@ def test_a_graph_that_gives_the_texts_vector_is_taken_at_its_word(tmp_path):
     model.graph.output.append(helper.make_tensor_value_info("sentence_embedding", TensorProto.FLOAT, None))
     onnx.save(model, folder / "model.onnx")
     install("embedder", str(folder))
-    assert find_models().embedder.read_query("van soup").vector == pytest.approx(-mean, abs=1e-5)
+    assert find_models().embedder.embed_query("van soup").vector == pytest.approx(-mean, abs=1e-5)
 
 
 def test_setup_says_how_a_model_is_run_and_measures_one_that_finds_all_texts_alike(smf, tmp_path):

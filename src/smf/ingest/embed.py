@@ -108,7 +108,7 @@ def _adopt(workspace: Workspace, embedder: Embedder) -> None:
     """Make this model the index's own, which discards the vectors of any other."""
     if _look(workspace, lambda vectors: vectors.model) != embedder.identity:
         # A model that cannot run must not cost the vectors of the one before.
-        embedder.read_query("test")
+        embedder.embed_query("test")
         _change(workspace, lambda vectors: vectors.adopt(embedder.identity))
 
 
@@ -136,7 +136,7 @@ def _embed_lot(workspace: Workspace, embedder: Embedder, size: int) -> int:
     _adopt(workspace, embedder)
     texts = _look(workspace, lambda vectors: vectors.waiting(size))
     if texts:
-        embeddings = embedder.read_passages([text.text for text in texts])
+        embeddings = embedder.embed_passages([text.text for text in texts])
         _keep(workspace, embedder.identity, texts, list(map(_condensed, embeddings)))
     return len(texts)
 
@@ -171,4 +171,4 @@ def _embed(model: str, text: str) -> _Embedded:
     embedder = find_models().embedder
     if not embedder or embedder.identity != model:
         raise Unfit("one has another embedding model")
-    return _condensed(embedder.read_passages([text])[0])
+    return _condensed(embedder.embed_passages([text])[0])

@@ -198,7 +198,7 @@ def _by_meaning(entities: list[Entity], embedder: Embedder) -> Iterator[tuple[tu
     import numpy as np
 
     vectors = np.array(
-        [read.vector for read in embedder.read_passages([entity.title for entity in entities])]
+        [read.vector for read in embedder.embed_passages([entity.title for entity in entities])]
     )
     similarities = np.triu(vectors @ vectors.T, 1)
     for row, column in np.argwhere(similarities >= _NEAR_IN_MEANING):

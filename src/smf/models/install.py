@@ -153,7 +153,7 @@ def _related(folder: Path) -> float:
 
     texts = Path(__file__).with_name("unrelated.txt").read_text(encoding="utf-8").splitlines()
     vectors = np.array(
-        [embedding.vector for embedding in OnnxEmbedder(card.read_card(folder)).read_passages(texts)]
+        [embedding.vector for embedding in OnnxEmbedder(card.read_card(folder)).embed_passages(texts)]
     )
     cosines = (vectors @ vectors.T)[np.triu_indices(len(texts), 1)]
     return round(min(float(cosines.mean() + 3 * cosines.std()), 0.95), 3)
@@ -165,7 +165,7 @@ def _try_out(role: settings.Role, folder: Path) -> None:
         OnnxReranker(found).score("a question", ["an answer"])
         return
     embedder = OnnxEmbedder(found)
-    if embedder.read_query("a question").vector.size < 2:
+    if embedder.embed_query("a question").vector.size < 2:
         raise BadInput(f"{found.name} is not an embedding model: it gives a single score.")
     if (layers := card.further_layers(folder)) and not embedder.pools_itself:
         raise BadInput(

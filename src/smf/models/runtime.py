@@ -52,9 +52,9 @@ class Embedder(Protocol):
     def warm_up(self) -> None:
         """Begin loading in the background. A failure shows when the model is first used."""
 
-    def read_passages(self, texts: Sequence[str]) -> list[Embedding]: ...
+    def embed_passages(self, texts: Sequence[str]) -> list[Embedding]: ...
 
-    def read_query(self, text: str) -> Embedding: ...
+    def embed_query(self, text: str) -> Embedding: ...
 
 
 class Reranker(Protocol):
@@ -166,10 +166,10 @@ class OnnxEmbedder:
         """Whether the graph gives the text's vector, with every layer that follows pooling."""
         return self._network.run(["a text"])[0].whole is not None
 
-    def read_passages(self, texts: Sequence[str]) -> list[Embedding]:
+    def embed_passages(self, texts: Sequence[str]) -> list[Embedding]:
         return self._embed(self._card.passage_prefix, texts)
 
-    def read_query(self, text: str) -> Embedding:
+    def embed_query(self, text: str) -> Embedding:
         return self._embed(self._card.query_prefix, [text])[0]
 
     def _embed(self, prefix: str, texts: Sequence[str]) -> list[Embedding]:

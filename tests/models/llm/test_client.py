@@ -1,6 +1,7 @@
 import asyncio
 import json
 import time
+from concurrent.futures import ThreadPoolExecutor
 from email.utils import formatdate
 
 import pytest
@@ -297,3 +298,15 @@ def test_a_count_that_is_round_by_chance_or_lowered_by_a_cache_is_no_cut(counts,
     model.script = [Text(json.dumps(BLUE), prompt_tokens=count) for count in counts]
     assert route(model.provider()).ask("word " * words).value.colour == "blue"
     assert len(model.seen) == len(counts)
+
+
+def test_closing_does_not_wait_for_a_call_under_way_and_ends_its_retries(model, route):
+    model.usually = HANG
+    router = route(model.provider())
+    with ThreadPoolExecutor(1) as pool:
+        asking = pool.submit(router.ask)
+        while not model.seen and not asking.done():
+            time.sleep(0.01)
+        router.close()
+        assert asking.exception(timeout=10)
+    assert len(model.seen) == 1

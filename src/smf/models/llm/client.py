@@ -55,6 +55,8 @@ class Client:
             raise Fault(Kind.REJECTED, f"its client cannot start ({error})") from None
         self._running = ExitStack()
         self._loop = self._running.enter_context(start_blocking_portal())
+        self._running.callback(self._loop.call, self._loop.stop, True)
+        self._running.callback(self._loop.call, self._http.aclose)
 
     def complete(self, call: Call) -> Completion:
         """Raises `Fault`."""
@@ -71,9 +73,7 @@ class Client:
 
     def close(self) -> None:
         """Calls that are still under way, as after Ctrl-C, are cancelled."""
-        with self._running:
-            self._loop.call(self._http.aclose)
-            self._loop.call(self._loop.stop, True)
+        self._running.close()
 
     async def _request(self, call: Call) -> ModelResponse:
         messages = [ModelRequest.user_text_prompt(call.user, instructions=call.system)]

@@ -72,7 +72,6 @@ class Endpoint:
         with self._lock:
             if self._client:
                 self._client.close()
-            self._client = None
 
     def _call(self, request: Request[S], data: str, dialect: _Dialect) -> Call:
         provider = self.provider

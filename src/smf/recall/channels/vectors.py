@@ -212,7 +212,7 @@ def _start_scan(search: Search) -> tuple[Nearest, _Background[Embedding]]:
     embedder, near = _embedder(search), Nearest(search.view, search.limits, search.depth)
 
     def work() -> Embedding:
-        read = embedder.read_query(search.query.meaning)
+        read = embedder.embed_query(search.query.meaning)
         near.scan(read.vector)
         return read
 
