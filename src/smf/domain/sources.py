@@ -39,6 +39,12 @@ class Turn:
     """Seconds from the start of a recording."""
     quoted: bool = False
     """True for a copy found inside a later message, which is wanted only while the original is missing."""
+    section: str = ""
+    """The agenda item or thread that it was said under, outermost first, joined by ` / `."""
+    line: int | None = None
+    """The line of the file on which it starts, counted from 1."""
+    url: str | None = None
+    """Its address on the web, where the source gives one."""
 
 
 @dataclass(frozen=True, slots=True)
