@@ -26,7 +26,7 @@ from smf.domain.entities import Address, Entity
 from smf.domain.errors import BadInput, NotFound
 from smf.domain.levels import Reader
 from smf.domain.statements import Statement
-from smf.index import rows, statements
+from smf.index import rows, statements, summaries
 from smf.index.keys import FIRST_FACT, NAME, Limits, key_of
 from smf.index.listings import counts_by_scope
 from smf.index.terms import hash_of, terms_of
@@ -38,6 +38,12 @@ NARROW = Reader("Bo", "internal", scope=None, names=frozenset({"bo"}))
 WORDS = ["walrus", "postgres", "ada", "quill", "quill zarn", "storage", "tusk", "user"]
 KINDS = ["decision", "commitment", "fact", "active", "updates", "participant", "rules", "skunkworks", ""]
 SIZES = {"limit": 50, "most": 50, "count": 50, "among": 50, "offset": 0, "above": 0, "after": 0}
+CHOICES = {
+    "kind": ["decision", "commitment", "fact"],
+    "state": ["active"],
+    "first": ["2026-01-01"],
+    "last": ["2099-01-01"],
+}
 MOST_CALLS = 300
 
 EXEMPT = {
@@ -115,6 +121,8 @@ def samples(everything, view):
             {*names, *WORDS, *terms, *KINDS, *view.schema.types, rows.UNSETTLED, "2026-01-01", "2027-01-01"}
             | {each.ref for each in passages}
             | {each.import_id for each in everything.imports()}
+            | {summaries.community_of(everything, each.number) or "" for each in entities}
+            | {each.address.slug[:-6] for each in entities}
             | {rows.likeness_mark(each.title) for each in entities}
         ),
         int: [
@@ -136,6 +144,8 @@ def values_of(annotation, name, known):
     origin, parts = get_origin(annotation), get_args(annotation)
     if annotation is int and name in SIZES:
         return [SIZES[name]]
+    if annotation is str and name in CHOICES:
+        return CHOICES[name]
     if annotation in known:
         return known[annotation]
     if origin is UnionType:

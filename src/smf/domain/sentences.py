@@ -15,7 +15,7 @@ STAND_IN = re.compile(r"\[(?:masked|redacted) [^\[\]\n]{1,40}\]")
 """The placeholder that smf leaves where it has masked or moved some text."""
 
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
-"""Thai, Lao, kana and Han, which put no spaces between words. Stored digests of words depend on it."""
+"""Thai, Lao, kana and Han, which put no spaces between words."""
 # This is compiled on first use: its wide classes take milliseconds, and few commands need it.
 _WORD = rf"[{UNSPACED}]|[^\W_{UNSPACED}]+"
 _RUN = re.compile(r"[^\W_]+")

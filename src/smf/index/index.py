@@ -15,9 +15,10 @@ from smf.index import missing_links, rows, terms
 from smf.index.database import Damaged, Database, Unwritable
 from smf.index.freshness import Freshness
 from smf.index.keys import FACTS, NAMES, PASSAGES
+from smf.index.sheets import Sheets
 from smf.index.terms import terms_of
 from smf.index.usage import Usage
-from smf.index.vectors import Sheets, Vectors
+from smf.index.vectors import Vectors
 from smf.index.words import LONGEST_TAIL, Words
 from smf.store.lock import Lock
 from smf.store.tree import Store

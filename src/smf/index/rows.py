@@ -22,8 +22,8 @@ from smf.domain.schema import EntityType
 from smf.domain.statements import Statement, statements_of
 from smf.index import missing_links
 from smf.index.database import Database
-from smf.index.keys import FIRST_FACT, NAME, key_of, numbers, position_of, span_of
-from smf.index.signals import BLOCK_BITS, UNKNOWN, Signals, signals_of
+from smf.index.keys import FIRST_FACT, NAME, UNKNOWN, key_of, numbers, position_of, span_of
+from smf.index.signals import BLOCK_BITS, Signals, signals_of
 from smf.index.terms import hash_of, spoken_words, terms_of, words_of
 
 BY_REF, BY_FORMER_REF, BY_TITLE, BY_SLUG, BY_ALIAS = range(5)
