@@ -118,9 +118,9 @@ def _survivors(node: Node, others: list[Record]) -> list[Passage]:
     A document goes back to the last version that another write stored.
     """
     written = node.written()
-    vouched = {passage_id for record in others for passage_id in record.passages}
+    recorded = {passage_id for record in others for passage_id in record.passages}
     edited = [p for p in node.passages if (p.id, _checksum(node, p)) not in written]
-    staying = vouched | {passage.id for passage in edited}
+    staying = recorded | {passage.id for passage in edited}
     kept = [passage for passage in node.passages if passage.id in staying]
     if node.meta.transcript:
         return kept

@@ -43,7 +43,8 @@ _FIELDS = [field.name for field in fields(Passage)]
 PASSAGE_COLUMNS = ", ".join(f'"{name}"' for name in _FIELDS)
 _as_row = attrgetter(*_FIELDS)
 VERDICT_FIELDS = [field.name for field in fields(Verdict)]
-_details = attrgetter(*(field.name for field in fields(Statement)[1:]))
+# The entity is in its own row, and the setting is looked up when a judge needs it.
+_details = attrgetter(*(field.name for field in fields(Statement) if field.name not in ("entity", "setting")))
 _verdict_row = attrgetter(*VERDICT_FIELDS)
 KEY = struct.Struct("=q")
 _VECTOR_TABLES = ("unembedded", "vectors", "word_vectors", "sketches")

@@ -41,7 +41,7 @@ class Need(NamedTuple):
     entity: Entity
     level: str | None = None
     """The level that it must be raised to."""
-    exposed: Selection | None = None
+    to_erase: Selection | None = None
     """The text that must be erased from it, because the new version masks or marks that text."""
 
     def described(self, *, is_done: bool) -> str:
@@ -90,11 +90,11 @@ def check(
     # A public source that comes again unchanged has not asked for the default level.
     if not edits and levels[0] == DEFAULT_LEVEL:
         levels = []
-    exposed = _now_hidden(draft, entity, source, edits)
+    to_erase = _now_hidden(draft, entity, source, edits)
     # Erasing a statement would lose what people have said of it, so then the whole source moves instead.
-    if exposed and _highest_marked(source) and copies.is_ruled_on(draft, exposed):
+    if to_erase and _highest_marked(source) and copies.is_ruled_on(draft, to_erase):
         levels.append(_highest_marked(source))
-    return _require(source, _needs(entity, levels, exposed), options)
+    return _require(source, _needs(entity, levels, to_erase), options)
 
 
 def readers_for(draft: Draft, source: Source, passages: Sequence[Passage], options: ImportOptions) -> Readers:
@@ -131,7 +131,7 @@ def protect(
     """
     met: list[Need] = []
     while need not in met:
-        met.append(need._replace(exposed=deepcopy(need.exposed)))
+        met.append(need._replace(to_erase=deepcopy(need.to_erase)))
         try:
             notes = _meet(workspace, need, regenerate)
         except Refused as refusal:
@@ -146,12 +146,12 @@ def protect(
     yield Skipped(name, f"{need.entity.ref} could not be protected. Forget it, and import this file again.")
 
 
-def _needs(entity: Entity, levels: Iterable[str | None], exposed: Selection) -> Iterator[Need]:
+def _needs(entity: Entity, levels: Iterable[str | None], to_erase: Selection) -> Iterator[Need]:
     level = max(filter(None, levels), key=rank, default=entity.level)
     if rank(level) > rank(entity.level):
         yield Need(entity, level)
-    if exposed:
-        yield Need(entity, exposed=exposed)
+    if to_erase:
+        yield Need(entity, to_erase=to_erase)
 
 
 def _require(source: Source, needs: Iterable[Need], options: ImportOptions) -> tuple[Note, ...]:
@@ -231,11 +231,11 @@ def _protection(entity: Entity) -> tuple[bool, int, bool]:
 
 def _meet(workspace: Workspace, need: Need, regenerate: Regenerate) -> Sequence[str]:
     """Raise the level or erase the text. Returns notes for the user."""
-    if need.exposed is None:
+    if need.to_erase is None:
         raised = raise_level(workspace, need.entity.address, str(need.level))
         regenerate(workspace)
         return raised.notes
-    planned = workspace.write(partial(erase.plan, selection=need.exposed, action=PROTECT), dry_run=True)
+    planned = workspace.write(partial(erase.plan, selection=need.to_erase, action=PROTECT), dry_run=True)
     erase.carry_out(workspace, planned.erased.selection, regenerate, PROTECT)
     effects = planned.effects
     repeats = [quote.ref for quote in effects.passages if quote.entity != need.entity.ref]

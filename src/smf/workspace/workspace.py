@@ -3,6 +3,7 @@
 Both bring the index up to date first, and run the action again if the index turns out to be damaged.
 """
 
+import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -33,18 +34,13 @@ Clock = Callable[[], datetime]
 Regenerate = Callable[["Workspace"], object]
 """A function that rewrites the generated pages, which may quote what has just been erased or protected."""
 
+_log = logging.getLogger("smf")
 _ATTEMPTS = 5
 _HUBS_AT_ONCE = 50
 
 
 def local_clock() -> datetime:
     return datetime.now().astimezone()
-
-
-def _warn(message: str, detail: object) -> None:
-    import logging
-
-    logging.getLogger("smf").warning(message, detail)
 
 
 class _Committed(threading.local):
@@ -131,7 +127,7 @@ class Workspace:
             if not dry_run and self.index.links_are_lost:
                 # Restore them first: beside new links, the missing ones would look deleted by hand.
                 with suppress(SmfError):
-                    _warn(
+                    _log.warning(
                         "Restored %d missing link(s), as after a copy without symlinks.", self.restore_links()
                     )
             return self._draft(action, dry_run=dry_run)
@@ -152,7 +148,7 @@ class Workspace:
             with storage_errors("go on"):
                 yield
         except SmfError as error:
-            _warn("It is saved, but the work that follows stopped. %s `smf sync` finishes it.", error)
+            _log.warning("It is saved, but the work that follows stopped. %s `smf sync` finishes it.", error)
 
     @contextmanager
     def in_steps(self, kept: str) -> Iterator[None]:
