@@ -1,4 +1,9 @@
-"""`Memory`, the one entry point: every operation, as a thin method over the package that does the work."""
+"""`Memory`, the one entry point: every operation, as a thin method over the package that does the work.
+
+The command line, MCP and HTTP take each operation's arguments from the signature and the `:param` lines
+here (see `arguments.py`). An argument that is added to a method is offered by each of them, unless it says
+why not.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +13,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -20,8 +25,6 @@ from smf.browse import graph
 from smf.domain.errors import BadInput, NotFound
 from smf.domain.levels import ALL_SCOPES, DEFAULT_LEVEL, rank
 from smf.domain.results import (
-    CANCELLED,
-    DONE,
     Access,
     Audited,
     BackedUp,
@@ -55,7 +58,7 @@ from smf.domain.schema import Schema
 from smf.domain.times import DateOrder, normalise
 from smf.index.names import resolve
 from smf.index.view import View
-from smf.ingest.captures import CaptureQueue, Captures, status_notes
+from smf.ingest.captures import CaptureQueue, Captures
 from smf.lazy import lazy_imports
 from smf.sessions import Session, save_captures
 from smf.store import root as roots
@@ -75,6 +78,7 @@ if TYPE_CHECKING:
     from smf.upkeep.results import Gardened, Report, Strength
     from smf.wiki.results import Compiled, Linted, Written
 
+# These are loaded on first use: all together they would triple the time that importing this file takes.
 with lazy_imports(__name__):
     from logging import getLogger
 
@@ -84,8 +88,6 @@ with lazy_imports(__name__):
     from smf.browse.entities import completed, directory, page
     from smf.browse.graph import neighbourhood
     from smf.browse.history import history
-    from smf.cluster import start_workers
-    from smf.cluster.parsing import read_on
     from smf.edits.access import set_access
     from smf.edits.administration import (
         every,
@@ -98,35 +100,34 @@ with lazy_imports(__name__):
         set_unix_group,
     )
     from smf.edits.forget import forget
-    from smf.edits.protect import unsettled
     from smf.edits.rename import rename
     from smf.edits.undo import undo
     from smf.ingest import stages
     from smf.ingest.admission import ImportOptions
     from smf.ingest.embed import backlog_notice, embed_in_passing, embed_pending, few_are_waiting
     from smf.ingest.enrich import enrich
-    from smf.ingest.importer import ingest, refuse_if_fruitless
+    from smf.ingest.importer import import_files, ingest, refuse_if_fruitless, watch_files
     from smf.ingest.model_setup import approve_all, check_all, choose
+    from smf.knowledge import review
     from smf.knowledge.correction import correct, reinstate
-    from smf.knowledge.merging import merge, split
-    from smf.knowledge.remember import close, link, remember, unlink
-    from smf.knowledge.retirements import Retirements, in_words, untold, watching
-    from smf.knowledge.review import queue, reject_extracted, settle
+    from smf.knowledge.merging import split
+    from smf.knowledge.remember import close_commitment, link, remember, unlink
+    from smf.knowledge.retirements import watching
     from smf.models.runtime import find_models
     from smf.recall.engine import Use, recall, record_use
-    from smf.recall.packing import discreet, pack_recalled
+    from smf.recall.packing import hits_needed, pack_recalled
     from smf.recall.related import placed, similar
     from smf.recall.request import Request
     from smf.recall.working_memory import working_memory
-    from smf.sources.files import changes
     from smf.sources.formats.json.messages import read_messages
     from smf.sources.reader import ReadOptions
     from smf.store.backup import write_archive
     from smf.upkeep import feedback
     from smf.upkeep.check import check
-    from smf.upkeep.garden import claim_if_due, garden
-    from smf.upkeep.keeper import finish_indexing, kept_fresh
+    from smf.upkeep.garden import garden
+    from smf.upkeep.keeper import finish_indexing, kept_fresh, regular_chores
     from smf.upkeep.reports import inspect
+    from smf.upkeep.status import status
     from smf.upkeep.sync import sync
     from smf.upkeep.zones import Zones
     from smf.wiki.compiling import compile_memory
@@ -135,17 +136,14 @@ with lazy_imports(__name__):
     from smf.wiki.lint import lint
     from smf.workspace import derived
     from smf.workspace.notes import Note
-    from smf.workspace.rights import require_right
 
-_LONGEST_QUESTION = 2_000
 ExportFormat = Annotated[str, Form(choices=("obsidian", "topics", "graphml", "jsonl"))]
 FeedbackKind = Annotated[str, Form(choices=("useful", "unhelpful", "cited", "read", "pin", "unpin"))]
 Zone = Annotated[str, Form(choices=("hot", "warm", "cold"))]
 T = TypeVar("T")
+
 DEFAULT_TOKENS = 1_500
-_TOKENS_PER_HIT, _MOST_PACKED = 10, 60
-_LATEST_IMPORTS = 10
-_MOST_NAMED = 20
+_LONGEST_QUESTION = 2_000
 _PARTLY_DONE = "What was repaired until then is kept."
 
 
@@ -263,23 +261,20 @@ class Memory:
             embedded.
         :param uploaded: The paths are temporary copies, so a file is recognised again by its name alone.
         """
-        given = [*_listed(paths), *more_paths]
-        intake = replace(self._intake(level, scope, me, at, dry_run), uploaded=uploaded)
-        options = ReadOptions(format, date_order, (str(self.root),))
-        names = [os.path.abspath(path) for path in given]
-        with start_workers(jobs, cluster, embed=embed and not dry_run) as workers:
-            found = read_on(workers, given, options, on_progress)
-            report = ingest(
-                self._workspace,
-                found,
-                intake,
-                names,
-                embed=embed,
-                on_progress=on_progress,
-                workers=workers,
-                regenerate=regenerate,
-            )
-        return refuse_if_fruitless(report)
+        options = replace(self._import_options(level, scope, me, at), dry_run=dry_run, uploaded=uploaded)
+        reading = ReadOptions(format, date_order, (str(self.root),))
+        given = [*_paths(paths), *more_paths]
+        return import_files(
+            self._workspace,
+            given,
+            reading,
+            options,
+            regenerate,
+            embed=embed,
+            jobs=jobs,
+            cluster=cluster,
+            on_progress=on_progress,
+        )
 
     def watch(
         self,
@@ -302,15 +297,19 @@ class Memory:
 
         :param stop: Set this event to end the watching.
         """
-        given, exclude = _listed(paths), (str(self.root),)
-        intake = self._intake(level, scope, me, at, False)
-        with start_workers(jobs, cluster, embed=embed) as workers:
-            for changed in changes(given, exclude, stop):
-                options = ReadOptions(format, date_order, exclude, changed)
-                found = read_on(workers, filter(os.path.exists, given), options)
-                yield ingest(
-                    self._workspace, found, intake, (), embed=embed, workers=workers, regenerate=regenerate
-                )
+        options = self._import_options(level, scope, me, at)
+        reading = ReadOptions(format, date_order, (str(self.root),))
+        yield from watch_files(
+            self._workspace,
+            _paths(paths),
+            reading,
+            options,
+            regenerate,
+            embed=embed,
+            jobs=jobs,
+            cluster=cluster,
+            stop=stop,
+        )
 
     def ingest_messages(
         self,
@@ -333,10 +332,9 @@ class Memory:
         :param at: The date of sources that have none.
         :param embed: Whether to embed and call language models now. If not, `sync` does it later.
         """
-        found, intake = read_messages(messages, name), self._intake(level, scope, me, at, False)
-        return refuse_if_fruitless(
-            ingest(self._workspace, found, intake, (), embed=embed, regenerate=regenerate)
-        )
+        found, options = read_messages(messages, name), self._import_options(level, scope, me, at)
+        report = ingest(self._workspace, found, options, (), embed=embed, regenerate=regenerate)
+        return refuse_if_fruitless(report)
 
     def undo(self, import_id: str, *, dry_run: bool = False) -> Undone:
         """Remove what came from one import alone. What another import or a person added stays.
@@ -346,12 +344,12 @@ class Memory:
         """
         return undo(self._workspace, import_id, regenerate, dry_run=dry_run)
 
-    def _intake(
-        self, level: str, scope: str | None, me: str | None, at: When | None, dry_run: bool
+    def _import_options(
+        self, level: str, scope: str | None, me: str | None, at: When | None
     ) -> ImportOptions:
-        rank(level)
+        rank(level)  # It refuses an unknown level.
         me = self._workspace.gate.mask(me.strip()) if me else None
-        return ImportOptions(level, self._workspace.scope_for_writing(scope), me, iso(at), dry_run)
+        return ImportOptions(level, self._workspace.scope_for_writing(scope), me, _iso(at))
 
     # --- Saving and correcting ---
 
@@ -388,21 +386,18 @@ class Memory:
         :param level: Who may read it.
         :param scope: Keep it in this scope: `project`, `me` or a name. By default it is shared.
         """
-        workspace = self._workspace
-        subjects = (about,) if isinstance(about, str) else tuple(about or ())
-        deadline = due if isinstance(due, str) else iso(due)
         note = Note(
             text,
             type,
-            subjects,
-            iso(at),
+            _strings(about),
+            _iso(at),
             replaces,
             closes,
             why,
             owner,
-            deadline,
+            _deadline(due),
             level,
-            workspace.scope_for_writing(scope),
+            self._workspace.scope_for_writing(scope),
             cancels,
         )
         return self._save(lambda draft: remember(draft, note), scope, links="[[" in text or bool(type))
@@ -429,7 +424,7 @@ class Memory:
         :param due: Another due date.
         :param at: When it was really said.
         """
-        note = Note(text, at=iso(at), why=why, owner=owner, due=due if isinstance(due, str) else iso(due))
+        note = Note(text, at=_iso(at), why=why, owner=owner, due=_deadline(due))
         return self._save(lambda draft: correct(draft, ref, note), links="[[" in text)
 
     def reinstate(self, ref: Ref) -> Remembered:
@@ -446,23 +441,7 @@ class Memory:
         :param cancelled: Mark it cancelled, and not done.
         :param at: When that happened. By default, now.
         """
-        workspace = self._workspace
-
-        def write(draft: Draft) -> Closed:
-            saved = close(draft, ref, cancelled, iso(at))
-            held = decisions.one_commitment(draft.callers_view, saved.ref, draft.now)
-            closed = Closed(**{field.name: getattr(held, field.name) for field in fields(held)})
-            return replace(
-                closed, status=CANCELLED if cancelled else DONE, overdue=False, unchanged=saved.unchanged
-            )
-
-        closed = workspace.write(write)
-        with workspace.afterwards():
-            stored = workspace.read(
-                lambda view: decisions.one_commitment(view, closed.ref, workspace.now()), ALL_SCOPES
-            )
-            return replace(closed, evidence=stored.evidence)
-        return closed
+        return close_commitment(self._workspace, ref, cancelled, _iso(at))
 
     def link(self, source: Ref, relation: str, target: Ref) -> Linked:
         """State an edge; its inverse comes with it. A statement that another `updates` is superseded.
@@ -471,12 +450,7 @@ class Memory:
         :param relation: A relation of the schema, such as works_on or part_of.
         :param target: The entity that the edge leads to.
         """
-        workspace, retirements = self._workspace, Retirements(self._workspace)
-        linked = workspace.write(lambda draft: link(draft, source, relation, target))
-        if not linked.unchanged:
-            with workspace.afterwards():
-                retirements.add_stated(linked)
-        return replace(linked, retired=retirements.report())
+        return link(self._workspace, source, relation, target)
 
     def unlink(self, source: Ref, relation: str, target: Ref) -> Edge:
         """Take an edge away from both of its ends.
@@ -578,8 +552,10 @@ class Memory:
         The arguments are those of `recall`.
         """
         _warm_up()
-        today, dates = self._workspace.clock().date(), (iso(since), iso(until), iso(as_of))
-        request = Request(query, today, limit, mode, person, source, *dates, _names(enable), _names(disable))
+        today, dates = self._workspace.clock().date(), (_iso(since), _iso(until), _iso(as_of))
+        request = Request(
+            query, today, limit, mode, person, source, *dates, _strings(enable), _strings(disable)
+        )
         return self._recall(request, scope, lambda view, recalled: recalled)
 
     def context(
@@ -608,15 +584,8 @@ class Memory:
                 scope,
             )
         _warm_up()
-        limit = min(tokens // _TOKENS_PER_HIT + 3, _MOST_PACKED)
-        request = Request(query, workspace.clock().date(), limit, as_of=iso(as_of))
-
-        def packed(view: View, recalled: Recalled) -> Context:
-            hits = tuple(discreet(view, recalled.hits, query))
-            block = pack_recalled(view, replace(recalled, hits=hits), tokens)
-            return replace(block, undated=recalled.undated)
-
-        return self._recall(request, scope, packed)
+        request = Request(query, workspace.clock().date(), hits_needed(tokens), as_of=_iso(as_of))
+        return self._recall(request, scope, lambda view, found: pack_recalled(view, query, found, tokens))
 
     def ask(self, question: str, *, as_of: When | None = None, scope: str | None = None) -> Answer:
         """Write a short answer whose every claim cites passages. With no model, return the best evidence.
@@ -629,7 +598,7 @@ class Memory:
             raise BadInput(f"The question is over {_LONGEST_QUESTION:,} characters long.", "Shorten it.")
         workspace, recalled = self._workspace, self.explain(question, as_of=as_of, scope=scope)
         today = workspace.clock().date()
-        answer = ask(Question(question, workspace, find_models(), today, iso(as_of), scope, recalled))
+        answer = ask(Question(question, workspace, find_models(), today, _iso(as_of), scope, recalled))
         if answer.claims:
             feedback.notice(workspace, (quote.ref for quote in answer.evidence), feedback.CITED)
         return answer
@@ -643,6 +612,7 @@ class Memory:
         return self._workspace.read(lambda view: completed(view, query), scope)
 
     def _recall(self, request: Request, scope: str | None, finish: Callable[[View, Recalled], T]) -> T:
+        """Search, first embedding what waits if that is only a few texts, and `finish` in the same view."""
         workspace, models = self._workspace, find_models()
 
         def answer(view: View) -> tuple[T, Use]:
@@ -676,7 +646,7 @@ class Memory:
             passage that `ref` names.
         :param limit: The most passages.
         """
-        _check(offset or 0, limit)
+        _check_page(offset or 0, limit)
         workspace = self._workspace
         return workspace.read(lambda view: page(view, ref, offset, limit, workspace.now()), ALL_SCOPES)
 
@@ -705,7 +675,7 @@ class Memory:
         :param limit: The most to return.
         :param scope: Read this scope beside the shared one, or `all`. By default, the current project.
         """
-        _check(offset, limit)
+        _check_page(offset, limit)
         return self._workspace.read(lambda view: directory(view, words, type, offset, limit), scope)
 
     def walk(
@@ -745,7 +715,7 @@ class Memory:
         :param offset: How many to skip.
         :param limit: The most to return.
         """
-        _check(offset, limit)
+        _check_page(offset, limit)
         folder = None if type is None else self._workspace.store.schema.resolve_type(type)[0].name
         return self._workspace.read(
             lambda view: neighbourhood(view, ref, folder, words, offset, limit), ALL_SCOPES
@@ -776,7 +746,7 @@ class Memory:
         :param as_of: Answer as things stood at the end of this day.
         :param scope: Read this scope beside the shared one, or `all`. By default, the current project.
         """
-        wanted = decisions.Filter(all, person, topic, iso(since), iso(until), iso(as_of))
+        wanted = decisions.Filter(all, person, topic, _iso(since), _iso(until), _iso(as_of))
         return self._workspace.read(lambda view: decisions.decisions(view, wanted), scope)
 
     def commitments(
@@ -804,10 +774,8 @@ class Memory:
         :param overdue: Only those past their due date.
         :param scope: Read this scope beside the shared one, or `all`. By default, the current project.
         """
-        wanted, today = (
-            decisions.Filter(all, person, topic, iso(since), iso(until), iso(as_of)),
-            self._workspace.now(),
-        )
+        wanted = decisions.Filter(all, person, topic, _iso(since), _iso(until), _iso(as_of))
+        today = self._workspace.now()
         return self._workspace.read(
             lambda view: decisions.commitments(view, wanted, today, overdue=overdue), scope
         )
@@ -821,28 +789,21 @@ class Memory:
 
     def review(self) -> builtins.list[ReviewItem]:
         """List the findings that were too doubtful to act on, the likeliest first."""
-        embedder = find_models().embedder
-        return self._workspace.read(lambda view: queue(view, embedder), ALL_SCOPES)
+        return review.waiting(self._workspace)
 
     def accept(self, item: Ref) -> Reviewed:
         """Say that an item of the review is right, and act on it.
 
         :param item: The item's id.
         """
-        if (found := self._in_review(item)) is None:
-            raise NotFound(f"Nothing in review has the id {item!r}.", "`smf review --list` shows what waits.")
-        with watching(self._workspace) as retirements:
-            reviewed = self._workspace.write(lambda draft: settle(draft, found, accepted=True))
-        return replace(reviewed, retired=retirements.report())
+        return review.accept(self._workspace, item)
 
     def reject(self, item: Ref) -> Reviewed:
         """Dismiss an item of the review, or something that was wrongly extracted.
 
         :param item: The item's id, or the reference of what was extracted.
         """
-        if found := self._in_review(item):
-            return self._workspace.write(lambda draft: settle(draft, found, accepted=False))
-        return self._workspace.write(lambda draft: reject_extracted(draft, item))
+        return review.reject(self._workspace, item)
 
     def merge(self, ref: Ref, into: Ref) -> Reviewed:
         """Make two people or topics one.
@@ -850,12 +811,7 @@ class Memory:
         :param ref: The one that becomes another name.
         :param into: The one that stays.
         """
-
-        def merge_own(draft: Draft) -> Reviewed:
-            require_right(draft, "merge", resolve(draft.callers_view, ref))
-            return merge(draft, ref, into)
-
-        return self._workspace.write(merge_own)
+        return self._workspace.write(lambda draft: review.merge(draft, ref, into))
 
     def split(self, name: str) -> Reviewed:
         """Take back a merge, so that a name has its own entity again.
@@ -863,9 +819,6 @@ class Memory:
         :param name: The name or reference that was merged.
         """
         return self._workspace.write(lambda draft: split(draft, name))
-
-    def _in_review(self, item: str) -> ReviewItem | None:
-        return next((each for each in self.review() if item == each.id or (item,) == each.refs), None)
 
     # --- Language models ---
 
@@ -888,10 +841,10 @@ class Memory:
         :param on_estimate: Called with the estimate, before the first call is made.
         :param on_progress: Called with the work done and the total.
         """
-        named = None if sources is None else [sources] if isinstance(sources, str) else list(sources)
-        refs = named and self._workspace.read(
-            lambda view: [resolve(view, ref).ref for ref in named], ALL_SCOPES
-        )
+        refs = None
+        if sources is not None:
+            named = _strings(sources)
+            refs = self._workspace.read(lambda view: [resolve(view, ref).ref for ref in named], ALL_SCOPES)
         return enrich(
             self._workspace,
             refs,
@@ -947,9 +900,8 @@ class Memory:
         :param base: Compare past decisions with this commit. By default, HEAD.
         :param accept: Let the edit to this decision stand, in a memory that is not in git.
         """
-        refs = [accept] if isinstance(accept, str) else [*accept]
         with storage_errors("lint"):
-            return lint(self._workspace, staged=staged, base=base, accept=refs)
+            return lint(self._workspace, staged=staged, base=base, accept=list(_strings(accept)))
 
     def export(
         self,
@@ -1009,8 +961,7 @@ class Memory:
         :param readers: Keep it for these people or groups.
         :param scope: Move it to this scope: `shared`, `project`, `me` or a name.
         """
-        named = (readers,) if isinstance(readers, str) else tuple(readers)
-        done = set_access(self._workspace, ref, level, named, scope)
+        done = set_access(self._workspace, ref, level, _strings(readers), scope)
         with self._workspace.afterwards():
             regenerate(self._workspace)
         seen = self._workspace.read(lambda view: access.visibility(view, done.entity), ALL_SCOPES)
@@ -1119,11 +1070,7 @@ class Memory:
 
     def status(self) -> Status:
         """Say where the memory is, what it holds and what is pending."""
-        status = self._workspace.read(self._status, ALL_SCOPES)
-        if not (retired := untold(self._workspace, most=0)):
-            return status
-        heading = f"Not reported yet: {len(retired):,} replaced or closed. `smf sync` lists them, once."
-        return replace(status, notes=(*status.notes, heading, *map(in_words, retired[-_MOST_NAMED:])))
+        return status(self._workspace)
 
     def sync(self, *, rebuild: bool = False, embed: bool = True) -> Synced:
         """Pick up every hand edit, protect marked pages, repair links and finish pending work.
@@ -1203,31 +1150,6 @@ class Memory:
         with self._workspace.alone():
             self._workspace.traces().drop_learners()
 
-    def _status(self, view: View) -> Status:
-        workspace = self._workspace
-        types, passages = view.counts()
-        return Status(
-            root=str(self.root),
-            format=workspace.store.settings.format,
-            schema=view.schema.name,
-            identity=workspace.identity,
-            entities=sum(types.values()),
-            passages=passages,
-            types=types,
-            imports=tuple(view.imports(_LATEST_IMPORTS)),
-            pending=stages.pending(workspace, view),
-            notes=tuple(self._notes(view)),
-        )
-
-    def _notes(self, view: View) -> builtins.list[str]:
-        notes = [f"{each.path} {each.problem}. {each.fix}" for _, each in unsettled(view, _MOST_NAMED)]
-        if view.index.links_are_lost:
-            notes.append("Links are missing, as after a copy without symlinks. `smf sync` restores them.")
-        notes += [*stages.notes(self._workspace, view), *status_notes(self._workspace.index.home)]
-        if self._workspace.index.is_stand_in:
-            notes.append("The index cannot be written here, so each run builds its own. Set SMF_INDEX_DIR.")
-        return notes
-
     # --- For agents, hooks and servers ---
 
     def session(self, name: str | None = None) -> Session:
@@ -1276,38 +1198,33 @@ class Memory:
 
         :param chores: Whether they also run the gardener when it is due, and embed what waits.
         """
-        return kept_fresh(self._workspace, self._chores() if chores else ())
-
-    def _chores(self) -> builtins.list[Callable[[], object]]:
-        """Each is called about once a minute, and returns at once when it has nothing to do."""
-        return [self._garden_if_due, self._embed_what_waits]
-
-    def _garden_if_due(self) -> None:
-        if claim_if_due(self._workspace):
-            garden(self._workspace, dry_run=False)
-
-    def _embed_what_waits(self) -> None:
-        embed_pending(self._workspace, find_models())
+        return kept_fresh(self._workspace, regular_chores(self._workspace) if chores else ())
 
 
-def iso(when: When | None) -> str | None:
+def _iso(when: When | None) -> str | None:
     return None if when is None else normalise(when)
 
 
-def _check(offset: int, limit: int) -> None:
+def _deadline(due: When | None) -> str | None:
+    """Words such as "Friday" stay as they are, since they count from when the statement was made."""
+    return due if isinstance(due, str) else _iso(due)
+
+
+def _strings(given: str | Iterable[str] | None) -> tuple[str, ...]:
+    """Wherever several strings are accepted, so is one."""
+    return (given,) if isinstance(given, str) else tuple(given or ())
+
+
+def _check_page(offset: int, limit: int) -> None:
     if offset < 0 or limit < 1:
         raise BadInput("A page needs an offset of 0 or more, and a limit of 1 or more.")
 
 
-def _listed(paths: StrPath | Iterable[StrPath]) -> list[StrPath]:
+def _paths(paths: StrPath | Iterable[StrPath]) -> list[StrPath]:
     return [os.path.expanduser(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 
 def _warm_up() -> None:
-    """Called before the heavy imports, so that a cold command loads the model while they run."""
+    """Start loading the embedder in the background, so that this overlaps with importing recall's code."""
     if embedder := find_models().embedder:
         embedder.warm_up()
-
-
-def _names(channels: Iterable[str]) -> tuple[str, ...]:
-    return (channels,) if isinstance(channels, str) else tuple(channels)

@@ -34,7 +34,7 @@ _MOST_TOLD = 10
 
 
 class Session:
-    """Get one from `Memory.session`. What it has shown is noted by id, so the next process knows it too."""
+    """Get one from `Memory.session`. What the agent was shown is kept on disk, for the next process."""
 
     def __init__(self, workspace: Workspace, name: str) -> None:
         self._workspace = workspace
@@ -43,55 +43,64 @@ class Session:
         self._queue = CaptureQueue(workspace.index.home)
 
     def start(self, tokens: int = 1_000, *, resumed: bool = False) -> str:
-        """Working memory. Unless the agent still has its earlier context, reminders may come again."""
+        """Return what an agent should know as it starts: rules, decisions and open commitments.
+
+        :param tokens: The most tokens that the text may take.
+        :param resumed: The agent still has its earlier context, so what it was shown is not repeated.
+        """
 
         def read(view: View) -> tuple[str, list[str]]:
             block = working_memory(
                 view, tokens, self._workspace.clock(), Zones(self._workspace, view).is_cold
             )
-            return block.text, _marks(view, block.refs)
+            return block.text, _passage_ids(view, block.refs)
 
-        text, marks = self._workspace.read(read)
+        text, shown_ids = self._workspace.read(read)
         with storage_errors("note what the agent was shown"):
             self._notebook.drop_old()
             if not resumed:
                 self._notebook.write(self._key, {"since": self._workspace.now()})
-        self._note(marks)
+        self._note_shown(shown_ids)
         return text
 
     def news(self) -> str:
-        """For the user: what was replaced or closed with nobody looking, as by a capture. It is said once."""
+        """Tell the user, once, of the statements that a background import has replaced or closed."""
         retired = untold(self._workspace, _MOST_TOLD)
         if len(retired) > _MOST_TOLD:
             return f"smf has replaced or closed {len(retired):,} statements. `smf sync` lists them."
         return "\n".join(map(in_words, retired))
 
     def remind(self, prompt: str, tokens: int = 400) -> str:
-        """What plainly bears on a prompt and has not been shown yet, if anything. It loads no model."""
+        """Return what plainly bears on a prompt and has not been shown yet, if anything. It loads no model.
+
+        :param prompt: What the user has just typed.
+        :param tokens: The most tokens that the text may take.
+        """
         state = self._notebook.read(self._key)
-        shown, own, since = (
-            set(state.get("shown", ())),
-            self._queue.entities_of(self._key),
-            state.get("since"),
-        )
+        shown, since = set(state.get("shown", ())), state.get("since")
+        own = self._queue.entities_of(self._key)
 
         def is_known(located: Located) -> bool:
             time = located.passage.time
             is_in_context = located.entity.id in own and not (
                 since and time and instant(time) < instant(since)
             )
-            return is_in_context or _mark(located) in shown
+            return is_in_context or _passage_id(located) in shown
 
         def read(view: View) -> tuple[str, list[str]]:
             block = reminders(view, prompt, tokens, is_known, Zones(self._workspace, view).is_cold)
-            return block.text, _marks(view, block.refs)
+            return block.text, _passage_ids(view, block.refs)
 
-        text, marks = self._workspace.read(read)
-        self._note(marks)
+        text, shown_ids = self._workspace.read(read)
+        self._note_shown(shown_ids)
         return text
 
     def capture(self, transcript: str | os.PathLike[str], *, wait: bool = True) -> None:
-        """Save a transcript's new turns in the current project's scope; without `wait`, only queue it."""
+        """Save a transcript's new turns in the current project's scope.
+
+        :param transcript: The file in which the agent records this conversation.
+        :param wait: Whether to save it now. If not, it is queued for `Memory.catch_up` or `sync`.
+        """
         workspace = self._workspace
         if workspace.index.is_stand_in:
             raise StorageError(f"{workspace.store.root} cannot be written.", "Check its permissions.")
@@ -102,12 +111,12 @@ class Session:
         if wait:
             save_captures(workspace, self._key)
 
-    def _note(self, marks: list[str]) -> None:
-        if marks:
+    def _note_shown(self, shown_ids: list[str]) -> None:
+        if shown_ids:
             with self._workspace.alone(), storage_errors("note what the agent was shown"):
                 state = self._notebook.read(self._key)
                 self._notebook.write(
-                    self._key, {**state, "shown": [*state.get("shown", ()), *marks][-_MOST_TRACKED:]}
+                    self._key, {**state, "shown": [*state.get("shown", ()), *shown_ids][-_MOST_TRACKED:]}
                 )
 
 
@@ -117,25 +126,23 @@ def save_captures(workspace: Workspace, only: str | None = None) -> None:
 
 
 def _save(workspace: Workspace, job: Job) -> list[str]:
-    found, intake = (
-        read_paths([job.path], ReadOptions()),
-        ImportOptions(DEFAULT_LEVEL, job.scope, job.me, None, False),
-    )
+    found = read_paths([job.path], ReadOptions())
+    options = ImportOptions(DEFAULT_LEVEL, job.scope, job.me)
     # Nobody reads this import's report, so what it retires is left for the next session or `sync` to tell.
     with watching(workspace):
         refs = refuse_if_fruitless(
-            ingest(workspace, found, intake, (), embed=False, regenerate=regenerate)
+            ingest(workspace, found, options, (), embed=False, regenerate=regenerate)
         ).refs
     return workspace.read(lambda view: [entity.id for ref in refs for entity in view.named(ref)], job.scope)
 
 
-def _marks(view: View, refs: Iterable[str]) -> list[str]:
-    """Of the passages that were shown, or that a shown statement rests on."""
+def _passage_ids(view: View, refs: Iterable[str]) -> list[str]:
+    """Identify the passages that were shown, and the first evidence of each statement that was."""
     cited = list(refs)
     for statement in filter(None, [statements.find(view, ref) for ref in cited]):
         cited += statement.evidence[:1] if statement.kind != PASSAGE else ()
-    return list(dict.fromkeys(_mark(located) for located in map(view.cited, cited) if located))
+    return list(dict.fromkeys(_passage_id(located) for located in map(view.cited, cited) if located))
 
 
-def _mark(located: Located) -> str:
+def _passage_id(located: Located) -> str:
     return f"{located.entity.id}#{located.passage.id}"

@@ -8,6 +8,7 @@ import pytest
 from smf import Memory
 from smf.domain.passages import INFERRED
 from smf.index.names import resolve
+from smf.upkeep.keeper import regular_chores
 
 
 def actions(report):
@@ -196,7 +197,7 @@ def test_it_is_safe_beside_writers_and_another_gardener(memory, library, smf):
 
 def test_a_server_gardens_once_a_day_and_not_as_it_starts(memory, library, clock):
     def after_chores():
-        for chore in memory._chores():
+        for chore in regular_chores(memory._workspace):
             chore()
         return memory.inspect("communities").figures["unplaced"]
 
@@ -211,7 +212,7 @@ def test_the_schedule_can_be_switched_off(memory, library, clock, settle):
     settle("[lifecycle]\ngarden_hours = 0")
     for _ in range(2):
         clock.skip(2)
-        for chore in memory._chores():
+        for chore in regular_chores(memory._workspace):
             chore()
     assert memory.inspect("communities").figures["unplaced"] == 6
 

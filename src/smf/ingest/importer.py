@@ -10,8 +10,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from threading import Event
 from typing import NamedTuple
 
+from smf.cluster import start_workers
+from smf.cluster.parsing import read_on
 from smf.cluster.workers import ALONE, Workers
 from smf.domain.entities import Entity, Exported
 from smf.domain.errors import BadInput
@@ -24,8 +27,9 @@ from smf.ingest.protection import Need, NeedsProtection, protect
 from smf.ingest.report import Ingested, Outcome, Tally
 from smf.ingest.restore import restore
 from smf.knowledge.retirements import watching
+from smf.sources.files import changes
 from smf.sources.formats import FORMATS
-from smf.sources.reader import UNKNOWN_FORMAT, Found
+from smf.sources.reader import UNKNOWN_FORMAT, Found, ReadOptions
 from smf.store import files
 from smf.workspace import derived
 from smf.workspace.draft import Draft
@@ -44,6 +48,54 @@ class _Parsed(NamedTuple):
     passages: Sequence[Passage]
     marks: Sequence[str]
     """Two sources that share one may be the same."""
+
+
+def import_files(
+    workspace: Workspace,
+    paths: Sequence[str | os.PathLike[str]],
+    reading: ReadOptions,
+    options: ImportOptions,
+    regenerate: Regenerate,
+    *,
+    embed: bool,
+    jobs: int,
+    cluster: str | None,
+    on_progress: Callable[[int, int], None] | None,
+) -> Ingested:
+    """Read files and folders, on workers if `jobs` or `cluster` asks for them, and import what they hold."""
+    names = [os.path.abspath(path) for path in paths]
+    with start_workers(jobs, cluster, embed=embed and not options.dry_run) as workers:
+        found = read_on(workers, paths, reading, on_progress)
+        report = ingest(
+            workspace,
+            found,
+            options,
+            names,
+            embed=embed,
+            regenerate=regenerate,
+            on_progress=on_progress,
+            workers=workers,
+        )
+    return refuse_if_fruitless(report)
+
+
+def watch_files(
+    workspace: Workspace,
+    paths: Sequence[str | os.PathLike[str]],
+    reading: ReadOptions,
+    options: ImportOptions,
+    regenerate: Regenerate,
+    *,
+    embed: bool,
+    jobs: int,
+    cluster: str | None,
+    stop: Event | None,
+) -> Iterator[Ingested]:
+    """Import the files now, and then those that change, until `stop` is set."""
+    with start_workers(jobs, cluster, embed=embed) as workers:
+        for changed in changes(paths, reading.exclude, stop):
+            found = read_on(workers, filter(os.path.exists, paths), replace(reading, only=changed))
+            yield ingest(workspace, found, options, (), embed=embed, regenerate=regenerate, workers=workers)
 
 
 def ingest(

@@ -1,9 +1,9 @@
 """What a person or an agent states outright: a note and what it teaches, a closed commitment, or an edge."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 
-from smf.browse.decisions import status_of
+from smf.browse.decisions import one_commitment, status_of
 from smf.browse.standing import Standings
 from smf.domain import facts, sections
 from smf.domain.entities import ABOUT, NAMED, Entity
@@ -21,10 +21,10 @@ from smf.domain.facts import (
     Finding,
     Ledger,
 )
-from smf.domain.levels import PERSON_SCOPE, audience_of, may_name, rank, readers_of, stricter
+from smf.domain.levels import ALL_SCOPES, PERSON_SCOPE, audience_of, may_name, rank, readers_of, stricter
 from smf.domain.names import name_key, well_formed
 from smf.domain.passages import STATED, Claim, Passage
-from smf.domain.results import CANCELLED, DONE, Edge, Linked, Remembered
+from smf.domain.results import CANCELLED, DONE, Closed, Edge, Linked, Remembered
 from smf.domain.schema import EntityType
 from smf.domain.statements import Statement, of_fact
 from smf.domain.times import AmbiguousDate, normalise, resolve_date
@@ -34,10 +34,12 @@ from smf.index import statements
 from smf.index.graph import Neighbour, mentions, neighbours
 from smf.index.names import find, resolve, resolve_passage
 from smf.knowledge.learning import Known, Learning, admitted
+from smf.knowledge.retirements import Retirements
 from smf.knowledge.verdicts import may_meet, record_verdict
 from smf.workspace import naming, notes
 from smf.workspace.draft import Draft
 from smf.workspace.notes import Note, Noted, Place, name_entity
+from smf.workspace.workspace import Workspace
 
 MAX_NOTE_CHARACTERS = 1_000_000
 _PLAIN = ("fact", "memory", "preference")
@@ -70,7 +72,35 @@ def remember(draft: Draft, note: Note) -> Remembered:
     )
 
 
-def close(draft: Draft, ref: str, cancelled: bool, at: str | None) -> Remembered:
+def close_commitment(workspace: Workspace, ref: str, cancelled: bool, at: str | None) -> Closed:
+    """Mark a commitment done or cancelled, and return it with the note that says so as its evidence."""
+
+    def write(draft: Draft) -> Closed:
+        saved = _close_with_note(draft, ref, cancelled, at)
+        held = one_commitment(draft.callers_view, saved.ref, draft.now)
+        closed = Closed(**{field.name: getattr(held, field.name) for field in fields(held)})
+        return replace(
+            closed, status=CANCELLED if cancelled else DONE, overdue=False, unchanged=saved.unchanged
+        )
+
+    closed = workspace.write(write)
+    with workspace.afterwards():
+        stored = workspace.read(lambda view: one_commitment(view, closed.ref, workspace.now()), ALL_SCOPES)
+        return replace(closed, evidence=stored.evidence)
+    return closed
+
+
+def link(workspace: Workspace, source: str, relation: str, target: str) -> Linked:
+    """State an edge, and report any statement that it supersedes."""
+    retirements = Retirements(workspace)
+    linked = workspace.write(lambda draft: _link(draft, source, relation, target))
+    if not linked.unchanged:
+        with workspace.afterwards():
+            retirements.add_stated(linked)
+    return replace(linked, retired=retirements.report())
+
+
+def _close_with_note(draft: Draft, ref: str, cancelled: bool, at: str | None) -> Remembered:
     """Close a commitment with a note. The note repeats its words, so it is kept for the same readers."""
     promise, outcome = _named_commitment(draft, ref), CANCELLED if cancelled else DONE
     if status_of(promise, Standings(draft.callers_view).of(promise)) == outcome:
@@ -82,7 +112,7 @@ def close(draft: Draft, ref: str, cancelled: bool, at: str | None) -> Remembered
     return Remembered(promise.ref)
 
 
-def link(draft: Draft, source_ref: str, word: str, target_ref: str) -> Linked:
+def _link(draft: Draft, source_ref: str, word: str, target_ref: str) -> Linked:
     source, target = resolve(draft.callers_view, source_ref), resolve(draft.callers_view, target_ref)
     relation = draft.schema.resolve_relation(word)
     if source.ref == target.ref:

@@ -8,6 +8,7 @@ from smf.browse import receipts
 from smf.domain import facts
 from smf.domain.errors import NotFound
 from smf.domain.facts import ACCEPTED, CONFIDENT, ENTITY_KINDS, IN_REVIEW, REJECTED, Ruling
+from smf.domain.levels import ALL_SCOPES
 from smf.domain.names import one_line
 from smf.domain.passages import digest
 from smf.domain.results import Reviewed, ReviewItem
@@ -21,16 +22,50 @@ from smf.knowledge.erasure import Unlearning
 from smf.knowledge.learning import Learning
 from smf.knowledge.merging import lookalikes
 from smf.knowledge.remember import named_statement
+from smf.knowledge.retirements import watching
 from smf.knowledge.verdicts import record_verdict
-from smf.models.runtime import Embedder
+from smf.models.runtime import Embedder, find_models
 from smf.workspace import removal
 from smf.workspace.draft import Draft
+from smf.workspace.rights import require_right
+from smf.workspace.workspace import Workspace
 
 NAME = "name"
 
 
-def queue(view: View, embedder: Embedder | None) -> list[ReviewItem]:
+def waiting(workspace: Workspace) -> list[ReviewItem]:
     """Everything that waits for review, the likeliest first."""
+    embedder = find_models().embedder
+    return workspace.read(lambda view: _queue(view, embedder), ALL_SCOPES)
+
+
+def accept(workspace: Workspace, name: str) -> Reviewed:
+    """Act on the item with this id or reference."""
+    if (item := _find(workspace, name)) is None:
+        raise NotFound(f"Nothing in review has the id {name!r}.", "`smf review --list` shows what waits.")
+    with watching(workspace) as retirements:
+        reviewed = workspace.write(lambda draft: _settle(draft, item, accepted=True))
+    return replace(reviewed, retired=retirements.report())
+
+
+def reject(workspace: Workspace, name: str) -> Reviewed:
+    """Dismiss the item with this id or reference, or else the extracted statement that it names."""
+    if item := _find(workspace, name):
+        return workspace.write(lambda draft: _settle(draft, item, accepted=False))
+    return workspace.write(lambda draft: _reject_extracted(draft, name))
+
+
+def merge(draft: Draft, ref: str, into: str) -> Reviewed:
+    """Merge two names that the queue did not propose, which needs a right to the one that goes."""
+    require_right(draft, "merge", resolve(draft.callers_view, ref))
+    return merging.merge(draft, ref, into)
+
+
+def _find(workspace: Workspace, name: str) -> ReviewItem | None:
+    return next((item for item in waiting(workspace) if name == item.id or (name,) == item.refs), None)
+
+
+def _queue(view: View, embedder: Embedder | None) -> list[ReviewItem]:
     items = [*_doubtful_findings(view), *_doubtful_verdicts(view)]
     for lesser, greater, score in lookalikes(view, embedder):
         text = f"{lesser.title} may be {greater.title}"
@@ -38,7 +73,7 @@ def queue(view: View, embedder: Embedder | None) -> list[ReviewItem]:
     return sorted(items, key=lambda item: (-item.confidence, item.id))
 
 
-def settle(draft: Draft, item: ReviewItem, *, accepted: bool) -> Reviewed:
+def _settle(draft: Draft, item: ReviewItem, *, accepted: bool) -> Reviewed:
     outcome = ACCEPTED if accepted else REJECTED
     if item.kind == NAME and accepted:
         return merging.merge(draft, *item.refs)
@@ -52,7 +87,7 @@ def settle(draft: Draft, item: ReviewItem, *, accepted: bool) -> Reviewed:
     return Reviewed(outcome, item.refs[0])
 
 
-def reject_extracted(draft: Draft, ref: str) -> Reviewed:
+def _reject_extracted(draft: Draft, ref: str) -> Reviewed:
     """Remove a statement that was found with confidence, but wrongly. Its passage stays."""
     statement = named_statement(draft, ref)
     if statement.id and statement.id in draft.node(statement.entity).ledger.facts:

@@ -12,9 +12,15 @@ from itertools import islice
 
 from smf.domain.entities import Address
 from smf.domain.errors import SmfError, StorageError
+from smf.lazy import lazy_imports
 from smf.store import files
 from smf.store.lock import Lock
 from smf.workspace.workspace import Workspace
+
+with lazy_imports(__name__):
+    from smf.ingest.embed import embed_pending
+    from smf.models.runtime import find_models
+    from smf.upkeep.garden import claim_if_due, garden
 
 Chore = Callable[[], object]
 
@@ -46,6 +52,16 @@ def kept_fresh(workspace: Workspace, chores: Sequence[Chore]) -> Iterator[None]:
         stop.set()
         for thread in threads:
             thread.join(_FAREWELL_SECONDS)
+
+
+def regular_chores(workspace: Workspace) -> list[Chore]:
+    """Run the gardener if it is due, and embed what waits. Each returns at once if it has nothing to do."""
+
+    def garden_if_due() -> None:
+        if claim_if_due(workspace):
+            garden(workspace, dry_run=False)
+
+    return [garden_if_due, lambda: embed_pending(workspace, find_models())]
 
 
 def finish_indexing(workspace: Workspace, stop: threading.Event | None = None) -> None:
