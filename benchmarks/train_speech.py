@@ -18,8 +18,8 @@ from benchmarks.ami import LABELS, SLACK, Meeting, held_out_teams, read_meetings
 from smf.domain.facts import CONFIDENT, Finding
 from smf.domain.passages import Passage
 from smf.extract.protocols import Material
-from smf.extract.rules import read_findings
 from smf.extract.scene import Scene, read_scene
+from smf.extract.sentences.reading import read_findings
 from smf.extract.sentences.sincerity import drop_insincere
 from smf.extract.sentences.speech import (
     BIAS,

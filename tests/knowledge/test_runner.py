@@ -113,3 +113,10 @@ def test_an_added_judge_is_asked_and_credited(memory, root, gauges, log, monkeyp
     assert [(line["verdict"], line["by"]) for line in ledger_lines(root) if "verdict" in line] == [
         ("replaces", "same-gauge")
     ]
+
+
+def test_status_counts_what_is_unread_without_loading_the_rules(memory, smf):
+    done = smf("status", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "smf.extract.protocols" in imported
+    assert imported.isdisjoint({"smf.extract.words", "smf.knowledge.learning"})

@@ -10,6 +10,9 @@ from smf.domain.names import name_key
 from smf.domain.passages import STATED, USER, Claim, Passage, Record
 from smf.domain.sources import Origin, StatedLink
 
+RUN_SYNC = "Run `smf sync`."
+UNMOVED_SECTION = "has a marked section that is not yet protected"
+"""A fix and a problem that several checks report."""
 PROTECTED = "protected"
 
 

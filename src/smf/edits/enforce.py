@@ -10,7 +10,7 @@ from functools import partial
 from typing import TypeVar
 
 from smf.domain import sentences, tombstones
-from smf.domain.entities import PROTECTED, Address, Entity, Meta, Node, Problem
+from smf.domain.entities import PROTECTED, RUN_SYNC, UNMOVED_SECTION, Address, Entity, Meta, Node, Problem
 from smf.domain.facts import Fact, Ledger, Verdict
 from smf.domain.passages import Record
 from smf.domain.sections import split, tags_in
@@ -25,9 +25,6 @@ from smf.store.tree import Store
 from smf.workspace import derived, removal
 from smf.workspace.draft import FORGET, PROTECT, Draft, entity_at
 from smf.workspace.workspace import Workspace
-
-RUN_SYNC = "Run `smf sync`."
-UNMOVED_SECTION = "has a marked section that is not yet protected"
 
 L = TypeVar("L", Fact, Record)
 

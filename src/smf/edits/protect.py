@@ -9,19 +9,23 @@ from collections.abc import Iterator
 from functools import partial
 
 from smf.domain import sections
-from smf.domain.entities import PROTECTED, Address, Entity, Problem
+from smf.domain.entities import PROTECTED, RUN_SYNC, UNMOVED_SECTION, Address, Entity, Problem
 from smf.domain.errors import SmfError
 from smf.domain.header import split_header
 from smf.domain.levels import ALL_SCOPES, DEFAULT_LEVEL, is_misplaced, rank
-from smf.edits.access import raise_level
-from smf.edits.enforce import RUN_SYNC, UNMOVED_SECTION, enforce
 from smf.index.rows import UNSETTLED
 from smf.index.view import View
+from smf.lazy import lazy_imports
 from smf.store import files, layout
 from smf.store.layout import ABSTRACT, CONTENT, PARTS, SUPERSEDED
 from smf.store.tree import Store
 from smf.workspace.draft import Draft
 from smf.workspace.workspace import Regenerate, Workspace
+
+# `smf status` only asks what is unsettled, and should not wait for these to load.
+with lazy_imports(__name__):
+    from smf.edits.access import raise_level
+    from smf.edits.enforce import enforce
 
 _EVERY = -1
 

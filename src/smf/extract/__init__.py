@@ -5,9 +5,8 @@ in `protocols.py` and add it to a list below. The language model in `llm/` fits 
 neither list, because it costs money and runs only where `smf.toml` names one.
 """
 
-from smf.extract.judge.verdicts import RuleJudge
 from smf.extract.protocols import Extractor, Judge
-from smf.extract.rules import SentenceRules
+from smf.extract.rules import RuleJudge, SentenceRules
 
 EXTRACTORS: list[Extractor] = [
     SentenceRules(),

@@ -12,12 +12,16 @@ from smf.domain.levels import ALL_SCOPES
 from smf.index import statements
 from smf.index.graph import naming_others
 from smf.index.view import View
-from smf.ingest import enrich
 from smf.ingest.embed import Progress, embed_on, embed_pending, embedding_notes, unembedded
-from smf.knowledge import judging, runner
+from smf.lazy import lazy_imports
 from smf.models.runtime import find_models
-from smf.workspace import derived
 from smf.workspace.workspace import Workspace
+
+# `smf status` asks what is pending, and should not wait for the stages to load.
+with lazy_imports(__name__):
+    from smf.ingest import enrich
+    from smf.knowledge import judging, runner
+    from smf.workspace import derived
 
 
 @dataclass(frozen=True, slots=True)

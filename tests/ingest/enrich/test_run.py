@@ -210,3 +210,11 @@ def test_a_finding_in_a_source_that_was_judged_before_leaves_the_ledger_whole(ch
     )
     assert memory.status().pending["model_evolution"] == 0
     assert memory.check().problems == ()
+
+
+def test_a_source_whose_level_is_in_doubt_is_not_sent_for_extraction(chat, memory, model, root):
+    (ref,) = memory.ingest(chat("pets.jsonl", ("Cleo", PET))).refs
+    (root / ref / "meta.json").write_text("{")
+    model.serve(root, provider={"max_level": "restricted"})
+    memory.enrich()
+    assert not model.asked("extract")

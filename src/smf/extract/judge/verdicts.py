@@ -1,34 +1,19 @@
-"""The judge that needs no model: rules that tell a repeat, an addition, a change and a conflict apart."""
+"""The rules that tell a repeat, an addition, a change and a conflict apart."""
 
 import re
-from collections.abc import Sequence
 
-from smf.domain.facts import CANCELS, COMMITMENT, COMPLETES, COMPLETION, RULES
-from smf.domain.results import CANCELLED
 from smf.domain.statements import Statement
 from smf.domain.times import instant
 from smf.extract.judge.changes import change, differ
-from smf.extract.judge.closing import closes, promised_again
+from smf.extract.judge.closing import promised_again
 from smf.extract.judge.gist import SURE, UNSURE, Gist, Words, exact_words, gist_of
 from smf.extract.judge.headings import is_an_occasion, is_apart, may_be_apart
-from smf.extract.protocols import Judgement, Pair
+from smf.extract.protocols import Judgement
 from smf.extract.words import cue, lowered, stems
 
 # Two people who differ within this time disagree; after it, the world has more likely moved on.
 _DISPUTE_SECONDS = 14 * 24 * 3600
 _POINTS = re.compile(r"(?:it|he|she|they|this|that)\b")
-
-
-class RuleJudge:
-    name = RULES
-
-    def judge(self, pairs: Sequence[Pair]) -> list[Judgement | None]:
-        return [
-            _closing(new, old)
-            if (new.kind, old.kind) == (COMPLETION, COMMITMENT)
-            else judge(new, old, is_ordered=is_ordered)
-            for new, old, is_ordered in pairs
-        ]
 
 
 def judge(new: Statement, old: Statement, *, is_ordered: bool = True) -> Judgement | None:
@@ -65,11 +50,6 @@ def announces_change(statement: Statement) -> bool:
     """Whether its own words say that something has changed, as "no longer" does."""
     gist = gist_of(statement)
     return gist.changed or bool(gist.given_up and not gist.negated)
-
-
-def _closing(done: Statement, promise: Statement) -> Judgement | None:
-    confidence = closes(done, promise)
-    return Judgement(CANCELS if done.status == CANCELLED else COMPLETES, confidence) if confidence else None
 
 
 def _in_settings(found: Judgement, new: Statement, old: Statement) -> Judgement | None:
