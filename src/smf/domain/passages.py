@@ -1,7 +1,8 @@
 """Passages, the unit of evidence, and the provenance records that say where they came from."""
 
 import hashlib
-from collections.abc import Container, Iterable, Mapping
+import re
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
@@ -13,6 +14,8 @@ USER, ASSISTANT = "user", "assistant"
 
 STATED, INFERRED, LEARNED = "stated", "inferred", "learned"
 """The origins of an edge or a fact: a source or a person said it, smf inferred it, or use taught it."""
+
+_WEB_ADDRESS = re.compile(r"(?i:https?)://[^\s/?#@<>\"\\]{1,260}+(?:[/?#][^\s<>\"]{0,2000}+)?")
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,11 @@ class Passage:
     """The id of the earlier wording of this passage."""
     superseded: bool = False
     section: str = ""
-    """The headings above a piece of a document, outermost first, joined by ` / `."""
+    """The headings, parent bullets or agenda item above it, outermost first, joined by ` / `."""
+    line: int | None = None
+    """The line on which it starts, counted from 1."""
+    url: str | None = None
+    """Its address on the web, where the source gives one."""
 
     @cached_property
     def checksum(self) -> str:
@@ -72,6 +79,16 @@ class Record:
     links: tuple[StatedLink, ...] = ()
     edges: tuple[Claim, ...] = ()
     retracts: tuple[Claim, ...] = ()
+
+
+def web_address(url: str | None) -> str | None:
+    """The link if it is safe to show and to follow: http or https, with no login and no control character."""
+    return url if url and _WEB_ADDRESS.fullmatch(url) and url.isprintable() else None
+
+
+def without_headings(section: str, is_gone: Callable[[str], bool]) -> str:
+    """A passage's section without some of its headings."""
+    return " / ".join(heading for heading in section.split(" / ") if heading and not is_gone(heading))
 
 
 def next_version(passage_id: str, taken: Container[str]) -> str:

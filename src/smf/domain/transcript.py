@@ -14,7 +14,7 @@ from urllib.parse import quote, unquote
 
 from smf.domain.errors import BadInput
 from smf.domain.markdown import CONFLICT_MARKER
-from smf.domain.passages import Passage, digest
+from smf.domain.passages import Passage, digest, web_address
 from smf.domain.times import normalise
 
 _ABSENT = "-"
@@ -54,6 +54,8 @@ def render(passage: Passage) -> str:
         "offset": None if passage.offset is None else repr(passage.offset),
         "replaces": passage.replaces,
         "section": passage.section,
+        "line": None if passage.line is None else str(passage.line),
+        "url": passage.url,
         "mark": mark,
     }
     fields += [f"{name}={_field(value)}" for name, value in optional.items() if value]
@@ -169,6 +171,8 @@ def _turn(header: tuple[str, ...], body: str) -> Passage:
         offset=_seconds(attributes.get("offset")),
         replaces=attributes.get("replaces"),
         section=attributes.get("section") or "",
+        line=_line(attributes.get("line")),
+        url=web_address(attributes.get("url")),
     )
 
 
@@ -201,6 +205,10 @@ def _time(field: str) -> str | None:
         return None if field == _ABSENT else normalise(field)
     except BadInput:
         return None
+
+
+def _line(field: str | None) -> int | None:
+    return int(field) if field and re.fullmatch(r"[1-9][0-9]{0,9}", field) else None
 
 
 def _seconds(field: str | None) -> float | None:

@@ -103,7 +103,8 @@ def entity_from(row: Sequence[Any]) -> Entity:
 
 
 def passage_from(row: Sequence[Any]) -> Passage:
-    return Passage(row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7], bool(row[8]), row[9])
+    values: list[Any] = [*row[:8], bool(row[8]), *row[9:]]
+    return Passage(*values)
 
 
 def statement_from(entity: Entity, details: str) -> Statement:

@@ -10,11 +10,12 @@ from typing import NamedTuple
 from smf.domain import documents, sections
 from smf.domain.levels import DEFAULT_LEVEL, rank, stricter
 from smf.domain.marks import MAIL
-from smf.domain.passages import ASSISTANT
+from smf.domain.passages import ASSISTANT, without_headings
 from smf.domain.sections import PRIVATE, Section, Tag, stretches, tags_in
-from smf.domain.sources import Conversation, Document, Source
+from smf.domain.sources import Conversation, Document, Source, Turn
 from smf.domain.tombstones import UNTITLED
 from smf.ingest.forgotten import without_forgotten
+from smf.policy import secrets
 from smf.workspace.workspace import Workspace
 
 _MOST_NAMES = 300
@@ -90,14 +91,15 @@ def _by_level(whole: Conversation, texts: list[str], marked: list[Section]) -> I
     """The open conversation, and one more for each level, which holds the marked words as turns."""
     turns = (
         turn if turn.text is text else replace(turn, text=text)
-        for turn, text in zip(whole.turns, texts, strict=True)
+        for turn, text in zip(_as_seen(whole, texts, marked, None), texts, strict=True)
     )
     yield replace(
         whole, turns=tuple(turns), marked=max((each.level for each in marked), key=rank, default=None)
     )
     for level in dict.fromkeys(section.level for section in marked):
         by_turn = groupby((each for each in marked if each.level == level), lambda each: each.number)
-        said = [replace(whole.turns[at], text="\n\n".join(each.text for each in own)) for at, own in by_turn]
+        seen = _as_seen(whole, texts, marked, level)
+        said = [replace(seen[at], text="\n\n".join(each.text for each in own)) for at, own in by_turn]
         if whole.subtype == MAIL:
             # A mail's id leads to its thread, and these must not lead to the open one.
             said = [
@@ -108,6 +110,33 @@ def _by_level(whole: Conversation, texts: list[str], marked: list[Section]) -> I
             ]
         key = whole.key and sections.section_key(whole.key, level)
         yield replace(whole, title=f"{whole.title} ({level})", turns=tuple(said), key=key, level=level)
+
+
+def _as_seen(
+    whole: Conversation, texts: list[str], marked: list[Section], level: str | None
+) -> Sequence[Turn]:
+    """The turns without the links and headings that a reader at this level may not see.
+
+    A heading stands just before the first turn under it, so it is hidden if any of that turn is.
+    """
+    private = secrets.label(PRIVATE)
+    closed = {at for at, turn in enumerate(whole.turns) if private in turn.text}
+    if level:
+        closed |= {each.number for each in marked if rank(each.level) > rank(level)}
+    else:
+        closed |= {at for at, turn in enumerate(whole.turns) if turn.text != texts[at]}
+    if not closed:
+        return whole.turns
+    first: dict[str, int] = {}
+    for at, turn in enumerate(whole.turns):
+        for heading in turn.section.split(" / "):
+            first.setdefault(heading, at)
+    return [
+        replace(turn, section="", url=None)
+        if at in closed
+        else replace(turn, section=without_headings(turn.section, lambda heading: first[heading] in closed))
+        for at, turn in enumerate(whole.turns)
+    ]
 
 
 def _open_title(found: Source, kept: list[str], title: str) -> str:

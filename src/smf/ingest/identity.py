@@ -75,7 +75,18 @@ def passages_of(source: Source) -> list[Passage]:
     if not isinstance(source, Conversation):
         return documents.cut(split_header(source.text)[1])
     return [
-        Passage("", turn.text, turn.speaker, turn.time, turn.id, turn.thread, turn.offset)
+        Passage(
+            "",
+            turn.text,
+            turn.speaker,
+            turn.time,
+            turn.id,
+            turn.thread,
+            turn.offset,
+            section=turn.section,
+            line=turn.line,
+            url=turn.url,
+        )
         for turn in source.turns
         if turn.text.strip()
     ]

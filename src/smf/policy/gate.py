@@ -9,7 +9,9 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from smf.domain.errors import BadInput, Refused
+from smf.domain.passages import web_address
 from smf.domain.secret_labels import announced_by
+from smf.domain.sections import tags_in
 from smf.domain.sources import Conversation, Document, Turn
 from smf.policy import secrets
 from smf.policy.sensitive import SensitiveMatters, built_in_rules, is_asked_for
@@ -90,12 +92,14 @@ class Gate:
         changes: dict[str, Any]
         if isinstance(source, Conversation):
             across = secrets.private_across([turn.text for turn in source.turns])
-            turns = tuple(
-                self._turn(turn, admit(turn.text, [*spans, *_labelled_by_speaker(turn)]))
+            texts = [
+                admit(turn.text, [*spans, *_labelled_by_speaker(turn)])
                 for turn, spans in zip(source.turns, across, strict=True)
-            )
-            changes = {"turns": turns}
-            gone = _Hidden(hidden, "\n".join(turn.text for turn in turns) if hidden else "")
+            ]
+            gone = _Hidden(hidden, "\n".join(texts) if hidden else "")
+            sections = {each: self._section(each, gone) for each in {turn.section for turn in source.turns}}
+            said = zip(source.turns, texts, strict=True)
+            changes = {"turns": tuple(self._turn(turn, text, sections[turn.section]) for turn, text in said)}
             if source.key and self.mask(source.key) != source.key:
                 changes["key_is_unique"] = False
         else:
@@ -118,12 +122,22 @@ class Gate:
             **changes,
         )
 
-    def _turn(self, turn: Turn, text: str) -> Turn:
+    def _turn(self, turn: Turn, text: str, section: str) -> Turn:
         speaker = turn.speaker and secrets.mask_name(turn.speaker)
         turn_id, thread = self._usable_id(turn.id), self._usable_id(turn.thread)
-        if (text, speaker, turn_id, thread) == (turn.text, turn.speaker, turn.id, turn.thread):
+        url = web_address(turn.url)
+        if url and secrets.find(url):
+            url = None
+        now = (text, speaker, turn_id, thread, section, url)
+        if now == (turn.text, turn.speaker, turn.id, turn.thread, turn.section, turn.url):
             return turn
-        return replace(turn, text=text, speaker=speaker, id=turn_id, thread=thread)
+        return replace(turn, text=text, speaker=speaker, id=turn_id, thread=thread, section=section, url=url)
+
+    def _section(self, section: str, gone: "_Hidden") -> str:
+        """The headings above a turn, masked. None of them is kept if one holds a marker."""
+        if tags_in(section):
+            return ""
+        return self.cover(" / ".join(map(gone.taken_from, section.split(" / "))))
 
     def _usable_id(self, name: str | None) -> str | None:
         """The id, or None if it holds a secret, since masked ids would all be alike."""

@@ -10,7 +10,9 @@ CREATE TABLE passages (
     "offset" REAL,
     replaces TEXT,
     superseded INTEGER NOT NULL,
-    section TEXT NOT NULL
+    section TEXT NOT NULL,
+    line INTEGER,
+    url TEXT
 );
 CREATE INDEX passages_by_id ON passages (key >> 24, id);
 
