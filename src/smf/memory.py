@@ -21,7 +21,6 @@ from threading import Event
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 
 from smf.arguments import Count, Form, Level, Offset, Ref, StrPath, Text, When
-from smf.browse import graph
 from smf.domain.errors import BadInput, NotFound
 from smf.domain.levels import ALL_SCOPES, DEFAULT_LEVEL, rank
 from smf.domain.results import (
@@ -58,9 +57,7 @@ from smf.domain.schema import Schema
 from smf.domain.times import DateOrder, normalise
 from smf.index.names import resolve
 from smf.index.view import View
-from smf.ingest.captures import CaptureQueue, Captures
 from smf.lazy import lazy_imports
-from smf.sessions import Session, save_captures
 from smf.store import root as roots
 from smf.store.files import storage_errors
 from smf.store.settings import DEFAULT_SCHEMA
@@ -78,13 +75,13 @@ if TYPE_CHECKING:
     from smf.upkeep.results import Gardened, Report, Strength
     from smf.wiki.results import Compiled, Linted, Written
 
-# These are loaded on first use: all together they would triple the time that importing this file takes.
+# These are loaded on first use: all together they more than double the time to import this file.
 with lazy_imports(__name__):
     from logging import getLogger
 
     from smf.answer.asking import ask
     from smf.answer.question import Question
-    from smf.browse import access, decisions, entities
+    from smf.browse import access, decisions, entities, graph
     from smf.browse.entities import completed, directory, page
     from smf.browse.graph import neighbourhood
     from smf.browse.history import history
@@ -104,6 +101,7 @@ with lazy_imports(__name__):
     from smf.edits.undo import undo
     from smf.ingest import stages
     from smf.ingest.admission import ImportOptions
+    from smf.ingest.captures import CaptureQueue, Captures
     from smf.ingest.embed import backlog_notice, embed_in_passing, embed_pending, few_are_waiting
     from smf.ingest.enrich import enrich
     from smf.ingest.importer import import_files, ingest, refuse_if_fruitless, watch_files
@@ -119,6 +117,7 @@ with lazy_imports(__name__):
     from smf.recall.related import placed, similar
     from smf.recall.request import Request
     from smf.recall.working_memory import working_memory
+    from smf.sessions import Session, save_captures
     from smf.sources.formats.json.messages import read_messages
     from smf.sources.reader import ReadOptions
     from smf.store.backup import write_archive
@@ -678,9 +677,7 @@ class Memory:
         _check_page(offset, limit)
         return self._workspace.read(lambda view: directory(view, words, type, offset, limit), scope)
 
-    def walk(
-        self, ref: Ref, depth: Count = 1, *, limit: Count = graph.MOST_ENTITIES, relation: str | None = None
-    ) -> Walk:
+    def walk(self, ref: Ref, depth: Count = 1, *, limit: Count = 200, relation: str | None = None) -> Walk:
         """Follow the edges from an entity, nearest first.
 
         :param ref: The entity to start from.

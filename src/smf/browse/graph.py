@@ -15,8 +15,6 @@ from smf.index.listings import by_address
 from smf.index.names import resolve
 from smf.index.view import View
 
-MOST_ENTITIES = 200
-"""What a walk returns unless told otherwise, and so the most edges that it follows from any one entity."""
 _LONGEST_PATH = 12
 _Trail = dict[str, tuple[Entity, Edge | None]]
 """Each entity that a search has reached, by reference, with the edge that led to it."""

@@ -3,7 +3,6 @@
 Both bring the index up to date first, and run the action again if the index turns out to be damaged.
 """
 
-import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -19,6 +18,7 @@ from smf.index.database import advice_for, is_unwritable
 from smf.index.index import FAILURES, Index, Replaced
 from smf.index.traces import Traces
 from smf.index.view import View
+from smf.lazy import lazy_imports
 from smf.policy import access
 from smf.policy.gate import Gate
 from smf.policy.scope import for_writing
@@ -29,12 +29,14 @@ from smf.workspace import abstracts
 from smf.workspace.draft import Draft
 from smf.workspace.links import restore_lost_links
 
+with lazy_imports(__name__):
+    from logging import getLogger
+
 T = TypeVar("T")
 Clock = Callable[[], datetime]
 Regenerate = Callable[["Workspace"], object]
 """A function that rewrites the generated pages, which may quote what has just been erased or protected."""
 
-_log = logging.getLogger("smf")
 _ATTEMPTS = 5
 _HUBS_AT_ONCE = 50
 
@@ -127,7 +129,7 @@ class Workspace:
             if not dry_run and self.index.links_are_lost:
                 # Restore them first: beside new links, the missing ones would look deleted by hand.
                 with suppress(SmfError):
-                    _log.warning(
+                    getLogger("smf").warning(
                         "Restored %d missing link(s), as after a copy without symlinks.", self.restore_links()
                     )
             return self._draft(action, dry_run=dry_run)
@@ -148,7 +150,9 @@ class Workspace:
             with storage_errors("go on"):
                 yield
         except SmfError as error:
-            _log.warning("It is saved, but the work that follows stopped. %s `smf sync` finishes it.", error)
+            getLogger("smf").warning(
+                "It is saved, but the work that follows stopped. %s `smf sync` finishes it.", error
+            )
 
     @contextmanager
     def in_steps(self, kept: str) -> Iterator[None]:
