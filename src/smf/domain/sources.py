@@ -97,6 +97,14 @@ class Document:
     links: tuple[StatedLink, ...] = ()
     protected: tuple["Document", ...] = ()
     """Its sections of a higher level, set apart on the way in."""
+    line: int | None = None
+    """The line of the file on which `text` starts: 1 for a whole file, and more for a later section of one.
+
+    A reader that puts lines of its own before the text subtracts them. It is None if the lines of the text
+    are not those of the file, as after a conversion from Word or HTML.
+    """
+    kept_lines: tuple[int | None, ...] = ()
+    """If hiding or forgetting took lines out of the text: for each line left, how many stood before it."""
 
 
 @dataclass(frozen=True, slots=True)
