@@ -1,10 +1,9 @@
-"""Building conversations from turns or table rows, and telling which labels are speakers."""
+"""Building conversations from turns or table rows."""
 
 import os
 import pickle
 import re
 import tempfile
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
@@ -33,14 +32,7 @@ _UNSET = frozenset(
     {"", "false", "f", "no", "n", "0", "0.0", "none", "null", "nan", "nat", "n/a", "-", "falsch", "faux"}
 )
 
-_NOT_SPEAKERS = frozenset(WORDS["transcript"]["not_speakers"])
-_PARTICLES = frozenset(WORDS["transcript"]["particles"])
-_OFFICES = frozenset(WORDS["transcript"]["offices"])
-_OPENERS = frozenset(WORDS["transcript"]["openers"])
 _TERMINAL_CODE = re.compile(r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\(B")
-_ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
-_NOT_IN_NAMES = re.compile(r'^[\W\d]+$|^[-*+•>#|] |^[./,]|^\d+[.)] |[!?;="“”`{}<>\\。，、]|[a-z]{4}\. ')
-_MOST_WORDS = 5
 
 
 def conversations_from(blank: Conversation, turns: Iterable[Turn]) -> Iterator[Conversation]:
@@ -173,39 +165,6 @@ class Groups(Generic[Key, Item]):
         yield from self._held.pop(key, ())
 
 
-def could_be_name(label: str) -> bool:
-    """Whether a label, as in `Ada: text`, is short enough for a name and is no word such as `Note`."""
-    name = _ASIDE.sub("", label).strip()
-    if re.fullmatch(r"\+\d[\d *()-]{7,}", label):
-        return True
-    bare = re.sub(r" [a-z]$", "", name.lower()).rstrip("0123456789 #")
-    return (
-        0 < len(name.split()) <= _MOST_WORDS and bare not in _NOT_SPEAKERS and not _NOT_IN_NAMES.search(name)
-    )
-
-
-def looks_like_name(label: str) -> bool:
-    """Whether a label could be a name and is capitalised like one."""
-    words = _ASIDE.sub("", label).split()
-    return could_be_name(label) and all(not word[0].islower() or word in _PARTICLES for word in words)
-
-
-def speakers_among(labels: Iterable[str]) -> set[str]:
-    """The labels that are speakers: those that recur, and those written like the ones that do."""
-    counts = Counter(label for label in labels if could_be_name(label))
-    counts -= Counter(label for label, count in counts.items() if count == 1 and _is_heading(label))
-    recurring = {
-        label for label, count in counts.items() if count > 1 and (len(label.split()) < 3 or count > 2)
-    }
-    shouted = bool(recurring) and all(label.isupper() and len(label) > 3 for label in recurring)
-    handles = all(label.islower() for label in recurring or counts)
-    return recurring | {
-        label
-        for label in counts
-        if (looks_like_name(label) and (label.isupper() or not shouted)) or (handles and " " not in label)
-    }
-
-
 def uncoloured(text: str) -> str:
     """The text without the codes by which a terminal colours it and moves its cursor."""
     return _TERMINAL_CODE.sub("", text)
@@ -236,11 +195,3 @@ def _parts(turns: Iterable[Turn]) -> Iterator[tuple[Turn, ...]]:
 @lru_cache(maxsize=256)
 def _bare(field: object) -> str:
     return re.sub(r"[\W_]+", "", str(field).lower())
-
-
-def _is_heading(label: str) -> bool:
-    """Whether a label is a heading such as `Status Update`, which is capitalised as a name is."""
-    first, *rest = label.lower().split()
-    if not rest:
-        return first in _OFFICES
-    return first in _OPENERS or _NOT_SPEAKERS.issuperset([first, *rest])

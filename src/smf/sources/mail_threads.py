@@ -13,9 +13,10 @@ from typing import NamedTuple
 from smf.domain.errors import BadInput
 from smf.domain.passages import digest
 from smf.domain.sources import Conversation, Skipped, Turn, is_short, says_too, words_key
+from smf.domain.speakers import looks_like_name
 from smf.domain.times import date_in_name, instant
 from smf.sources import encoding
-from smf.sources.conversations import Groups, conversations_from, looks_like_name
+from smf.sources.conversations import Groups, conversations_from
 from smf.sources.entry import Entry
 from smf.sources.limits import MAX_WHOLE_BYTES
 from smf.sources.mail_message import Mail, mail_time, parse_mail, sender_name

@@ -10,11 +10,10 @@ from datetime import datetime, timedelta
 from smf.domain.errors import BadInput
 from smf.domain.sections import markers_in
 from smf.domain.sources import Conversation, Turn
+from smf.domain.speakers import OFFSET, could_be_name, looks_like_name, speakers_among
 from smf.domain.times import date_in_name, normalise
-from smf.sources.conversations import conversations_from, could_be_name, looks_like_name, speakers_among
+from smf.sources.conversations import conversations_from
 from smf.sources.entry import Entry
-
-OFFSET = r"(?:\d{1,3}:)?\d{1,3}:\d\d?(?:[.,]\d{1,7})?"
 
 _ZOOM_START = re.compile(r"GMT(\d{8})-(\d{6})")
 # Past this length a run ends with its next sentence, so that one hit is never a whole lecture.

@@ -11,38 +11,21 @@ from smf.domain.header import split_header
 from smf.domain.markdown import split_pieces
 from smf.domain.sections import markers_in, without_markers
 from smf.domain.sources import Turn
+from smf.domain.speakers import OFFSET, could_be_name, label_of, looks_like_name, speakers_among
 from smf.domain.times import date_in_name, normalise
 from smf.sources.agents import is_system_role
-from smf.sources.conversations import could_be_name, looks_like_name, speakers_among, uncoloured
+from smf.sources.conversations import uncoloured
 from smf.sources.documents import apply_level, date_of, stated_date
 from smf.sources.entry import Entry
 from smf.sources.formats.text import markdown
 from smf.sources.formats.text import text as plain
-from smf.sources.meetings import OFFSET, meeting_from, seconds_of
+from smf.sources.meetings import meeting_from, seconds_of
 from smf.sources.reader import Found, ReadOptions
 from smf.sources.records import time_of
 from smf.sources.vocabulary import WORDS
 
 ORDER = 80
 
-_AT = (
-    rf"[\[(]?(?P<moment>(?P<day>\d{{4}}-\d\d-\d\d[T ])?(?P<at>{OFFSET})(?P<half> ?[AaPp][Mm])?"
-    rf"(?(day)(?:Z|[+-]\d\d:?\d\d)?))(?: ?(?:[-–]|--?>) ?{OFFSET})?[\])]?"
-)
-_NAME = r"(?P<name>[^\s:：*_\[][^:：\n*]{0,60}?)"
-_COLON = r"[*_]{0,2}\s?(?::[*_]{0,2}(?:\s+|$)|：[*_]{0,2})"
-_LABELS = tuple(
-    re.compile(pattern)
-    for pattern in (
-        rf"{_AT}\s++From\s++{_NAME}(?:\s++[Tt]o\s++[^:]{{1,80}})?\s?:\s*",
-        rf"[*_]{{0,2}}{_AT}\s*(?:[-–]\s)?[*_]{{0,2}}{_NAME}{_COLON}",
-        rf"[*_]{{0,2}}{_NAME}[*_]{{0,2}}\s(?=[\[(]){_AT}{_COLON}",
-        rf"[*_\[]{{0,2}}{_NAME}(?:[*_\]]{{1,2}}\s++|\s{{2,200}}+|\t|\s(?=[\[(])){_AT}[*_]{{0,2}}$",
-        rf"{_AT} <[@+ ]?(?P<name>[^\s<>]{{1,40}})> ",
-        rf"(?:{_AT}\s)?\[(?P<name>[^\[\]:]{{1,60}})\]:\s+(?!\S*/)",
-        rf"[*_]{{0,2}}{_NAME}{_COLON}",
-    )
-)
 _TIME_THEN_NAME = re.compile(rf"^({OFFSET}) [-–|] ([^:\n]{{1,60}}?) *(?=\n.)", re.M)
 _LONE_OFFSET = re.compile(r"[#*\[( ]*(\d\d?:\d\d:\d\d)[*\]) ]*(?:\{#[\d:]+\})?")
 _NARROW_HEADING = re.compile(rf"^([^:\n]{{1,60}}) (?={OFFSET} *\n.)", re.M)
@@ -61,6 +44,8 @@ class _Line(NamedTuple):
     time: str | None = None
     stamped: bool = False
     """True if the label itself gives a time."""
+    is_sure: bool = False
+    """True if the layout itself marks the label as a speaker, whatever it says."""
 
 
 def recognises(entry: Entry) -> bool:
@@ -128,7 +113,9 @@ def read_transcript(entry: Entry, text: str, options: ReadOptions) -> Iterator[F
 
 def _is_speech(lines: list[_Line], places: list[int]) -> bool:
     """Whether words follow the labels, and not values as in a list of settings or records."""
-    fields = sum(bool(line.label) and not could_be_name(line.label) for line in lines[places[0] :])
+    fields = sum(
+        bool(line.label) and not line.is_sure and not could_be_name(line.label) for line in lines[places[0] :]
+    )
     after = [*lines[1:], _Line("")]
     said = [lines[place].said or ("" if after[place].label else after[place].text) for place in places]
     spoken = sum(
@@ -151,16 +138,12 @@ def _lines(text: str) -> list[_Line]:
             lines.append(_Line(raw))
         elif lone := _LONE_OFFSET.fullmatch(line):
             passed = seconds_of(lone[1])
-        elif match := next(filter(None, (pattern.match(line) for pattern in _LABELS)), None):
-            parts = match.groupdict()
-            name = " ".join(parts["name"].replace("\\", "").split())
-            if parts.get("day"):
-                lines.append(
-                    _Line(raw, name, line[match.end() :], time=time_of(parts["moment"]), stamped=True)
-                )
-            else:
-                offset = seconds_of(parts["at"]) if parts.get("at") and not parts["half"] else passed
-                lines.append(_Line(raw, name, line[match.end() :], offset, stamped=bool(parts.get("at"))))
+        elif (label := label_of(line)) and (label.stamped or label.layout != "nick"):
+            time = time_of(label.moment)
+            offset = None if label.moment else seconds_of(label.at) if label.at else passed
+            lines.append(
+                _Line(raw, label.name, label.said, offset, time, label.stamped, label.layout == "zoom")
+            )
         elif len(line) > 200 or not _NOTICE.fullmatch(line.strip("#*_ ")):
             lines.append(_Line(raw))
     return lines
@@ -179,6 +162,8 @@ def _with_plain_headings(text: str) -> str:
 
 
 def _speakers(lines: list[_Line]) -> set[str]:
+    if sure := {line.label for line in lines if line.is_sure}:
+        return sure
     timed = {
         line.label
         for line in lines
