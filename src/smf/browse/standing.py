@@ -195,6 +195,10 @@ class Standings:
         other = self._found[ref, exactly]
         if other is None or other.state != ACTIVE or self._is_withdrawn(other):
             return None
+        # An issue that is reopened takes back the turn that closed it.
+        is_closing = verdict.verdict in facts.CLOSING and other.kind == PASSAGE
+        if is_closing and (located := self.view.cited(ref)) and located.passage.superseded:
+            return None
         return Relation(verdict.verdict, other, other_is_new, verdict.origin, verdict.by)
 
     def _is_reinstated(self, statement: Statement) -> bool:

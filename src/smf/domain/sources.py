@@ -9,6 +9,10 @@ MAX_SOURCE_TURNS = 20_000
 MAX_SOURCE_CHARACTERS = 16_000_000
 DELETED = "[deleted]"
 """The text of a message that was deleted."""
+ISSUE = "issue"
+"""The subtype of a conversation that can be closed: an issue, a ticket or a pull request."""
+CLOSED = "closed"
+"""The id of the turn which records that an issue was closed or merged."""
 _FEWEST_LETTERS = 24
 """A quotation with fewer letters than this may be found in another text by chance."""
 

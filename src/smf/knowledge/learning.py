@@ -36,6 +36,7 @@ from smf.index import statements
 from smf.index.terms import terms_of
 from smf.index.view import View
 from smf.knowledge import retirements
+from smf.knowledge.closing import end_promises
 from smf.knowledge.judging import Judging, in_its_setting
 from smf.knowledge.linking import EXTRACT, link_to_month, link_topics, promote, refresh
 from smf.workspace.draft import Draft
@@ -61,6 +62,7 @@ class Learning:
         learned: list[Statement] = []
         for fact in admitted(self.draft, source, current, findings, extractor, node.users()):
             learned += filter(None, [self._reconcile(source, fact, known)])
+        end_promises(self.draft, source, node, learned)
         return learned
 
     def add(

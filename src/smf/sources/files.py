@@ -27,6 +27,8 @@ from smf.sources.limits import FREE_EXPANSION_BYTES, MAX_DEPTH, MAX_EXPANSION
 _STDIN = "-"
 _LITTER = frozenset({"__MACOSX", "__pycache__", "node_modules", "Thumbs.db", "desktop.ini"})
 _LITTER_ENDINGS = ("~", ".swp", ".tmp", ".crdownload", ".part", ":Zone.Identifier")
+# zulip-archive escapes a topic's first letter with a dot, which does not mean that the file is hidden.
+_ESCAPED_TOPIC = re.compile(r"\.[2-7C-F][0-9A-F].*\.json")
 
 _ZIP, _GZIP, _ZSTD = (b"PK\x03\x04", b"PK\x05\x06"), b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
@@ -173,6 +175,8 @@ def check_member(member: zipfile.ZipInfo, allowance: Allowance) -> None:
 
 def _is_litter(name: str) -> bool:
     """Hidden files, and what editors, browsers and operating systems leave lying around."""
+    if _ESCAPED_TOPIC.fullmatch(name):
+        return False
     return name.startswith((".", "~$")) or name.endswith(_LITTER_ENDINGS) or name in _LITTER
 
 
