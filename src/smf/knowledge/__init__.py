@@ -1,1 +1,1 @@
-"""Stages 1 to 3: store what extraction finds, link it, and judge it against what was known."""
+"""What is learned: running extractors, then linking, judging, correcting and unlearning statements."""
