@@ -22,7 +22,7 @@ def test_a_missing_path_is_refused_before_anything_is_read(tmp_path):
 
 def test_an_unknown_format_name_lists_the_known_ones():
     with pytest.raises(BadInput, match="whatsapp"):
-        ReadOptions(format="telegram")
+        ReadOptions(format="semaphore")
 
 
 @pytest.mark.parametrize(

@@ -255,3 +255,7 @@ def test_a_cancelled_event_replaces_its_earlier_wording(memory, export):
     export(calendar(EVENT))
     assert export(calendar(f"STATUS:CANCELLED\r\n{EVENT}")).passages == 1
     assert "cancelled" in memory.recall("budget review")[0].text and len(memory.list("invitations")) == 1
+
+
+def test_spaces_after_an_events_values_are_ignored(read):
+    assert read("work.ics", calendar("SUMMARY:Lunch \r\nDTSTART:20260302T100000Z  ")).turns[0].time == TIME

@@ -27,7 +27,7 @@ from smf.sources.records import Object, label, mapping, objects, read_records, s
 ORDER = 65
 SPANS_FILES = True
 
-_TO_A_CHANNEL = 2
+_TO_A_PERSON, _TO_A_CHANNEL = 1, 2
 _RESOLVED = "✔ "
 _SYSTEM_SENDERS = ("Notification Bot", "Welcome Bot", "Email Gateway")
 _CHANNEL_FOLDER = re.compile(r"(\d+)-(.*)")
@@ -116,7 +116,7 @@ class _Realm:
             channel = _topic(target, label(listed.get("name")) or target, topic, private)
         else:
             # A message to one person names only that person, so the two directions are joined here.
-            people = sorted({sender or "", target}) if to.get("type") == 1 else []
+            people = sorted({sender or "", target}) if to.get("type") == _TO_A_PERSON else []
             names = ", ".join(label(self._users.get(one, {}).get("full_name")) or one for one in people)
             key = digest(self._id, *(people or ["group", target]))
             title = f"Messages between {names}" if people else f"Group messages {target}"

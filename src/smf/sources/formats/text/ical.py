@@ -35,6 +35,9 @@ def _messages(file: Entry) -> Messages:
     start, is_cancelled = 0, False
     for number, line in enumerate(file.lines(), 1):
         mark = line.rstrip().upper()
+        # A space at the end of a line belongs to the value only if the next line continues it.
+        if held and not line.startswith((" ", "\t")):
+            held[-1] = held[-1].rstrip()
         if mark == "BEGIN:VEVENT":
             if held:
                 yield file.skipped("The event has no END:VEVENT.", start)
