@@ -8,7 +8,7 @@ from smf.answer.tools import ToolResult
 from smf.browse.standing import Standings
 from smf.domain.levels import LEVELS, stricter
 from smf.domain.names import one_line
-from smf.domain.results import CURRENT, Quote
+from smf.domain.results import CURRENT, Quote, quote_fields
 from smf.domain.times import day_of
 from smf.index.clearance import level_of
 from smf.index.view import View
@@ -127,8 +127,6 @@ class Gathering:
         located = self.view.cited(quote.ref)
         if not located or not Standings(self.view, self.as_of).held_then(quote.time):
             return None
-        plain = Quote(
-            quote.ref, quote.entity, quote.turn, quote.text, quote.speaker, quote.time, quote.status
-        )
+        plain = Quote(**quote_fields(quote))
         text = excerpt(quote.text, _PASSAGE_TOKENS, self.terms)
         return Exhibit(plain, text, located.entity.title, located.key, level_of(located.entity))

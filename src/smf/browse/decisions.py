@@ -189,6 +189,9 @@ def _on_topic(view: View, topic: str) -> Callable[[Statement], bool]:
 
     def matches(statement: Statement) -> bool:
         said = terms_of(" ".join((statement.text, statement.why or "", *statement.topics)))
-        return statement.ref in linked or (bool(words) and words.issubset(said))
+        if statement.ref in linked or (words and words.issubset(said)):
+            return True
+        cited = receipts.located_evidence(view, statement)[:1] if words else ()
+        return any(words.issubset([*said, *terms_of(each.passage.section)]) for each in cited)
 
     return matches

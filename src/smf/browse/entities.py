@@ -98,7 +98,7 @@ def show(view: View, ref: str, today: str) -> Shown:
         path=f"{entity.address.path}.md" if entity.single_file else entity.address.path,
         text=text,
         speaker=speaker,
-        passages=tuple(quote_of(entity, passage) for passage in passages),
+        passages=tuple(quote_of(entity, passage) for passage in node.traced(passages)),
         evidence=_evidence(view, node),
         edges=tuple(neighbour.edge_from(entity) for neighbour in neighbours(view, entity, _MOST_EDGES)),
         provenance=_changes(node),
@@ -119,7 +119,9 @@ def page(view: View, ref: str, offset: int | None, limit: int, today: str) -> Pa
         aliases=node.meta.aliases,
         transcript=node.meta.transcript,
         derived=node.is_derived,
-        passages=tuple(quote_of(entity, passage) for passage in node.passages[offset : offset + limit]),
+        passages=tuple(
+            quote_of(entity, each) for each in node.traced(node.passages[offset : offset + limit])
+        ),
         offset=offset,
         total=len(node.passages),
         focus=None if at is None else quote_of(entity, node.passages[at]).ref,

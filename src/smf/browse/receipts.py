@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from smf.domain.entities import Entity
-from smf.domain.results import CURRENT, DISPUTED, SUPERSEDED, Hit
+from smf.domain.results import CURRENT, DISPUTED, SUPERSEDED, Hit, quote_fields
 from smf.domain.statements import Statement
 from smf.index.names import by_likeness
 from smf.index.view import Located, View
@@ -29,9 +29,10 @@ def evidence(view: View, tellings: Iterable[Statement], status: str = CURRENT) -
 
 
 def hit_of(located: Located, score: float, status: str = CURRENT) -> Hit:
-    quote = located.quote()
-    said = (quote.ref, quote.entity, quote.turn, quote.text, quote.speaker, quote.time)
-    return Hit(*said, SUPERSEDED if quote.status == SUPERSEDED else status, score, title=located.entity.title)
+    quoted = quote_fields(located.quote())
+    if not located.passage.superseded:
+        quoted["status"] = status
+    return Hit(**quoted, score=score, title=located.entity.title)
 
 
 def person(view: View, name: str) -> Entity | None:

@@ -6,7 +6,17 @@ from collections.abc import Iterable, Sequence
 
 from smf.cli.output import counted, indented, say, styled
 from smf.domain.names import one_line
-from smf.domain.results import CURRENT, Commitment, Decision, Hit, Quote, Remembered, Retired, Version
+from smf.domain.results import (
+    CURRENT,
+    Commitment,
+    Decision,
+    Hit,
+    Quote,
+    Remembered,
+    Retired,
+    Version,
+    short_heading,
+)
 from smf.lazy import lazy_imports
 
 with lazy_imports(__name__):
@@ -32,15 +42,30 @@ def receipt(quote: Quote) -> str:
     return "  ".join(parts)
 
 
+def way_back(quote: Quote) -> str | None:
+    """Where the original can be found: its link, or else `file:line`."""
+    if quote.file and quote.line and not quote.url:
+        return f"{quote.file}:{quote.line}"
+    return quote.url or quote.file
+
+
 def print_quote(quote: Quote, indent: str = "") -> None:
     say(indent + receipt(quote))
     say(indented(quote.text, indent + "  "))
+
+
+def print_origin(quote: Quote, indent: str = "") -> None:
+    """Print what a passage stands under, and where its original is."""
+    for label, value in (("under", short_heading(quote, _LONGEST_ASIDE)), ("in", way_back(quote))):
+        if value:
+            say(f"{indent}  {styled(f'{label}  {value}', dim=True)}")
 
 
 def print_hit(hit: Hit, words: Sequence[str] = ()) -> None:
     """Print a hit, and what it replaced or was replaced by. A long one is cut down to where `words` occur."""
     say(receipt(hit))
     say(indented(excerpt(hit.text, _HIT_TOKENS, words)))
+    print_origin(hit)
     others = {"replaces": hit.replaces, "replaced by": hit.replaced_by, "disputed by": hit.disputed_by}
     for relation, quotes in others.items():
         for quote in quotes:
@@ -125,3 +150,5 @@ def _print_detail(indent: str, label: str, value: str | None) -> None:
 def _print_source(indent: str, evidence: tuple[Hit, ...], ref: str) -> None:
     if evidence and evidence[0].entity != ref.partition("#")[0]:
         say(f"{indent}  {styled('from  ' + evidence[0].ref, dim=True)}")
+    if evidence:
+        print_origin(evidence[0], indent)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from smf.domain.facts import Ledger
 from smf.domain.levels import DEFAULT_LEVEL, MAIN_TREE
 from smf.domain.names import name_key
-from smf.domain.passages import STATED, USER, Claim, Passage, Record
+from smf.domain.passages import STATED, UNNAMED, USER, Claim, Passage, Record
 from smf.domain.sources import Origin, StatedLink
 
 RUN_SYNC = "Run `smf sync`."
@@ -173,6 +173,27 @@ class Node:
         """The given passages of this entity, with the person's name in place of the speaker `user`."""
         users = self.users()
         return [replace(p, speaker=users.get(p.id, USER)) if p.speaker == USER else p for p in passages]
+
+    def traced(self, passages: Iterable[Passage] | None = None) -> list[Passage]:
+        """The passages, or the given ones, each with the file that it was imported from and its line there.
+
+        The latest import that knows a passage's line counts, or else the first that brought the passage.
+        """
+        places: dict[str, tuple[str, int | None]] = {}
+        for record in self.records:
+            for name in (*record.passages, *record.lines) if record.file else ():
+                if name not in places or record.lines.get(name):
+                    places[name] = record.file or "", record.lines.get(name)
+        traced = []
+        for passage in self.passages if passages is None else passages:
+            file, line = places.get(passage.id, ("", 0))
+            if line is None and self.meta.transcript:
+                line = passage.line
+            # An earlier wording is no longer where it stood.
+            if passage.superseded or not line or line < 1:
+                line = None
+            traced.append(replace(passage, file=file if file not in ("", UNNAMED) else None, line=line))
+        return traced
 
     def written(self) -> set[tuple[str, str]]:
         """The id and checksum of each passage that smf wrote; any other is a hand edit."""

@@ -4,9 +4,10 @@ import hashlib
 import re
 from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import count
 
+from smf.domain.names import name_key
 from smf.domain.sources import StatedLink
 
 USER, ASSISTANT = "user", "assistant"
@@ -14,6 +15,9 @@ USER, ASSISTANT = "user", "assistant"
 
 STATED, INFERRED, LEARNED = "stated", "inferred", "learned"
 """The origins of an edge or a fact: a source or a person said it, smf inferred it, or use taught it."""
+
+UNNAMED = "forgotten"
+"""Stands in for the name of a file, if that name would give away what was forgotten."""
 
 _WEB_ADDRESS = re.compile(r"(?i:https?)://[^\s/?#@<>\"\\]{1,260}+(?:[/?#][^\s<>\"]{0,2000}+)?")
 
@@ -40,6 +44,8 @@ class Passage:
     """The line on which it starts, counted from 1."""
     url: str | None = None
     """Its address on the web, where the source gives one."""
+    file: str | None = None
+    """The imported file that holds it. Only `Node.traced` fills this in, and makes `line` that file's."""
 
     @cached_property
     def checksum(self) -> str:
@@ -76,6 +82,11 @@ class Record:
     """The id and checksum of each passage that this write added or found unchanged, in order."""
     dates: Mapping[str, str] = field(default_factory=dict)
     """The date of each piece of a document that has one of its own, by the piece's id."""
+    lines: Mapping[str, int] = field(default_factory=dict)
+    """The line of `file` on which each passage starts, by its id. A turn's header has it unless this does.
+
+    It is 0 for a turn whose header has a line that is not this file's.
+    """
     links: tuple[StatedLink, ...] = ()
     edges: tuple[Claim, ...] = ()
     retracts: tuple[Claim, ...] = ()
@@ -89,6 +100,12 @@ def web_address(url: str | None) -> str | None:
 def without_headings(section: str, is_gone: Callable[[str], bool]) -> str:
     """A passage's section without some of its headings."""
     return " / ".join(heading for heading in section.split(" / ") if heading and not is_gone(heading))
+
+
+def said_only_in(lost: Iterable[str], kept: Iterable[str]) -> Callable[[str], bool]:
+    """A test for the headings that would give away erased text: it had their words, and no other text has."""
+    gone, left = name_key(" ".join(lost)), name_key(" ".join(kept))
+    return cache(lambda heading: name_key(heading) in gone and name_key(heading) not in left)
 
 
 def next_version(passage_id: str, taken: Container[str]) -> str:

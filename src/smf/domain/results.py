@@ -1,9 +1,10 @@
 """What `Memory` returns. Attribute names are the JSON field names."""
 
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import KW_ONLY, dataclass, fields, is_dataclass
 from typing import Any, TypeVar
 
 from smf.domain.entities import Problem
+from smf.domain.names import one_line
 from smf.domain.times import instant
 
 CURRENT, SUPERSEDED, DISPUTED = "current", "superseded", "disputed"
@@ -24,6 +25,15 @@ class Quote:
     speaker: str | None
     time: str | None
     status: str = CURRENT
+    _: KW_ONLY
+    heading: str | None = None
+    """The headings, parent bullets or agenda item above it, outermost first, joined by ` / `."""
+    file: str | None = None
+    """The file that it was imported from, starting with the file or folder that the import named."""
+    line: int | None = None
+    """The line of that file on which it started."""
+    url: str | None = None
+    """Its address on the web, which is always http or https."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +48,21 @@ class Hit(Quote):
     replaces: tuple[Quote, ...] = ()
     replaced_by: tuple[Quote, ...] = ()
     disputed_by: tuple[Quote, ...] = ()
+
+
+def short_heading(quote: Quote, longest: int) -> str:
+    """A quote's headings on one line. The outermost go first if there is no room, as they say the least."""
+    headings = [one_line(heading, longest * 2 // 3) for heading in (quote.heading or "").split(" / ")]
+    if isinstance(quote, Hit) and headings[0] == one_line(quote.title, longest * 2 // 3):
+        del headings[0]
+    while len(" / ".join(headings)) > longest:
+        del headings[0]
+    return " / ".join(headings)
+
+
+def quote_fields(quote: Quote) -> dict[str, Any]:
+    """What a hit and a plain quote have in common, from which either can be made."""
+    return {field.name: getattr(quote, field.name) for field in fields(Quote)}
 
 
 @dataclass(frozen=True, slots=True)

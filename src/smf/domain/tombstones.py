@@ -15,10 +15,9 @@ from typing import NamedTuple
 
 from smf.domain import sentences
 from smf.domain.entities import Node
-from smf.domain.passages import Passage, digest
+from smf.domain.passages import UNNAMED, Passage, digest
 
 UNTITLED = "Untitled"
-UNNAMED = "forgotten"
 _FEWEST_FOR_A_SHAPE = 3
 _OUTLINE, _OUTLINED_FROM = 12, 400
 

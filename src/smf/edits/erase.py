@@ -170,7 +170,7 @@ def effects_of(draft: Draft, erased: Erased) -> Effects:
         replace(quote_of(entity, passage), text=draft.gate.mask(passage.text))
         for entity, node in erased.nodes.items()
         if sees(entity.address) and not node.is_derived
-        for passage in erased.selection.lost_of(node)
+        for passage in node.traced(erased.selection.lost_of(node))
     )
     named = _named(draft, erased)
     revived = tuple(

@@ -44,9 +44,9 @@ def within(document: Document, level: str) -> Document:
         for number, text in sections.parse(part.text).items()
     }
     higher = tuple(part for part in document.protected if part not in rejoining)
-    return (
-        replace(document, text=sections.restore(document.text, held), protected=higher) if held else document
-    )
+    if not held:
+        return document
+    return replace(document, text=sections.restore(document.text, held), protected=higher, line=None)
 
 
 def move_out(draft: Draft, entity: Entity, above: str) -> None:

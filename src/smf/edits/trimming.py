@@ -11,7 +11,7 @@ from smf.domain.entities import ABOUT, Entity, Node
 from smf.domain.facts import STALE, Fact, state_of
 from smf.domain.header import split_header
 from smf.domain.names import name_key
-from smf.domain.passages import STATED, Claim, Passage, Record
+from smf.domain.passages import STATED, Claim, Passage, Record, said_only_in, without_headings
 from smf.domain.tombstones import UNNAMED, unnamed_key
 from smf.edits.people import Person
 from smf.edits.selection import Selection
@@ -31,7 +31,7 @@ def trim(draft: Draft, entity: Entity, selection: Selection) -> None:
     draft.edits.drop_abstract(entity)
     if node.meta.transcript:
         if left:
-            removal.keep_only(draft, entity, kept)
+            removal.keep_only(draft, entity, _without_traces(kept, left, lost))
         # A turn that is gone keeps its id, so that the id never means another turn.
         now = dict.fromkeys(left, "") | {p.id: p.checksum for p in kept if p.id in left}
         records = [_with_checksums(record, now) for record in node.records]
@@ -165,6 +165,17 @@ def erase_unfounded_edges(
 def _remaining(node: Node, left: Mapping[str, str]) -> list[Passage]:
     """The passages that stay. `left` gives the new text by id, which is empty for one that goes whole."""
     return [replace(p, text=left[p.id]) if p.id in left else p for p in node.passages if left.get(p.id) != ""]
+
+
+def _without_traces(turns: list[Passage], changed: Collection[str], lost: list[str]) -> list[Passage]:
+    """A turn that lost words loses its section and link too. The others lose headings that repeat them."""
+    is_gone = said_only_in(lost, (turn.text for turn in turns))
+    return [
+        replace(turn, section="", url=None)
+        if turn.id in changed
+        else replace(turn, section=without_headings(turn.section, is_gone))
+        for turn in turns
+    ]
 
 
 def _with_checksums(record: Record, now: Mapping[str, str]) -> Record:

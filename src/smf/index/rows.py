@@ -214,7 +214,7 @@ def _put_passages(db: Database, entity: int, circle: int, node: Node, *, all_cha
     """`all_changed` is for a change to the entity that bears on every passage, such as its level."""
     select = f"SELECT key, {PASSAGE_COLUMNS} FROM passages WHERE key BETWEEN ? AND ?"
     held = {row[0]: row[1:] for row in db.rows(select, *span_of(entity))}
-    passages = [] if node.is_derived else [_dated(passage, node.meta) for passage in node.passages]
+    passages = [] if node.is_derived else [_dated(passage, node.meta) for passage in node.traced()]
     rows = dict(enumerate(map(_as_row, passages), key_of(entity, 0)))
     changed = {key: row for key, row in rows.items() if all_changed or held.get(key) != row}
     gone = [key for key in held if key not in rows]

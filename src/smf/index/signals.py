@@ -78,12 +78,10 @@ def signals_of(key: int, passage: Passage, meta: Meta, speakers: Collection[str]
     """`speakers` holds the words of the names of those who talk nearby."""
     words = words_of(passage.text)
     terms = [term for word in words for term in terms_of_word(word)]
-    if not meta.transcript:
-        # A piece of a document is also found by its title and headings, which it often leaves unsaid.
+    # A passage is also found by its headings, which it often leaves unsaid, and a document's by its title.
+    if above := passage.section if meta.transcript else f"{meta.title} {passage.section}":
         own = set(terms)
-        terms += [
-            term for term in dict.fromkeys(terms_of(f"{meta.title} {passage.section}")) if term not in own
-        ]
+        terms += [term for term in dict.fromkeys(terms_of(above)) if term not in own]
     day, hour = UNKNOWN, UNKNOWN
     if passage.time:
         day, hour = day_of(passage.time).toordinal(), int(instant(passage.time) // 3600)

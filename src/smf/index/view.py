@@ -52,9 +52,20 @@ class Located:
 
 
 def quote_of(entity: Entity, passage: Passage) -> Quote:
-    status = SUPERSEDED if passage.superseded else CURRENT
-    ref, time = f"{entity.ref}#{passage.id}", passage.time or entity.time
-    return Quote(ref, entity.ref, passage.turn, passage.text, passage.speaker, time, status)
+    """Quote a passage. It has a file and a line only if it comes from the index or from `Node.traced`."""
+    return Quote(
+        f"{entity.ref}#{passage.id}",
+        entity.ref,
+        passage.turn,
+        passage.text,
+        passage.speaker,
+        passage.time or entity.time,
+        SUPERSEDED if passage.superseded else CURRENT,
+        heading=passage.section or None,
+        file=passage.file,
+        line=passage.line if passage.file else None,
+        url=passage.url,
+    )
 
 
 class View:

@@ -84,7 +84,32 @@ def _admit(workspace: Workspace, found: Source, level: str) -> Admitted:
             parts[0] = replace(parts[0], title=_open_title(found, texts, source.title))
     kept = [without_forgotten(workspace, part) for part in parts]
     remarks += _protected(marked)
-    return Admitted([part for part, _ in kept], sum(count for _, count in kept), masked, remarks)
+    sources = [part for part, _ in kept]
+    if isinstance(found, Document) and isinstance(sources[0], Document):
+        sources[0] = replace(sources[0], kept_lines=_kept_lines(found.text, sources[0].text))
+    return Admitted(sources, sum(count for _, count in kept), masked, remarks)
+
+
+def _kept_lines(before: str, after: str) -> tuple[int | None, ...]:
+    """Where each line of the shortened text stood, counted from 0. None for one that cannot be told.
+
+    A line is known if it occurred only once, or if it follows a known line as it did before.
+    """
+    if before.count("\n") == after.count("\n"):
+        return ()
+    old, new = before.split("\n"), after.split("\n")
+    counts = Counter(old)
+    once = {line: at for at, line in enumerate(old) if counts[line] == 1}
+    places: list[int | None] = []
+    expected: int | None = 0
+    for line in new:
+        if expected is not None and old[expected : expected + 1] == [line]:
+            place: int | None = expected
+        else:
+            place = once.get(line)
+        places.append(place)
+        expected = None if place is None else place + 1
+    return tuple(places)
 
 
 def _by_level(whole: Conversation, texts: list[str], marked: list[Section]) -> Iterator[Conversation]:

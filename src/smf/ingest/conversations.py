@@ -7,14 +7,14 @@ from itertools import count
 from smf.domain import marks
 from smf.domain.entities import Entity, Meta, Node
 from smf.domain.names import one_line
-from smf.domain.passages import USER, Passage, digest, next_version
+from smf.domain.passages import USER, Passage, digest, next_version, without_headings
 from smf.domain.sources import DELETED, Conversation, Skipped
 from smf.domain.transcript import MADE_UP, is_usable_id
 from smf.ingest import identity, protection
 from smf.ingest.admission import ImportOptions
 from smf.ingest.overlap import Overlap, overlap
 from smf.ingest.report import Outcome
-from smf.workspace import naming
+from smf.workspace import naming, removal
 from smf.workspace.draft import INGEST, PARTICIPANT, Draft
 
 _FEWEST_TIMED = 2
@@ -172,6 +172,8 @@ def _extend(
         _identified(turns, found, taken), node, _date_of_additions(draft, conversation, node, options)
     )
     recorded = list(new)
+    is_own_file = bool(identity.own_records(node, conversation.origin))
+    is_rewritten = is_own_file and _follow_headings(draft, entity, turns, found)
     # Record that this file holds the shared turns too, so that they stay if the first import is undone.
     if not identity.is_known_file(node, conversation.origin):
         stored = {passage.id: passage for passage in node.passages}
@@ -182,8 +184,37 @@ def _extend(
     if new:
         _append(draft, entity, node.parts, new, options)
     if recorded:
-        draft.record(entity, INGEST, **identity.receipt(conversation.origin, recorded))
-    return Outcome(entity, new, len(found.shared), len(found.changed), written=bool(recorded))
+        lines = _moved_lines(node, turns, found)
+        draft.record(entity, INGEST, lines=lines, **identity.receipt(conversation.origin, recorded))
+    written = bool(recorded) or is_rewritten
+    return Outcome(entity, new, len(found.shared), len(found.changed), written=written)
+
+
+def _follow_headings(draft: Draft, entity: Entity, turns: Sequence[Passage], found: Overlap) -> bool:
+    """If the file no longer shows a heading, which it may now hide, give its stored turns their new ones.
+
+    Returns whether anything changed.
+    """
+    stored = draft.node(entity).passages
+    matched = (found.shared | found.changed).items()
+    now = {held: turns[at].section for at, held in matched if at not in found.quoted}
+    before = {each for turn in stored if turn.id in now for each in turn.section.split(" / ") if each}
+    gone = before.difference(each for section in now.values() for each in section.split(" / "))
+    if gone:
+        now |= {p.id: without_headings(p.section, gone.__contains__) for p in stored if p.superseded}
+        removal.keep_only(draft, entity, [replace(p, section=now.get(p.id, p.section)) for p in stored])
+    return bool(gone)
+
+
+def _moved_lines(node: Node, turns: Sequence[Passage], found: Overlap) -> dict[str, int]:
+    """The lines that the stored turns have in this file, where another line may be on record for them."""
+    stored = {passage.id: passage.line for passage in node.passages}
+    moved = {name for record in node.records for name in record.lines}
+    return {
+        held: turns[at].line or 0
+        for at, held in found.shared.items()
+        if turns[at].line != stored.get(held) or held in moved
+    }
 
 
 def _date_of_additions(

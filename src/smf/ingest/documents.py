@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from smf.domain import documents, sentences
 from smf.domain.entities import ABOUT, Entity, Meta, Node
@@ -98,11 +99,22 @@ def _create(
     meta = replace(meta, aliases=document.aliases, key=document.key)
     entity = draft.create(type_name, slug, meta, INGEST, document.text, audience=readers.audience)
     new = documents.identify(pieces, {}, ())
-    draft.record(entity, INGEST, links=document.links, **identity.receipt(document.origin, new))
+    draft.record(entity, INGEST, links=document.links, **_receipt(document, new))
     for role in ("who", "topic"):
         if kind and kind.role == role and (subject := naming.mention(draft, role, title, entity, subtype)):
             draft.link(entity, ABOUT, subject)
     return Outcome(entity, new, written=True, has_new_header=True, notes=readers.notes)
+
+
+def _receipt(document: Document, pieces: Sequence[Passage]) -> dict[str, Any]:
+    """The fields of provenance which say that the document's file holds these pieces, and on which lines."""
+    lines = {}
+    if document.line is not None:
+        kept = document.kept_lines or range(document.text.count("\n") + 1)
+        for piece in pieces:
+            if piece.line and (before := kept[piece.line - 1]) is not None:
+                lines[piece.id] = document.line + before
+    return identity.receipt(document.origin, pieces) | {"lines": lines}
 
 
 def _record_copy(draft: Draft, entity: Entity, document: Document, wording: list[str]) -> Outcome:
@@ -146,9 +158,7 @@ def _revise(
     if meta != node.meta:
         draft.edits.set_meta(entity.address, meta)
     dates = _dates(draft, node, document, revised, options.at)
-    draft.record(
-        entity, INGEST, links=document.links, dates=dates, **identity.receipt(document.origin, revised)
-    )
+    draft.record(entity, INGEST, links=document.links, dates=dates, **_receipt(document, revised))
     new = [passage for passage in revised if passage.id not in before]
     entity = replace(entity, time=meta.time)
     return Outcome(entity, new, len(revised) - len(new), len(retired), written=True, has_new_header=True)

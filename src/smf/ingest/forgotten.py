@@ -15,7 +15,7 @@ from typing import NamedTuple
 from smf.domain import documents, sections, sentences, tombstones
 from smf.domain.entities import Node
 from smf.domain.levels import LEVELS, Reader
-from smf.domain.passages import Passage
+from smf.domain.passages import Passage, said_only_in, without_headings
 from smf.domain.sources import Conversation, Document, Source
 from smf.domain.tombstones import UNNAMED, UNTITLED, Gap, Tombstone
 from smf.index.view import View
@@ -206,9 +206,7 @@ def _apply(
         cuts[one.passage].add(one.place)
     left = {at: _left(passages[at].text, places) for at, places in cuts.items()} | dict.fromkeys(whole, "")
     if isinstance(source, Conversation):
-        turns = enumerate(turn for turn in source.turns if turn.text.strip())
-        kept = (replace(turn, text=left[at]) if at in left else turn for at, turn in turns)
-        source = replace(source, turns=tuple(turn for turn in kept if turn.text)) if left else source
+        source = _trimmed(source, left) if left else source
     elif left or match == _Match.SAME:
         header = documents.header_lines(source.text)
         lines = tombstones.returning(tombstone.header, header, dated=False, ids_are_unique=False)
@@ -220,6 +218,21 @@ def _apply(
     if "file" in tombstone.unnamed:
         source = replace(source, origin=replace(source.origin, name=UNNAMED))
     return source, len(left)
+
+
+def _trimmed(conversation: Conversation, left: dict[int, str]) -> Conversation:
+    """Shorten turns, by position. Their sections and links go too, as do headings that repeat what went."""
+    turns = [turn for turn in conversation.turns if turn.text.strip()]
+    is_gone = said_only_in(
+        (turns[at].text for at in left), (left.get(at, turn.text) for at, turn in enumerate(turns))
+    )
+    kept = (
+        replace(turn, text=left[at], section="", url=None)
+        if at in left
+        else replace(turn, section=without_headings(turn.section, is_gone))
+        for at, turn in enumerate(turns)
+    )
+    return replace(conversation, turns=tuple(turn for turn in kept if turn.text))
 
 
 def _left(text: str, places: set[int]) -> str:

@@ -12,7 +12,7 @@ CUT = "[cut]"
 
 # Tried in turn: the longest text of an item, the longest of what it quotes, and how many it quotes.
 _ALLOWANCES = ((1_500, 400, 4), (700, 200, 2), (400, 120, 2))
-_WHOLE = frozenset({"ref", "source", "target", "old", "superseded_by", "time", "until", "due"})
+_WHOLE = frozenset({"ref", "source", "target", "old", "superseded_by", "time", "until", "due", "file", "url"})
 _ROOM_FOR_NOTE = 250
 
 Data = dict[str, Any]
@@ -40,7 +40,14 @@ class Quote(Shape):
     time: str | None
 
 
-class Hit(Quote):
+class Evidence(Quote):
+    heading: str | None = None
+    file: str | None = None
+    line: int | None = None
+    url: str | None = None
+
+
+class Hit(Evidence):
     status: str
     context: tuple[Quote, ...] = ()
     replaces: tuple[Quote, ...] = ()
@@ -65,7 +72,7 @@ class Statement(Shape):
     text: str
     time: str | None
     status: str
-    evidence: tuple[Quote, ...] = ()
+    evidence: tuple[Evidence, ...] = ()
 
 
 class Decision(Statement):

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from smf.domain.results import CURRENT, Hit, Quote
+from smf.domain.results import CURRENT, Hit, Quote, short_heading
 from smf.index.view import View
 from smf.policy.gate import LEFT_OUT, Gate
 from smf.recall.request import Context, Recalled
@@ -18,6 +18,8 @@ _MOST_READ = 2_000
 _TOKENS_PER_HIT, _MOST_PACKED = 10, 60
 _CUT = "[cut]"
 _SHORTEST_EXCERPT, _LONGEST_HIT, _LONGEST_ASIDE = 12, 300, 60
+_LONGEST_HEADING = 120
+"""In characters."""
 _PIECE = re.compile(r"[A-Z]?[a-z]{1,6}|[A-Z]{1,2}|\d|\n|\S")
 _TAG = re.compile(r"<(?=\s*/?\s*memory)", re.I)
 _UNSEEN = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -79,13 +81,21 @@ def discreet(view: View, hits: Iterable[Hit], question: str = "") -> tuple[Hit, 
     gate = Gate.from_settings(view.index.store.settings)
 
     def told(quotes: Iterable[Quote]) -> tuple[Quote, ...]:
-        trimmed = (replace(quote, text=gate.discreet(quote.text, question)) for quote in quotes)
+        trimmed = (
+            replace(
+                quote,
+                text=gate.discreet(quote.text, question),
+                heading=quote.heading and gate.discreet(quote.heading, question),
+            )
+            for quote in quotes
+        )
         return tuple(quote for quote in trimmed if quote.text.replace(LEFT_OUT, "").strip())
 
     return tuple(
         replace(
             hit,
             text=own[0].text,
+            heading=own[0].heading,
             context=told(hit.context),
             replaces=told(hit.replaces),
             replaced_by=told(hit.replaced_by),
@@ -98,7 +108,7 @@ def discreet(view: View, hits: Iterable[Hit], question: str = "") -> tuple[Hit, 
 
 @dataclass
 class _Block:
-    """The block as it fills. Turns that follow each other on one day are quoted under the best of them."""
+    """The block as it fills. Turns in a row with one day and heading are quoted under the best of them."""
 
     room: int
     words: Sequence[str]
@@ -108,7 +118,7 @@ class _Block:
     _previous: dict[str, str] = field(default_factory=dict)
 
     def add(self, hit: Hit, stretch: Sequence[Quote], longest: int) -> bool:
-        stretch = [quote for quote in stretch if _day(quote) == _day(hit)]
+        stretch = [quote for quote in stretch if (_day(quote), quote.heading) == (_day(hit), hit.heading)]
         lines = {q.ref: _line(q, _LONGEST_ASIDE, self.words) for q in stretch if q.ref not in self._lines}
         lines[hit.ref] = "\n".join(self._hit_lines(hit, max(longest, _SHORTEST_EXCERPT)))
         cost = sum(count_tokens(f"\n{line}") for line in lines.values())
@@ -147,7 +157,8 @@ def _left_out(count: int) -> str:
 
 
 def _receipt(quote: Quote) -> str:
-    return inert(f"[{_day(quote)}] {quote.ref}")
+    heading = short_heading(quote, _LONGEST_HEADING)
+    return inert(f"[{_day(quote)}] {quote.ref}" + (f' under "{heading}"' if heading else ""))
 
 
 def _day(quote: Quote) -> str:

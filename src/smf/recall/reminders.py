@@ -76,7 +76,7 @@ class _Matcher:
         """1 or more if the passage covers enough of one sentence of the prompt."""
         passage, deliberate = located.passage, self._is_deliberate(located)
         said = _subject(passage.text)
-        known = said | _subject(passage.speaker or "")
+        known = said | _subject(f"{passage.speaker or ''} {passage.section}")
         covered = 0.0
         for sentence in self._sentences:
             shared = sentence & known

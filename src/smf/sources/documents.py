@@ -33,7 +33,8 @@ def document_parts(document: Document) -> Iterator[Document | Note]:
             yield replace(document, text=text[:end])
         else:
             title = f"{document.title} (part {number})"
-            yield replace(document, text=text[:end], title=title, key=f"part {number}", aliases=(), links=())
+            key = f"part {number}"
+            yield replace(document, text=text[:end], title=title, key=key, aliases=(), links=(), line=None)
         part, text, number = [text[:end]], text[end:], number + 1
         if text.strip():
             text = left_open(part)[0] + text

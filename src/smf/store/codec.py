@@ -84,6 +84,7 @@ def dump_record(record: Record) -> str:
             "links": _dump_edges(record.links),
             "passages": record.passages,
             "dates": record.dates,
+            "lines": record.lines,
         }
     )
 

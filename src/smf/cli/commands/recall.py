@@ -14,7 +14,7 @@ from smf.lazy import lazy_imports
 with lazy_imports(__name__):
     from smf.answer import question
     from smf.answer.question import Answer
-    from smf.cli.printing import print_hit, print_usage, receipt
+    from smf.cli.printing import print_hit, print_origin, print_usage, receipt
     from smf.domain.results import Hit
     from smf.index.terms import terms_of
     from smf.recall.packing import excerpt
@@ -114,6 +114,7 @@ def _print_claims(answer: Answer) -> None:
     for quote in answer.evidence:
         say(f"\n{styled(f'[{numbers[quote.ref]}]', 'cyan')} {receipt(quote)}")
         say(indented(excerpt(quote.text, _QUOTE_TOKENS, terms_of(answer.answer or "")), "    "))
+        print_origin(quote, "  ")
     if answer.removed:
         notice(f"Left out {counted(answer.removed, 'claim')} that the cited passages did not support.")
 

@@ -10,7 +10,7 @@ from smf.domain.names import one_line
 from smf.lazy import lazy_imports
 
 with lazy_imports(__name__):
-    from smf.cli.printing import day, print_quote
+    from smf.cli.printing import day, print_origin, print_quote
     from smf.domain.results import Brief, Edge, Shown
 
 _MOST_EDGES = 25
@@ -87,6 +87,8 @@ def _print_text(shown: Shown) -> None:
         for passage in shown.passages:
             say()
             print_quote(passage)
+            if passage.ref == shown.ref:
+                print_origin(passage)
     elif (body := shown.text.strip().removeprefix(f"# {shown.title}")).strip() not in ("", shown.title):
         say("\n" + indented(body, ""))
     if shown.evidence:

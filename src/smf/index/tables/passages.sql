@@ -12,7 +12,8 @@ CREATE TABLE passages (
     superseded INTEGER NOT NULL,
     section TEXT NOT NULL,
     line INTEGER,
-    url TEXT
+    url TEXT,
+    file TEXT
 );
 CREATE INDEX passages_by_id ON passages (key >> 24, id);
 

@@ -36,10 +36,20 @@ export function entityRow({ ref, title, time, subtype, level }, detail) {
 }
 
 /** A passage that proves something. It opens its conversation at that turn. */
-export const receipt = (quote) =>
+export const receipt = (quote) => [
   h("a.receipt", { href: entityUrl(quote.ref) },
     h("q", { dir: "auto" }, quote.text),
-    h("small", [quote.speaker, quote.title, day(quote.time)].filter(Boolean).join(" · ")));
+    h("small", [quote.speaker, quote.title, day(quote.time)].filter(Boolean).join(" · "))),
+  origin(quote),
+];
+
+/** What a passage stands under, and where its original is. Only a web address becomes a link. */
+export function origin({ heading, file, line, url }) {
+  const place = /^https?:\/\//i.test(url ?? "")
+    ? h("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, url)
+    : file && h("bdi", line ? `${file}:${line}` : file);
+  return Boolean(heading || place) && h("p.origin", heading && h("bdi", shortened(heading, 200)), place);
+}
 
 /** One line that leads to what a statement replaces, is replaced by, and so on. */
 export const relation = (label, { text, time }, ref) =>

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from smf.domain.errors import BadInput
+from smf.domain.names import one_line
 from smf.domain.sources import Conversation, Skipped, Turn
 from smf.domain.times import date_in_name
 from smf.sources.conversations import WITHDRAWN, Row, is_withdrawn, read_rows
@@ -16,6 +17,8 @@ ORDER = 90
 _SPEAKER = ("speaker", "author", "sender", "from", "user", "name", "role")
 _TIME = ("time", "timestamp", "date", "datetime", "created_at", "ts")
 _CONVERSATION = ("conversation", "conversation_id", "session", "session_id")
+_URL = ("url", "permalink")
+_LONGEST_HEADING = 500
 
 
 def recognises(entry: Entry) -> bool:
@@ -27,7 +30,7 @@ def read(entry: Entry, options: ReadOptions) -> Iterator[Found]:
     return read_rows(_rows(entry), blank, options.date_order)
 
 
-def native_row(value: object, where: str) -> Row:
+def native_row(value: object, where: str, line: int | None = None) -> Row:
     if not isinstance(value, dict):
         raise BadInput("It is not a JSON object.")
     fields = _lowered(value)
@@ -45,6 +48,9 @@ def native_row(value: object, where: str) -> Row:
         label(*map(fields.get, _TIME)),
         label(fields.get("id")),
         label(fields.get("thread")),
+        section=one_line(string(fields.get("heading")), _LONGEST_HEADING),
+        line=line,
+        url=label(*map(fields.get, _URL)),
     )
     return Row(where, turn, label(*map(fields.get, _CONVERSATION)), label(fields.get("title")))
 
@@ -61,6 +67,6 @@ def _rows(entry: Entry) -> Iterator[Row | Skipped]:
             if is_withdrawn(mapping(record.value).items()):
                 entry.note(WITHDRAWN)
             else:
-                yield native_row(record.value, f"line {record.line}")
+                yield native_row(record.value, f"line {record.line}", record.line)
         except BadInput as error:
             yield entry.skipped(str(error), record.line)

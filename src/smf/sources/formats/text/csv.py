@@ -154,7 +154,8 @@ def _row(entry: Entry, line: int, cells: list[str], layout: _Layout) -> Row | Sk
     speaker, name, thread, conversation = (
         values.get(role) or None for role in ("speaker", "id", "thread", "conversation")
     )
-    return Row(f"line {line}", Turn(values["text"], speaker, time, name, thread, offset), conversation)
+    turn = Turn(values["text"], speaker, time, name, thread, offset, line=line)
+    return Row(f"line {line}", turn, conversation)
 
 
 def _when(day: str, clock: str, counts_seconds: bool) -> tuple[str | None, float | None]:

@@ -49,6 +49,7 @@ def read(entry: Entry, options: ReadOptions) -> Iterator[Found]:
             kind="topic" if is_topic else _kind(header, prose),
             time=stated or date_of(entry, title, prose, options.date_order),
             aliases=tuple(dict.fromkeys(alias for alias in names if name_key(alias) != name_key(title))),
+            line=1,
             links=_relations(prose, typed="permalink" in header.fields or "type" in header.fields),
         )
     )

@@ -4,7 +4,7 @@ import { get, me, post } from "../api.js";
 import { add, ask } from "../dialogs.js";
 import { h, icon } from "../dom.js";
 import { choice, field, filterForm, isFiltered, personField, textField } from "../filters.js";
-import { action, badge, empty, grouped, heading, importButton, keepingPlace, live, paged, person, toast } from "../parts.js";
+import { action, badge, empty, grouped, heading, importButton, keepingPlace, live, origin, paged, person, toast } from "../parts.js";
 import { entityUrl } from "../router.js";
 import { counted, day, daysUntil, relative } from "../words.js";
 
@@ -68,7 +68,8 @@ export function promise(commitment, redraw, withOwner) {
       : h("span.tick", icon("check")),
     h(".grow", h("a.title", { href: entityUrl(ref), dir: "auto" }, text),
       h("small", withOwner && owner && `${owner} · `, to && `to ${to} · `,
-        evidence[0] ? h("a", { href: entityUrl(evidence[0].ref) }, `${evidence[0].title}, ${day(time)}`) : day(time))),
+        evidence[0] ? h("a", { href: entityUrl(evidence[0].ref) }, `${evidence[0].title}, ${day(time)}`) : day(time)),
+      evidence[0] && origin(evidence[0])),
     badge(status) || (due && h("span.due", h(overdue ? "b.late" : "b", day(due)), h("small", relative(due)))));
   return row;
 }

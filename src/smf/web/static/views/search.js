@@ -3,7 +3,7 @@
 import { get, me, post, roleOf } from "../api.js";
 import { h, icon } from "../dom.js";
 import { filterForm, periodFields, personField } from "../filters.js";
-import { action, badge, briefly, empty, entityRow, live, person, relation } from "../parts.js";
+import { action, badge, briefly, empty, entityRow, live, origin, person, relation } from "../parts.js";
 import { entityUrl } from "../router.js";
 import { counted, day, spaced } from "../words.js";
 import { marked } from "../text.js";
@@ -68,6 +68,7 @@ function hitCard(hit, { terms, shares }) {
     h("a.opens", { href: entityUrl(hit.ref), "data-stop": true, onclick },
       h(".meta", hit.speaker && person(hit.speaker), h("time", day(hit.time)), h("bdi.where", hit.title), badge(hit.status)),
       h("p.said", { dir: "auto" }, marked(hit.text, terms, LONGEST))),
+    origin(hit),
     related("Replaced by", hit.replaced_by), related("Replaces", hit.replaces), related("Disputed by", hit.disputed_by),
     why(shares[hit.ref] ?? {}));
 }
