@@ -23,7 +23,9 @@ def in_chat(*turns, subtype="chat"):
 
 def in_document(text, title="Team meeting", file_name="notes.md"):
     return SentenceRules().extract(
-        Material(title, "document", MONDAY, identify(cut(text), {}, ()), False, file_name, text)
+        Material(
+            title, "document", MONDAY, identify(cut(text, in_points=True), {}, ()), False, file_name, text
+        )
     )
 
 

@@ -8,33 +8,37 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from itertools import count
 
-from smf.domain import transcript
+from smf.domain import outline, transcript
 from smf.domain.entities import Node
 from smf.domain.handwritten import header_passage_lines
 from smf.domain.header import split_header
 from smf.domain.markdown import split_pieces
 from smf.domain.names import name_key
+from smf.domain.outline import Point
 from smf.domain.passages import Passage, Record, next_version
 from smf.domain.sources import Document
 from smf.domain.tombstones import UNTITLED
 
+_LINE_END = re.compile(r"[ \t]*\r?\n")
 _BLANK_LINES = re.compile(r"(?:[ \t]*\r?\n)+")
 
 
 def dated(pieces: Iterable[Passage], records: Iterable[Record]) -> list[Passage]:
     """Give the pieces that were added to a document later the dates that provenance has for them."""
     dates = {name: time for record in records for name, time in record.dates.items()}
-    return [
-        _Dated(p.id, p.text, time=dates[p.id], replaces=p.replaces, section=p.section) if p.id in dates else p
-        for p in pieces
-    ]
+    return [_with_date(piece, dates[piece.id]) if piece.id in dates else piece for piece in pieces]
 
 
-def cut(body: str) -> list[Passage]:
-    """Cut the body of a document into passages, which have no ids yet."""
+def cut(text: str, in_points: bool) -> list[Passage]:
+    """Cut a document into passages, which have no ids yet. Its header is in none of them.
+
+    Imports are cut into points. Hand-written pages, and imports of format 1, are cut into longer pieces.
+    """
+    body = split_header(text)[1]
+    if in_points:
+        return outline.points(body, first_line=text.count("\n") - body.count("\n") + 1)
     return [Passage("", piece.text, section=piece.section) for piece in split_pieces(body)]
 
 
@@ -65,18 +69,19 @@ def header_lines(text: str) -> list[Passage]:
     return [Passage(str(number), line) for number, line in enumerate(header.splitlines(keepends=True))]
 
 
-def rewritten(text: str, pieces: Mapping[int, str], lines: Collection[int] = ()) -> str:
+def rewritten(text: str, pieces: Mapping[int, str], lines: Collection[int] = (), *, in_points: bool) -> str:
     """The text with some pieces shortened or removed, and some lines of its header removed.
 
     `pieces` maps the position of a piece to what is left of it. `lines` holds the numbers of the header's
     lines that go.
     """
     # The position past the body's pieces is that of the passage which a header's description makes.
-    if pieces and len(cut(split_header(text)[1])) in pieces:
+    held = cut(text, in_points) if pieces else []
+    if len(held) in pieces:
         lines = {*lines, *header_passage_lines(text)}
     header = "".join(line.text for number, line in enumerate(header_lines(text)) if number not in lines)
     body = split_header(text)[1]
-    return header + (_without_pieces(body, pieces) if pieces else body)
+    return header + (_without_pieces(body, held, pieces, in_points) if pieces else body)
 
 
 def node_without(node: Node, gone: Collection[str]) -> Node:
@@ -84,9 +89,11 @@ def node_without(node: Node, gone: Collection[str]) -> Node:
     kept = tuple(passage for passage in node.passages if passage.id not in gone)
     if node.meta.transcript:
         return replace(node, passages=kept, content="".join(map(transcript.render, kept)))
-    return replace(
-        node, passages=kept, content=rewritten(node.content, by_position(node, dict.fromkeys(gone, "")))
-    )
+    content = rewritten(node.content, by_position(node, dict.fromkeys(gone, "")), in_points=node.in_points)
+    if node.in_points:
+        # A section or a speaker may have come from what is gone.
+        kept = tuple(replace(passage, section="", speaker=None) for passage in kept)
+    return replace(node, passages=kept, content=content)
 
 
 def by_position(node: Node, left: Mapping[str, str]) -> dict[int, str]:
@@ -111,12 +118,11 @@ def with_text(document: Document, text: str) -> Document:
     )
 
 
-class _Dated(Passage):
-    """A piece with a date of its own. The date is not in its file, so it is not in its checksum either."""
-
-    @cached_property
-    def checksum(self) -> str:
-        return Passage(self.id, self.text).checksum
+def _with_date(piece: Passage, time: str) -> Passage:
+    """The date is not in the piece's file, so it must not be in its checksum either."""
+    if isinstance(piece, Point):
+        return replace(piece, time=time)
+    return Point(piece.id, piece.text, time=time, replaces=piece.replaces, section=piece.section)
 
 
 def _with_id(passage_id: str, piece: Passage) -> Passage:
@@ -155,8 +161,9 @@ def _fresh_ids(taken: set[str]) -> Iterator[str]:
     return (candidate for number in count(1) if (candidate := f"p{number}") not in taken)
 
 
-def _without_pieces(body: str, left: Mapping[int, str]) -> str:
-    pieces = cut(body)
+def _without_pieces(body: str, pieces: Sequence[Passage], left: Mapping[int, str], in_points: bool) -> str:
+    if in_points:
+        left = {**left, **outline.stubs(pieces, {number for number, text in left.items() if not text})}
     kept: list[str] = []
     done, position, has_returns = 0, 0, "\r" in body
     for number, piece in enumerate(pieces):
@@ -169,7 +176,17 @@ def _without_pieces(body: str, left: Mapping[int, str]) -> str:
             return "".join(f"{text}\n\n" for text in texts if text)
         position = start + len(wording)
         if number in left:
-            kept += [body[done:start], left[number].replace("\n", line_end)]
-            blank = None if left[number] else _BLANK_LINES.match(body, position)
-            done = position = blank.end() if blank else position
+            kept += filter(None, (body[done:start], left[number].replace("\n", line_end)))
+            if not left[number]:
+                position = _past_gap(body, position, kept)
+            done = position
     return "".join([*kept, body[done:]])
+
+
+def _past_gap(body: str, end: int, kept: Sequence[str]) -> int:
+    """Where the text goes on after a piece that is removed. The blank line that ends a list is kept."""
+    before = ("\n\n" + "".join(part[-4:] for part in kept[-4:])).replace("\r", "")
+    if not before.endswith("\n"):
+        return end
+    gap = (_BLANK_LINES if before.endswith("\n\n") else _LINE_END).match(body, end)
+    return gap.end() if gap else end

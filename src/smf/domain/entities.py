@@ -159,6 +159,11 @@ class Node:
         """The file that it was last imported from, if any."""
         return next((record.file for record in reversed(self.records) if record.file), "")
 
+    @property
+    def in_points(self) -> bool:
+        """Whether it is a document that is cut into points."""
+        return any(record.points for record in self.records)
+
     def users(self) -> dict[str, str]:
         """The person behind the speaker `user`, by passage id.
 
@@ -278,7 +283,7 @@ def assertions(node: Node) -> Iterator[Assertion]:
 
 
 EXPORT_KEY = "smf_export"
-EXPORT_VERSION = 1
+EXPORT_VERSION = 2
 
 
 @dataclass(frozen=True, slots=True)

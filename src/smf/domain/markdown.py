@@ -5,7 +5,7 @@ and not by a parser whose output may change between its versions.
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -80,6 +80,25 @@ def split_pieces(body: str) -> list[Piece]:
         held += block
         has_prose = has_prose or (not heading and bool(block.strip()))
     return pieces + _short_pieces(held, headings)
+
+
+def short_parts(
+    text: str,
+    longest: int = LONGEST_PIECE,
+    size: int = _PIECE_CHARACTERS,
+    breaks: Sequence[re.Pattern[str]] = _BREAKS,
+) -> list[str]:
+    """Cut parts of at most `size` characters from a text until the rest is no longer than `longest`.
+
+    A part ends at the first kind of break that its second half has: by default a line end, else a sentence
+    end, else a space.
+    """
+    cuts = [0]
+    while len(text) - cuts[-1] > longest:
+        start, stop = cuts[-1] + size // 2, cuts[-1] + size
+        ends = ([match.end() for match in pattern.finditer(text, start, stop)] for pattern in breaks)
+        cuts.append(next((found[-1] for found in ends if found), stop))
+    return [text[start:stop] for start, stop in zip(cuts, [*cuts[1:], len(text)], strict=True)]
 
 
 def first_heading(body: str) -> str | None:
@@ -263,15 +282,8 @@ def _blocks(body: str) -> Iterator[tuple[str, re.Match[str] | None]]:
 
 
 def _short_pieces(text: str, headings: dict[int, str]) -> list[Piece]:
-    """Cut an overlong paragraph at a line end, else at a sentence end, else at a space."""
     section = " / ".join(headings.values())
-    cuts = [0]
-    while len(text) - cuts[-1] > LONGEST_PIECE:
-        start, stop = cuts[-1] + _PIECE_CHARACTERS // 2, cuts[-1] + _PIECE_CHARACTERS
-        ends = ([match.end() for match in pattern.finditer(text, start, stop)] for pattern in _BREAKS)
-        cuts.append(next((found[-1] for found in ends if found), stop))
-    parts = (text[start:stop] for start, stop in zip(cuts, [*cuts[1:], len(text)], strict=True))
-    return [Piece(part.lstrip("\n").rstrip(), section) for part in parts if part.strip()]
+    return [Piece(part.lstrip("\n").rstrip(), section) for part in short_parts(text) if part.strip()]
 
 
 def _generated_lines(text: str) -> set[int]:

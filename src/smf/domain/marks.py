@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from smf.domain.entities import Node
 from smf.domain.header import split_header
+from smf.domain.markdown import without_regions
 from smf.domain.passages import Passage, digest
 
 MAIL = "email"
@@ -22,13 +23,12 @@ def of_node(node: Node) -> set[str]:
     """The marks of a stored source, for every file that it was imported from."""
     files = {(record.file, record.place) for record in node.records if record.import_id and record.file}
     meta = node.meta
-    current = [passage for passage in node.passages if not passage.superseded]
     marks: set[str] = set()
     for file, place in files:
         if meta.transcript:
             marks.update(of_conversation(meta.key, meta.title, meta.subtype, place, node.passages))
         else:
-            marks.update(of_document(meta.key, place, node.content, current))
+            marks.update(of_document(meta.key, place, node.content))
         marks.update(of_name(file, meta.key or (meta.title if meta.transcript else None)))
     return marks
 
@@ -45,11 +45,12 @@ def of_conversation(
     return [*marks, digest("key", key), *(_mails(turns) if subtype == MAIL else ())]
 
 
-def of_document(key: str | None, place: str | None, text: str, pieces: Sequence[Passage]) -> list[str]:
+def of_document(key: str | None, place: str | None, text: str) -> list[str]:
     """The marks of a document, the most reliable first. `place` is the digest of its file's path."""
     marks = [digest("file", place, key or "")] if place else []
     # Notes made from one template may differ in nothing but their headers.
-    return [*marks, digest("text", repr(split_header(text)[0].fields), *(piece.checksum for piece in pieces))]
+    header, body = split_header(text)
+    return [*marks, digest("text", repr(header.fields), *without_regions(body).split())]
 
 
 def of_name(file: str, key: str | None) -> list[str]:

@@ -87,6 +87,8 @@ class Record:
 
     It is 0 for a turn whose header has a line that is not this file's.
     """
+    points: bool = False
+    """True if `passages` are the points of a document, and not the longer pieces of format 1."""
     links: tuple[StatedLink, ...] = ()
     edges: tuple[Claim, ...] = ()
     retracts: tuple[Claim, ...] = ()

@@ -82,6 +82,8 @@ class Tombstone:
     day: str | None = None
     slug: str | None = None
     """The `slug_shape` of its slug, if the whole entity is gone."""
+    points: bool = False
+    """True if it describes the points of a document, and not the longer pieces of format 1."""
 
 
 def entity_marks(node: Node) -> list[str]:

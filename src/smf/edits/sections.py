@@ -145,14 +145,15 @@ def _put(draft: Draft, entity: Entity, level: str, text: str) -> int:
     if node and node.content == text:
         return 0
     before = list(node.passages) if node else []
-    pieces = _identified(documents.cut(text), before, level)
+    in_points = node is None or node.in_points
+    pieces = _identified(documents.cut(text, in_points), before, level)
     if node is None:
         draft.created[address] = twin
         draft.edits.set_meta(address, meta)
     draft.edits.set_content(twin, text)
     kept = {piece.id for piece in pieces}
     draft.edits.set_superseded(twin, [passage for passage in before if passage.id not in kept])
-    draft.record(twin, PROTECT, passages={piece.id: piece.checksum for piece in pieces})
+    draft.record(twin, PROTECT, passages={piece.id: piece.checksum for piece in pieces}, points=in_points)
     return len(kept - {passage.id for passage in before})
 
 

@@ -53,6 +53,7 @@ def write_tombstones(draft: Draft, nodes: Mapping[Entity, Node], selection: Sele
             if lines
             else (),
             unnamed=unnamed,
+            points=node.in_points,
             slug=None if stays else tombstones.slug_shape(entity.address.slug),
         )
         # A note from `remember` has no file that could be imported again.

@@ -9,7 +9,6 @@ from dataclasses import replace
 from smf.domain import documents, sentences
 from smf.domain.entities import ABOUT, Entity, Node
 from smf.domain.facts import STALE, Fact, state_of
-from smf.domain.header import split_header
 from smf.domain.names import name_key
 from smf.domain.passages import STATED, Claim, Passage, Record, said_only_in, without_headings
 from smf.domain.tombstones import UNNAMED, unnamed_key
@@ -193,8 +192,10 @@ def _trim_document(
     if node.is_derived or not (left or lines):
         return {}, list(node.records)
     kept = _remaining(node, left)
-    text = documents.rewritten(node.content, documents.by_position(node, left), lines)
-    pieces = documents.cut(split_header(text)[1])
+    text = documents.rewritten(
+        node.content, documents.by_position(node, left), lines, in_points=node.in_points
+    )
+    pieces = documents.cut(text, node.in_points)
     draft.edits.set_content(entity, text if pieces else f"{text.rstrip()}\n# {entity.title}\n".lstrip())
     draft.edits.set_superseded(entity, [replace(p, section="") for p in kept if p.superseded])
     changed = dict.fromkeys(left, "") | {p.id: Passage("", p.text).checksum for p in kept if p.id in left}

@@ -40,7 +40,8 @@ def _store_open_part(
     """Also returns the document, with the sections put back that its stored level protects anyway."""
     for entity, node in identity.candidates(draft, found, pieces, options.scope):
         document = sections.within(found, entity.level)
-        own = pieces if document is found else identity.passages_of(document)
+        is_cut = document is found and node.in_points
+        own = pieces if is_cut else identity.passages_of(document, in_points=node.in_points)
         if _is_unchanged(document, own, node):
             notes = protection.check(draft, entity, document, (), options)
             outcome = replace(
@@ -99,7 +100,7 @@ def _create(
     meta = replace(meta, aliases=document.aliases, key=document.key)
     entity = draft.create(type_name, slug, meta, INGEST, document.text, audience=readers.audience)
     new = documents.identify(pieces, {}, ())
-    draft.record(entity, INGEST, links=document.links, **_receipt(document, new))
+    draft.record(entity, INGEST, links=document.links, points=True, **_receipt(document, new))
     for role in ("who", "topic"):
         if kind and kind.role == role and (subject := naming.mention(draft, role, title, entity, subtype)):
             draft.link(entity, ABOUT, subject)
@@ -130,7 +131,7 @@ def _record_copy(draft: Draft, entity: Entity, document: Document, wording: list
     ):
         draft.edits.set_meta(entity.address, replace(node.meta, aliases=(*node.meta.aliases, document.title)))
     receipt = identity.receipt(document.origin, ()) | {"passages": latest.passages}
-    draft.record(entity, INGEST, links=latest.links, **receipt)
+    draft.record(entity, INGEST, links=latest.links, points=node.in_points, **receipt)
     return Outcome(entity, unchanged=len(wording), written=True)
 
 
@@ -158,7 +159,14 @@ def _revise(
     if meta != node.meta:
         draft.edits.set_meta(entity.address, meta)
     dates = _dates(draft, node, document, revised, options.at)
-    draft.record(entity, INGEST, links=document.links, dates=dates, **_receipt(document, revised))
+    draft.record(
+        entity,
+        INGEST,
+        links=document.links,
+        dates=dates,
+        points=node.in_points,
+        **_receipt(document, revised),
+    )
     new = [passage for passage in revised if passage.id not in before]
     entity = replace(entity, time=meta.time)
     return Outcome(entity, new, len(revised) - len(new), len(retired), written=True, has_new_header=True)

@@ -10,6 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from enum import Enum, auto
+from itertools import chain
 from typing import NamedTuple
 
 from smf.domain import documents, sections, sentences, tombstones
@@ -74,20 +75,28 @@ def without_forgotten(workspace: Workspace, source: Source) -> tuple[Source, int
 
 
 def _without(workspace: Workspace, source: Source) -> tuple[Source, int]:
-    """Apply the tombstones in the order they were written, since each describes what the last one left."""
+    """Apply the tombstones in the order they were written, since each describes what the last one left.
+
+    For each, a document is cut as it was when that tombstone was written.
+    """
     held, position, lost = workspace.store.tombstones, -1, 0
+    is_document = isinstance(source, Document)
+    ways = {is_document and tombstone.points for tombstone in held.all}
     while True:
-        passages = identity.passages_of(source)
-        found = _sentences(passages)
-        shapes = {one.gap.shape for one in found}
+        cuts = {way: identity.passages_of(source, in_points=way) for way in ways}
+        sentences_of = {way: _sentences(passages) for way, passages in cuts.items()}
+        shapes = {one.gap.shape for found in sentences_of.values() for one in found}
         name, place = source.origin.name, identity.place_of(source.origin)
-        named = held.of_source(tombstones.source_marks(source.key, [(name, place)], passages))
+        marks = (tombstones.source_marks(source.key, [(name, place)], cut) for cut in cuts.values())
+        named = held.of_source(chain.from_iterable(marks))
         # Text may since have been wrapped in a level marker, or have lost one.
         base = _SECTION_KEY.sub("", source.key or "") or None
         keys = (source.key, base, *(sections.section_key(base, level) for level in LEVELS))
         own = held.of_source(tombstones.file_mark(key, name, place) for key in keys)
         for at in sorted(at for at in named | own | held.of_source(shapes) if at > position):
             tombstone, position = held.all[at], at
+            way = is_document and tombstone.points
+            passages, found = cuts[way], sentences_of[way]
             if match := _match(tombstone, source, found, is_named=at in named, is_own=at in own):
                 stored = _stored(workspace, source, passages, tombstone)
                 trimmed, count = _apply(source, passages, found, tombstone, stored, match)
@@ -145,7 +154,9 @@ def _stored(
     """The passages of this source's stored version. They were not forgotten, whatever their shape."""
 
     def is_stored_version(node: Node) -> bool:
-        is_copy = [p.checksum for p in node.passages if not p.superseded] == [p.checksum for p in passages]
+        is_cut_alike = node.meta.transcript or node.in_points == tombstone.points
+        own = passages if is_cut_alike else identity.passages_of(source, in_points=node.in_points)
+        is_copy = [p.checksum for p in node.passages if not p.superseded] == [p.checksum for p in own]
         has_tombstone = tombstone in workspace.store.tombstones.of_node(node)
         return is_copy or has_tombstone or identity.came_from(node, source.origin)
 
@@ -210,7 +221,9 @@ def _apply(
     elif left or match == _Match.SAME:
         header = documents.header_lines(source.text)
         lines = tombstones.returning(tombstone.header, header, dated=False, ids_are_unique=False)
-        source = documents.with_text(source, documents.rewritten(source.text, left, lines))
+        source = documents.with_text(
+            source, documents.rewritten(source.text, left, lines, in_points=tombstone.points)
+        )
     if "title" in tombstone.unnamed and (left or (match == _Match.SAME and not tombstone.gaps)):
         source = replace(source, title=UNTITLED)
     if "key" in tombstone.unnamed and source.key:

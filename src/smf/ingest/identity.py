@@ -13,7 +13,6 @@ from typing import Any
 from smf.domain import documents, marks, sentences
 from smf.domain.entities import Entity, Node
 from smf.domain.facts import ACTIVE, COMMITMENT, DECISION
-from smf.domain.header import split_header
 from smf.domain.names import one_line
 from smf.domain.passages import Passage, Record, digest
 from smf.domain.sentences import Words
@@ -70,10 +69,10 @@ class Change:
         return bool(only_grew_or_shrank) or min(self.share_of_old, self.share_of_new) >= 0.5
 
 
-def passages_of(source: Source) -> list[Passage]:
-    """Cut a source into passages. They have no ids yet."""
+def passages_of(source: Source, *, in_points: bool = True) -> list[Passage]:
+    """Cut a source into passages. They have no ids yet. `in_points` is as for `documents.cut`."""
     if not isinstance(source, Conversation):
-        return documents.cut(split_header(source.text)[1])
+        return documents.cut(source.text, in_points)
     return [
         Passage(
             "",
@@ -229,7 +228,7 @@ def content_marks(source: Source, passages: Sequence[Passage]) -> list[str]:
     place = place_of(source.origin)
     if isinstance(source, Conversation):
         return marks.of_conversation(source.key, one_line(source.title), source.subtype, place, passages)
-    return marks.of_document(source.key, place, source.text, passages)
+    return marks.of_document(source.key, place, source.text)
 
 
 def marks_of(source: Source, passages: Sequence[Passage]) -> list[str]:

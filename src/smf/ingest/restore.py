@@ -10,7 +10,6 @@ from typing import Any
 from smf.domain import documents, transcript
 from smf.domain.entities import Address, Exported, StoredEntity
 from smf.domain.errors import BadInput
-from smf.domain.header import split_header
 from smf.domain.names import well_formed
 from smf.domain.passages import digest
 from smf.domain.schema import read_schema
@@ -102,6 +101,7 @@ def _put(draft: Draft, name: str, entities: Sequence[StoredEntity], exported: se
         if draft.store.is_free(address) and not _was_moved(draft, entity, exported):
             draft.edits.touched[address] = _id_of(entity)
             draft.edits.batch.writes |= data
+            draft.edits.needs_latest_format |= _is_in_points(entity)
             draft.edits.batch.links |= {f"{address.folder}/{path}": to for path, to in entity.links.items()}
             report.addresses.append(address)
             report.passages += _estimate(entity)
@@ -129,7 +129,11 @@ def _estimate(entity: StoredEntity) -> int:
     texts = [text for path, text in entity.files.items() if path.endswith(".md")]
     if transcript.opens_with_turn(texts[0]):
         return len(transcript.parse(texts))
-    return len(documents.cut(split_header(texts[0])[1]))
+    return len(documents.cut(texts[0], _is_in_points(entity)))
+
+
+def _is_in_points(entity: StoredEntity) -> bool:
+    return '"points": true' in entity.files.get(f"{entity.address.slug}/{PROVENANCE}", "")
 
 
 def _admitted(draft: Draft, path: str, text: str) -> bytes:

@@ -85,6 +85,7 @@ def dump_record(record: Record) -> str:
             "passages": record.passages,
             "dates": record.dates,
             "lines": record.lines,
+            "points": record.points,
         }
     )
 

@@ -8,6 +8,7 @@ from smf.domain import transcript
 from smf.domain.entities import Address, Entity, Meta, Node
 from smf.domain.errors import BadInput
 from smf.domain.facts import Line
+from smf.domain.outline import Point
 from smf.domain.passages import Passage, Record
 from smf.store import codec, files
 from smf.store.journal import Batch
@@ -34,6 +35,8 @@ class Edits:
         self.only_mirrored: set[Address] = set()
         """The touched entities that gain nothing but the far end of an edge."""
         self.erases = False
+        self.needs_latest_format = False
+        """True if a release that knows only format 1 would misread what is written."""
         self._last_part: dict[Address, tuple[str, int, int]] = {}
         self._link_names: dict[str, set[str]] = {}
 
@@ -84,13 +87,19 @@ class Edits:
         self.append_turns(entity, (), passages)
 
     def set_superseded(self, entity: Entity, passages: Sequence[Passage]) -> None:
+        """Points are kept without their section and speaker, whose words may be erased from another point."""
         path = f"{self._touch(entity)}/{SUPERSEDED}"
+        passages = [
+            Passage(p.id, p.text, time=p.time, replaces=p.replaces) if isinstance(p, Point) else p
+            for p in passages
+        ]
         if passages:
             self.batch.write(path, "".join(map(transcript.render, passages)))
         else:
             self.batch.remove(path)
 
     def add_record(self, entity: Entity, record: Record) -> None:
+        self.needs_latest_format |= record.points
         self.batch.append(f"{self._touch(entity)}/{PROVENANCE}", codec.dump_record(record))
 
     def set_records(self, entity: Entity, records: Iterable[Record]) -> None:

@@ -11,7 +11,7 @@ from smf.domain.levels import MAIN_TREE
 from smf.domain.schema import Schema
 from smf.store import files
 
-FORMAT = 1
+FORMAT = 2
 
 SETTINGS = "smf.toml"
 OWN_SCHEMA = "schema.toml"

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple, TypeVar
 
 from smf.domain import documents, sections, transcript
@@ -63,7 +63,7 @@ class _NodeReader:
                 link for text in texts for link in find_links(text, markdown_links=self.schema.markdown_links)
             ]
         else:
-            passages, found = self._document(body, records), stated_links(self.schema, header, body)
+            passages, found = self._document(content, records), stated_links(self.schema, header, body)
             passages += header_passages(header, body) if self.single_file else []
         opening = content.removesuffix(body) or content[:_OPENING_CHARACTERS]
         asked = list(_levels_asked_for(header, opening, passages if meta.transcript else ()))
@@ -116,10 +116,11 @@ class _NodeReader:
         names = [entry.name for entry in files.entries(folder)] if files.is_real_folder(folder) else []
         return (CONTENT, *(f"{PARTS}/{name}" for name in sorted(filter(_PART.fullmatch, names))))
 
-    def _document(self, body: str, records: tuple[Record, ...]) -> list[Passage]:
+    def _document(self, content: str, records: tuple[Record, ...]) -> list[Passage]:
         former = transcript.parse([self._own(SUPERSEDED) or ""])
         recorded = next((record.passages for record in reversed(records) if record.passages), {})
-        current = documents.identify(_cut(body), recorded, (passage.id for passage in former))
+        cut = _points if any(record.points for record in records) else _pieces
+        current = documents.identify(cut(content), recorded, (passage.id for passage in former))
         return documents.dated(current, records) + [replace(passage, superseded=True) for passage in former]
 
     def _links(self) -> Iterator[Link]:
@@ -212,7 +213,8 @@ def _cached(parse: Callable[..., T]) -> Callable[..., T]:
 
 
 _split_header = _cached(split_header)
-_cut = _cached(documents.cut)
+_pieces = _cached(partial(documents.cut, in_points=False))
+_points = _cached(partial(documents.cut, in_points=True))
 _turns = _cached(lambda *parts: transcript.parse(parts))
 
 

@@ -70,6 +70,15 @@ def load_settings(root: str) -> Settings:
     return Settings(version, read_schema(text, source), digest(text), tables)
 
 
+def in_latest_format(root: str) -> str:
+    """The text of `smf.toml` with the number of the latest format, and all else as it is."""
+    import tomlkit
+
+    settings = tomlkit.parse((files.read_bytes(f"{root}/{SETTINGS}") or b"").decode("utf-8-sig"))
+    settings["format"] = FORMAT
+    return tomlkit.dumps(settings)
+
+
 def shipped_schemas() -> list[str]:
     return sorted(name.removesuffix(".toml") for name in os.listdir(_SHIPPED))
 

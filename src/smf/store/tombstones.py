@@ -20,7 +20,7 @@ def path_for(audience: str) -> str:
 
 
 def dump(tombstone: Tombstone) -> str:
-    names = ("id", "at", "by", "entity", "source", "unnamed", "day", "slug", "outline", "gaps")
+    names = ("id", "at", "by", "entity", "source", "unnamed", "day", "slug", "outline", "gaps", "points")
     data = {name: getattr(tombstone, name) for name in names}
     for name in ("passages", "header"):
         data[name] = [[trace.id, *trace.shape, trace.nth, trace.of] for trace in getattr(tombstone, name)]

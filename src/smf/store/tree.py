@@ -16,7 +16,7 @@ from smf.store.changes import Change, ChangeLog
 from smf.store.edits import Edits
 from smf.store.layout import ABSTRACT, SETTINGS, STATE
 from smf.store.lock import Lock
-from smf.store.settings import load_settings
+from smf.store.settings import in_latest_format, load_settings
 from smf.store.tombstones import Tombstones
 
 _RECOVERIES = 4
@@ -97,6 +97,8 @@ class Store:
             return
         with self.writing():
             self.lock.confirm()
+            if edits.needs_latest_format and self.settings.format < layout.FORMAT:
+                edits.batch.write(SETTINGS, in_latest_format(self.root))
             changes = (Change(address.folder, entity_id) for address, entity_id in edits.touched.items())
             self.changes.append(changes, erased=edits.erases)
             journal.commit(self.root, edits.batch)

@@ -88,7 +88,7 @@ class Draft:
         if not meta.transcript:
             self.edits.set_content(entity, content)
         # The checksums of a derived entity's first text are kept, so that a hand edit can be recognised.
-        pieces = documents.identify(documents.cut(content), {}, ()) if meta.evidence else []
+        pieces = documents.identify(documents.cut(content, in_points=False), {}, ()) if meta.evidence else []
         self.record(entity, action, passages={piece.id: piece.checksum for piece in pieces})
         return entity
 

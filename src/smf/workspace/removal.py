@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from smf.domain import outline
 from smf.domain.entities import Entity, Node
 from smf.domain.header import split_header
 from smf.domain.passages import Passage
@@ -34,7 +35,8 @@ def keep_only(draft: Draft, entity: Entity, kept: Sequence[Passage]) -> None:
     current = [passage.text for passage in kept if not passage.superseded]
     if current != [passage.text for passage in node.passages if not passage.superseded]:
         header = node.content.removesuffix(split_header(node.content)[1])
-        draft.edits.set_content(entity, header + "\n\n".join(current) + "\n")
+        body = outline.joined(current) if node.in_points else "\n\n".join(current)
+        draft.edits.set_content(entity, f"{header}{body}\n")
     draft.edits.set_superseded(entity, [passage for passage in kept if passage.superseded])
 
 

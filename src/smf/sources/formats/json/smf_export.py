@@ -42,7 +42,7 @@ def read(entry: Entry, options: ReadOptions) -> Iterator[Exported | Skipped]:
 def _opening(value: object) -> dict[str, Any]:
     if not isinstance(value, dict) or EXPORT_KEY not in value or not isinstance(value.get("schema"), str):
         raise BadInput("Its first line is not that of an smf export.")
-    if value[EXPORT_KEY] != EXPORT_VERSION:
+    if value[EXPORT_KEY] not in range(1, EXPORT_VERSION + 1):
         raise BadInput("A later smf wrote this export.", "Upgrade smf.")
     for audience in _texts(value, "forgotten"):
         _audience(audience)
