@@ -12,6 +12,7 @@ from functools import cached_property
 
 from smf.domain.markdown import LONGEST_PIECE, fence_after, short_parts, written_lines
 from smf.domain.passages import Passage
+from smf.domain.speakers import attribute
 
 _SHORT_SECTION = 600
 _LONGEST_POINT, _PART = 800, 600
@@ -89,8 +90,9 @@ def points(body: str, first_line: int = 1) -> list[Passage]:
     blocks = list(_joined(_sections(_blocks(body)), lines))
     _nest(blocks, lines)
     blocks = [block for block in blocks if not _is_bare(_text(block, lines))]
-    whole = [_point(block, lines, first_line) for block in blocks]
-    return [part for point, block in zip(whole, blocks, strict=True) for part in _parts(point, block.kind)]
+    return attribute(
+        [part for block in blocks for part in _parts(_point(block, lines, first_line), block.kind)]
+    )
 
 
 def joined(texts: Iterable[str]) -> str:
