@@ -24,33 +24,17 @@ from smf.arguments import Count, Form, Level, Offset, Ref, StrPath, Text, When
 from smf.domain.errors import BadInput, NotFound
 from smf.domain.levels import ALL_SCOPES, DEFAULT_LEVEL, rank
 from smf.domain.results import (
-    Access,
-    Audited,
-    BackedUp,
-    Checked,
-    Closed,
     Commitment,
     Decision,
     Edge,
-    Forgotten,
     History,
     Hit,
-    Issued,
-    Linked,
     Listed,
     Listing,
     Remembered,
-    Renamed,
-    Reviewed,
-    ReviewItem,
     Route,
-    Scope,
     Shown,
-    Status,
-    Synced,
     Token,
-    Undone,
-    Visibility,
     Walk,
 )
 from smf.domain.schema import Schema
@@ -68,11 +52,30 @@ if TYPE_CHECKING:
     from smf.answer.question import Answer
     from smf.browse.entities import Directory, Page
     from smf.browse.graph import Neighbourhood
+    from smf.domain.outcomes import (
+        Access,
+        Audited,
+        BackedUp,
+        Checked,
+        Closed,
+        Forgotten,
+        Issued,
+        Linked,
+        Renamed,
+        Reviewed,
+        ReviewItem,
+        Scope,
+        Status,
+        Synced,
+        Undone,
+        Visibility,
+    )
     from smf.ingest.enrich import Enriched, Estimate
     from smf.ingest.model_setup import ModelCheck
     from smf.ingest.report import Ingested
     from smf.recall.request import Context, Recalled
-    from smf.upkeep.results import Gardened, Report, Strength
+    from smf.upkeep.results import Gardened, Report
+    from smf.upkeep.zones import Strength
     from smf.wiki.results import Compiled, Linted, Written
 
 # These are loaded on first use: all together they more than double the time to import this file.

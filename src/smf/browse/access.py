@@ -9,7 +9,7 @@ from typing import Any
 
 from smf.domain.entities import PROTECTED, Entity
 from smf.domain.levels import Reader, readers_of
-from smf.domain.results import Access, Audience, Audited, Scope, Visibility
+from smf.domain.outcomes import Access, Audience, Audited, Scope, Visibility
 from smf.index.listings import counts_by_audience, counts_by_scope
 from smf.index.view import View
 from smf.policy import access

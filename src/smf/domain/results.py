@@ -3,7 +3,6 @@
 from dataclasses import KW_ONLY, dataclass, fields, is_dataclass
 from typing import Any, TypeVar
 
-from smf.domain.entities import Problem
 from smf.domain.names import one_line
 from smf.domain.times import instant
 
@@ -157,14 +156,6 @@ class Retired:
 
 
 @dataclass(frozen=True, slots=True)
-class Linked(Edge):
-    """An edge that was just made."""
-
-    unchanged: bool = False
-    retired: tuple[Retired, ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
 class Remembered:
     """What was stored by `remember`."""
 
@@ -187,52 +178,6 @@ class Import:
     file: str
     """The first of its files."""
     sources: int
-
-
-@dataclass(frozen=True, slots=True)
-class Renamed:
-    ref: str
-    was: str
-    title: str
-
-
-@dataclass(frozen=True, slots=True)
-class Status:
-    root: str
-    format: int
-    schema: str
-    identity: str | None
-    entities: int
-    passages: int
-    types: dict[str, int]
-    imports: tuple[Import, ...]
-    """The latest few."""
-    pending: dict[str, int]
-    """How much each later stage still has to do."""
-    notes: tuple[str, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class Synced:
-    indexed: int
-    removed: int
-    links: int
-    abstracts: int
-    rebuilt: bool
-    notes: tuple[str, ...] = ()
-    """What it moved, restored or took back."""
-    problems: tuple[Problem, ...] = ()
-    """What stays restricted until it is repaired."""
-    retired: tuple[Retired, ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
-class Checked:
-    ok: bool
-    entities: int
-    problems: tuple[Problem, ...]
-    repaired: int
-    notes: tuple[str, ...] = ()
 
 
 class Listing(list[T]):
@@ -270,14 +215,6 @@ class Commitment:
     overdue: bool
     evidence: tuple[Hit, ...]
     corrected_by: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Closed(Commitment):
-    """A commitment that was just closed."""
-
-    unchanged: bool = False
-    """True when it had that outcome already."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -322,152 +259,12 @@ class Brief:
 
 
 @dataclass(frozen=True, slots=True)
-class ReviewItem:
-    id: str
-    kind: str
-    """Decision, commitment or event; or `name`, for two entities that may be one."""
-    text: str
-    confidence: float
-    refs: tuple[str, ...]
-    evidence: tuple[Hit, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class Reviewed:
-    outcome: str
-    """Accepted, rejected, merged or split."""
-    ref: str
-    retired: tuple[Retired, ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
-class BackedUp:
-    file: str
-    files: int
-    bytes: int
-    skipped: tuple[str, ...]
-    """What this Unix user may not read."""
-
-
-@dataclass(frozen=True, slots=True)
 class Person:
     name: str
     clearance: str
     groups: tuple[str, ...] = ()
     steward: bool = False
     """Whether they may forget, undo, rename and reclassify what others wrote."""
-
-
-@dataclass(frozen=True, slots=True)
-class Audience:
-    """A folder, and whom the operating system lets into it."""
-
-    path: str
-    mode: str
-    owner: str
-    group: str
-    entities: int
-
-
-@dataclass(frozen=True, slots=True)
-class Access:
-    people: tuple[Person, ...]
-    audiences: tuple[Audience, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class Visibility:
-    """Who may read an entity."""
-
-    ref: str
-    level: str
-    readers: tuple[str, ...]
-    """The people and groups that it names; none if its level decides."""
-    scope: str | None
-    people: tuple[str, ...]
-    """The listed people who may read it."""
-    path: str
-    changed: tuple[str, ...] = ()
-    """If this call changed the access: the entity, and those that were drawn from it."""
-    notes: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
-class Scope:
-    name: str
-    entities: int
-    current: bool
-    retired: bool
-
-
-@dataclass(frozen=True, slots=True)
-class Audited:
-    """One line of the audit log."""
-
-    at: str
-    by: str
-    uid: int
-    action: str
-    refs: tuple[str, ...]
-    """What it changed, as far as that is still there."""
-    removed: int
-    """How many entities it removed."""
-
-
-@dataclass(frozen=True, slots=True)
-class Forgotten:
-    """What `forget` took, or would take."""
-
-    ref: str
-    passages: tuple[Quote, ...]
-    """Each with only the text that goes, which may be a sentence of it."""
-    entities: tuple[str, ...]
-    facts: int
-    renamed: tuple[str, ...]
-    """Sources whose titles or ids gave it away, under their new references."""
-    elsewhere: tuple[Quote, ...]
-    """Other passages that say the same, or may name the same person. They stay."""
-    in_git_history: bool
-    dry_run: bool
-    verified: bool = False
-    """True when it was looked for afterwards and found nowhere, not even in a copy that stays."""
-    remains: tuple[str, ...] = ()
-    """The files in which it was still found afterwards."""
-    notes: tuple[str, ...] = ()
-    complete: bool = False
-    """True when everything that is listed here was checked afterwards and is gone."""
-    named: tuple[Listed, ...] = ()
-    """Every entity and fact that goes, with its title or its words."""
-    revived: tuple[Listed, ...] = ()
-    """What is in force or open again, because what replaced or closed it goes."""
-    plan: str = ""
-    """Give it back to `forget`, to have it refuse if what it would take has changed since a dry run."""
-
-
-@dataclass(frozen=True, slots=True)
-class Kept:
-    """An entity that an undo left in place."""
-
-    ref: str
-    reason: str
-
-
-@dataclass(frozen=True, slots=True)
-class Undone:
-    """What `undo` took back, or would take back."""
-
-    import_id: str
-    passages: int
-    removed: tuple[str, ...]
-    kept: tuple[Kept, ...]
-    dry_run: bool = False
-    named: tuple[Listed, ...] = ()
-    """Every entity and fact that goes, with its title or its words."""
-    trimmed: tuple[Quote, ...] = ()
-    """The passages that go from sources which stay."""
-    revived: tuple[Listed, ...] = ()
-    """The earlier wordings and statements that are current again."""
-    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -483,15 +280,6 @@ class Token:
 
     def has_expired(self, now: str) -> bool:
         return self.expires is not None and instant(self.expires) <= instant(now)
-
-
-@dataclass(frozen=True, slots=True)
-class Issued(Token):
-    """A token that was just created."""
-
-    token: str
-    """The secret, which is shown this once."""
-    clearance: str
 
 
 def left_out(count: int, noun: str) -> tuple[str, ...]:

@@ -21,7 +21,8 @@ from smf.domain.levels import (
     readers_of,
 )
 from smf.domain.names import name_key, one_line, slugify, well_formed
-from smf.domain.results import Issued, Token
+from smf.domain.outcomes import Issued
+from smf.domain.results import Token
 from smf.domain.times import normalise
 from smf.index.listings import in_scope
 from smf.policy import access, scope

@@ -11,8 +11,8 @@ from functools import partial
 from smf.domain.entities import NAMED, Address, Entity
 from smf.domain.errors import Refused
 from smf.domain.levels import ALL_SCOPES, Reader
+from smf.domain.outcomes import Forgotten
 from smf.domain.passages import digest
-from smf.domain.results import Forgotten
 from smf.edits import copies, erase
 from smf.edits.erase import Erased
 from smf.edits.selection import Selection, select

@@ -5,7 +5,7 @@ from dataclasses import replace
 from smf.domain.entities import Address, Entity
 from smf.domain.errors import BadInput
 from smf.domain.names import name_key, one_line, slugify
-from smf.domain.results import Renamed
+from smf.domain.outcomes import Renamed
 from smf.index.names import resolve
 from smf.workspace.draft import Draft
 from smf.workspace.links import redirect_links

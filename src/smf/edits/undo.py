@@ -7,8 +7,9 @@ from functools import partial
 from smf.domain.entities import Entity, Node
 from smf.domain.errors import NotFound
 from smf.domain.names import one_line, slugify
+from smf.domain.outcomes import Kept, Undone
 from smf.domain.passages import USER, Passage, Record, digest
-from smf.domain.results import Kept, Listed, Undone
+from smf.domain.results import Listed
 from smf.domain.statements import PASSAGE
 from smf.edits import copies
 from smf.edits.erase import Erased, effects_of, erase, finish

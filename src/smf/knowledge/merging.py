@@ -10,8 +10,8 @@ from smf.domain import names
 from smf.domain.entities import Entity, Meta
 from smf.domain.errors import BadInput
 from smf.domain.names import QUEUED, likeness, name_key, numbers_in, one_line, words_of
+from smf.domain.outcomes import Reviewed
 from smf.domain.passages import digest
-from smf.domain.results import Reviewed
 from smf.index.graph import mentions, target_of
 from smf.index.names import resolve
 from smf.index.view import View

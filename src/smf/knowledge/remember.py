@@ -23,8 +23,9 @@ from smf.domain.facts import (
 )
 from smf.domain.levels import ALL_SCOPES, PERSON_SCOPE, audience_of, may_name, rank, readers_of, stricter
 from smf.domain.names import name_key, well_formed
+from smf.domain.outcomes import Closed, Linked
 from smf.domain.passages import STATED, Claim, Passage
-from smf.domain.results import CANCELLED, DONE, Closed, Edge, Linked, Remembered
+from smf.domain.results import CANCELLED, DONE, Edge, Remembered
 from smf.domain.schema import EntityType
 from smf.domain.statements import Statement, of_fact
 from smf.domain.times import AmbiguousDate, normalise, resolve_date

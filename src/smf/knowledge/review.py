@@ -10,8 +10,8 @@ from smf.domain.errors import NotFound
 from smf.domain.facts import ACCEPTED, CONFIDENT, ENTITY_KINDS, IN_REVIEW, REJECTED, Ruling
 from smf.domain.levels import ALL_SCOPES
 from smf.domain.names import one_line
+from smf.domain.outcomes import Reviewed, ReviewItem
 from smf.domain.passages import digest
-from smf.domain.results import Reviewed, ReviewItem
 from smf.domain.statements import Statement
 from smf.index import statements
 from smf.index.names import resolve

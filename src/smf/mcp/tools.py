@@ -23,7 +23,8 @@ from smf.browse.decisions import IN_FORCE
 from smf.domain.errors import BadInput, Refused
 from smf.domain.facts import COMMITMENT, DECISION
 from smf.domain.names import one_line
-from smf.domain.results import Forgotten, Remembered, left_out
+from smf.domain.outcomes import Forgotten
+from smf.domain.results import Remembered, left_out
 from smf.mcp import replies
 from smf.mcp.pages import page
 from smf.memory import Memory

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import IO
 
 from smf.domain.errors import BadInput
-from smf.domain.results import BackedUp
+from smf.domain.outcomes import BackedUp
 from smf.store import files
 from smf.store.layout import STAGING, STATE
 from smf.store.tree import Store

@@ -8,7 +8,7 @@ from functools import partial
 from smf.domain import transcript
 from smf.domain.entities import CLAIMED, LINKED, PROTECTED, RUN_SYNC, Entity, Link, Node, Problem, assertions
 from smf.domain.levels import ALL_SCOPES, may_name
-from smf.domain.results import Checked
+from smf.domain.outcomes import Checked
 from smf.edits import enforce
 from smf.edits.protect import loose_page_problem, loose_pages, protect, unsettled
 from smf.index.gardening import verify_index

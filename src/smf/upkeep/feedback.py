@@ -15,8 +15,7 @@ from smf.index.names import resolve_passage
 from smf.index.traces import Mark, Traces
 from smf.index.usage import UsageFailed
 from smf.index.view import Located, View
-from smf.upkeep.results import Strength
-from smf.upkeep.zones import Zones
+from smf.upkeep.zones import Strength, Zones
 from smf.workspace.workspace import Workspace
 
 READ, CITED, USEFUL, UNHELPFUL, PIN = "read", "cited", "useful", "unhelpful", "pin"

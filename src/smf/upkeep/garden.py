@@ -26,9 +26,9 @@ from smf.store.private import Notebook
 from smf.store.settings import tuning_of
 from smf.upkeep.gists import Rarities, Summariser, summary_passages, written_key, written_summary
 from smf.upkeep.network import Network, Terms, each, importance, load_network, partition, with_likeness
-from smf.upkeep.results import ZONES, Gardened
+from smf.upkeep.results import Gardened
 from smf.upkeep.tidying import GardenRun, fold_statements, merge_names, prune, repair_links, update_shortcuts
-from smf.upkeep.zones import Zones
+from smf.upkeep.zones import ZONES, Zones
 from smf.workspace import derived
 from smf.workspace.workspace import Workspace
 

@@ -23,8 +23,8 @@ from smf.recall.learner import SAMPLES_NEEDED, Learner
 from smf.store.settings import tuning_of
 from smf.upkeep.gists import Summariser, summary_passages, written_summary
 from smf.upkeep.network import each, importance, load_network
-from smf.upkeep.results import COLD, ZONES, Audited, Community, Move, Report, Scored, Shared, Stage, Strength
-from smf.upkeep.zones import Zones
+from smf.upkeep.results import Audited, Community, Move, Report, Scored, Shared, Stage
+from smf.upkeep.zones import COLD, ZONES, Strength, Zones
 from smf.workspace.workspace import Workspace
 
 _NEED_A_SUBJECT = ("backlinks", "similar", "summary")

@@ -1,32 +1,9 @@
-"""What feedback, the gardener and the reports return. Attribute names are the JSON field names."""
+"""What the gardener and the reports return. Attribute names are the JSON field names."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from smf.domain.results import Listed, Quote
-
-HOT, WARM, COLD = ZONES = ("hot", "warm", "cold")
-
-
-@dataclass(frozen=True, slots=True)
-class Strength:
-    """Of an entity or a passage, for one person."""
-
-    ref: str
-    title: str
-    zone: str
-    activation: float
-    """Its retrieval strength."""
-    storage: float
-    importance: float | None
-    """From 0 to 1; None until the gardener has scored it."""
-    uses: int
-    last_used: str | None
-    kept: str | None
-    """Why it never goes cold."""
-    unhelpful: bool
-    cold_on: str | None
-    """The day on which it goes cold unless it is used."""
 
 
 @dataclass(frozen=True, slots=True)

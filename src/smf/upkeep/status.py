@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from smf.domain.levels import ALL_SCOPES
-from smf.domain.results import Status
+from smf.domain.outcomes import Status
 from smf.edits.protect import unsettled
 from smf.index.view import View
 from smf.ingest import stages

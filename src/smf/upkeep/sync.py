@@ -11,7 +11,7 @@ from smf.domain import transcript
 from smf.domain.entities import Address
 from smf.domain.levels import ALL_SCOPES
 from smf.domain.markdown import without_regions
-from smf.domain.results import Synced
+from smf.domain.outcomes import Synced
 from smf.edits.protect import protect, unsettled
 from smf.index.view import View
 from smf.store import files

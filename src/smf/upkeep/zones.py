@@ -1,5 +1,6 @@
 """Sort memories into hot, warm and cold. Zones are worked out for one person and one day, never stored."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,9 +16,9 @@ from smf.index.traces import Mark
 from smf.index.usage import UsageFailed
 from smf.index.view import Located, View
 from smf.store.settings import tuning_of
-from smf.upkeep.results import COLD, HOT, WARM, Strength
 from smf.workspace.workspace import Workspace
 
+HOT, WARM, COLD = ZONES = ("hot", "warm", "cold")
 PINNED, IN_FORCE_NOW, STILL_OPEN, UNDATED = "pinned", "decision in force", "open commitment", "undated"
 _HOT_FROM = -0.35
 """The activation of an unused memory a week after it arrived."""
@@ -25,6 +26,27 @@ _IMPORTANCE_SPAN = 0.7
 """The most important memory stays warm twice as long as the middling one, and the least half as long."""
 _UNDATED_IDLE_DAYS = 30
 _MOST_LINKING = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Strength:
+    """Of an entity or a passage, for one person."""
+
+    ref: str
+    title: str
+    zone: str
+    activation: float
+    """Its retrieval strength."""
+    storage: float
+    importance: float | None
+    """From 0 to 1; None until the gardener has scored it."""
+    uses: int
+    last_used: str | None
+    kept: str | None
+    """Why it never goes cold."""
+    unhelpful: bool
+    cold_on: str | None
+    """The day on which it goes cold unless it is used."""
 
 
 class _Level(NamedTuple):

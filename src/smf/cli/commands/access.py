@@ -10,7 +10,7 @@ from smf.domain.levels import LEVELS
 from smf.lazy import lazy_imports
 
 with lazy_imports(__name__):
-    from smf.domain.results import Access, Visibility
+    from smf.domain.outcomes import Access, Visibility
 
 _MOST_REFS = 2
 

@@ -15,7 +15,8 @@ from smf.lazy import lazy_imports
 
 with lazy_imports(__name__):
     from smf.cli.printing import print_commitment, print_decision, print_quote, print_retired, print_version
-    from smf.domain.results import Listing, Reviewed, ReviewItem, left_out
+    from smf.domain.outcomes import Reviewed, ReviewItem
+    from smf.domain.results import Listing, left_out
 
 T = TypeVar("T")
 

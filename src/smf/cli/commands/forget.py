@@ -15,7 +15,8 @@ from smf.domain.errors import BadInput
 from smf.lazy import lazy_imports
 
 with lazy_imports(__name__):
-    from smf.domain.results import Forgotten, Listed, Quote
+    from smf.domain.outcomes import Forgotten
+    from smf.domain.results import Listed, Quote
 
 Printer = Callable[[str], None]
 

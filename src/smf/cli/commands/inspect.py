@@ -14,7 +14,8 @@ from smf.lazy import lazy_imports
 
 with lazy_imports(__name__):
     from smf.cli.printing import day, print_quote
-    from smf.upkeep.results import Audited, Community, Report, Strength
+    from smf.upkeep.results import Audited, Community, Report
+    from smf.upkeep.zones import Strength
 
 _SHOWN_OF_EACH = 3
 _EMPTY = {

@@ -5,9 +5,10 @@ from typing import Annotated
 from fastapi import APIRouter
 from starlette.responses import Response
 
-from smf.domain.results import Edge, Forgotten, Linked, Remembered, Renamed
+from smf.domain.outcomes import Forgotten, Linked, Renamed
+from smf.domain.results import Edge, Remembered
 from smf.memory import Memory
-from smf.upkeep.results import Strength
+from smf.upkeep.zones import Strength
 from smf.web.api.arguments import ForWrites, Given, from_body
 from smf.web.replies import reply
 

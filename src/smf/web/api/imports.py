@@ -23,7 +23,7 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 
 from smf.domain.errors import BadInput, NotFound, SmfError
-from smf.domain.results import Undone
+from smf.domain.outcomes import Undone
 from smf.ingest.report import Ingested
 from smf.memory import Memory
 from smf.store.files import storage_errors

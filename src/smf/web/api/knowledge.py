@@ -6,7 +6,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter
 from starlette.responses import Response
 
-from smf.domain.results import Closed, Commitment, Decision, History, Listing, Reviewed, ReviewItem
+from smf.domain.outcomes import Closed, Reviewed, ReviewItem
+from smf.domain.results import Commitment, Decision, History, Listing
 from smf.memory import Memory
 from smf.web.api.arguments import (
     ANY_SCOPE,
