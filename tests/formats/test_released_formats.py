@@ -108,3 +108,20 @@ def test_a_memory_of_a_later_format_is_refused_unchanged(root, smf, snapshot):
     for arguments in (["recall", "office"], ["remember", "x"], ["sync"], ["init"]):
         assert "Upgrade smf" in smf(*arguments, code=5).stderr
     assert snapshot(root) == before and not (root / ".smf").exists()
+
+
+def test_the_format_is_raised_only_when_the_first_document_is_stored_as_points(worn, tmp_path):
+    settings = worn.root / "smf.toml"
+    before = settings.read_text()
+    worn.remember("The gate is ochre")
+    worn.ingest(tmp_path / "in/minutes.md")
+    assert settings.read_text() == before
+    (tmp_path / "seeds.md").write_text("- Sow beans.\n- Sow peas.\n")
+    assert worn.ingest(tmp_path / "seeds.md").passages == 2
+    assert settings.read_text() == before.replace("format = 1", "format = 2")
+
+
+def test_what_was_forgotten_in_format_1_stays_out_when_its_file_is_stored_as_points(worn, tmp_path):
+    worn.undo(worn.show("Allotment minutes").provenance[0].import_id)
+    assert worn.ingest(tmp_path / "in/minutes.md").passages > 0
+    assert files_holding(worn.root, "7719zq", "zoltan", "stream") == []

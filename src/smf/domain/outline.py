@@ -52,10 +52,6 @@ class Point(Passage):
         return Passage(self.id, self.text).checksum
 
 
-class Title(Point):
-    """A point that is context and no answer, such as a heading. Its words are in the section of others."""
-
-
 class _Kind(Enum):
     HEADING = auto()
     PARAGRAPH = auto()
@@ -107,6 +103,20 @@ def joined(texts: Iterable[str]) -> str:
     return "".join(parts[1:])
 
 
+def emptied(found: Sequence[Passage], gone: Container[str]) -> Iterator[str]:
+    """The ids of the headings that have nothing left below them once the points with these ids are gone."""
+    if not any(point.id not in gone and not point.is_title for point in found):
+        yield from (point.id for point in found)
+    following = ""
+    for point in reversed(found):
+        if point.id in gone:
+            continue
+        if point.is_title and _HEADING.match(point.text) and not _is_below(following, point.text):
+            yield point.id
+        else:
+            following = point.text
+
+
 def stubs(found: Sequence[Passage], gone: Container[int]) -> dict[int, str]:
     """By position, the bare `##` or bullet to leave in place of each point that goes while one below stays.
 
@@ -116,14 +126,19 @@ def stubs(found: Sequence[Passage], gone: Container[int]) -> dict[int, str]:
     following = ""
     for place in reversed(range(len(found))):
         text = found[place].text
-        heading, bullet, next_heading = _HEADING.match(text), _BULLET.match(text), _HEADING.match(following)
         if place not in gone:
             following = text
-        elif heading and following and place and (not next_heading or next_heading[1] > heading[1]):
-            left[place] = following = heading[1]
-        elif bullet and not next_heading and _indent(following) > _indent(text):
-            left[place] = following = bullet[0].rstrip()
+        elif place and _is_below(following, text) and (mark := _HEADING.match(text) or _BULLET.match(text)):
+            left[place] = following = mark[0].rstrip()
     return left
+
+
+def _is_below(following: str, text: str) -> bool:
+    """Whether a point stands below the heading or list item just before it."""
+    heading, next_heading = _HEADING.match(text), _HEADING.match(following)
+    if heading:
+        return bool(following) and (not next_heading or len(next_heading[1]) > len(heading[1]))
+    return not next_heading and _indent(following) > _indent(text)
 
 
 def _blocks(body: str) -> Iterator[_Block]:
@@ -294,8 +309,9 @@ def _name(block: _Block, lines: dict[int, str]) -> str:
 def _point(block: _Block, lines: dict[int, str], first_line: int) -> Passage:
     above = [*block.above, block] if block.kind is _Kind.HEADING else block.above
     section = " / ".join(name for each in above if (name := each.name.rstrip(":")))
-    kind = Title if block.is_title else Point
-    return kind("", _text(block, lines), section=section, line=first_line + block.start)
+    return Point(
+        "", _text(block, lines), section=section, line=first_line + block.start, is_title=block.is_title
+    )
 
 
 def _parts(point: Passage, kind: _Kind) -> Iterator[Passage]:

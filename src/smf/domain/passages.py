@@ -46,6 +46,8 @@ class Passage:
     """Its address on the web, where the source gives one."""
     file: str | None = None
     """The imported file that holds it. Only `Node.traced` fills this in, and makes `line` that file's."""
+    is_title: bool = False
+    """True for a heading or the like, which is no answer itself. The passages below it have its words."""
 
     @cached_property
     def checksum(self) -> str:

@@ -92,6 +92,7 @@ def _plan(draft: Draft, ref: str, everywhere: bool) -> tuple[Selection, Forgotte
     """Select and describe what would go. The last value says whether copies of it will stay elsewhere."""
     with draft.store.as_written():
         selection = select(draft, ref)
+        selection.add_emptied_headings(draft)
         copies.add_corrections(draft, selection)
         own = {note.ref for note in copies.closing_notes(draft, selection)}
         found, routine = copies.elsewhere(draft, selection)

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from smf.domain import sentences
+from smf.domain import outline, sentences
 from smf.domain.entities import Address, Entity, Node
 from smf.domain.errors import NotFound
 from smf.domain.facts import Fact
@@ -110,6 +110,12 @@ class Selection:
             source, passage = draft.node(located.entity), located.passage
             going = sentences.stating(passage.text, node.content) or sentences.of(passage.text)
             self.cut_everywhere(source, passage, going)
+
+    def add_emptied_headings(self, draft: Draft) -> None:
+        """Select each heading of a document that loses all the points below it."""
+        for node in self.nodes(draft).values():
+            if node.in_points and (gone := self.passages.get(node.address)):
+                self.add(node, list(outline.emptied([p for p in node.passages if not p.superseded], gone)))
 
     def nodes(self, draft: Draft) -> dict[Entity, Node]:
         """Every entity that loses anything, in order of address."""

@@ -103,7 +103,7 @@ def entity_from(row: Sequence[Any]) -> Entity:
 
 
 def passage_from(row: Sequence[Any]) -> Passage:
-    values: list[Any] = [*row[:8], bool(row[8]), *row[9:]]
+    values: list[Any] = [*row[:8], bool(row[8]), *row[9:-1], bool(row[-1])]
     return Passage(*values)
 
 

@@ -44,6 +44,8 @@ class Trait(IntFlag):
     REASON = auto()
     CHANGE = auto()
     LIKING = auto()
+    TITLE = auto()
+    """A heading or the like. The passages below it are found in its place."""
 
 
 class Signals(NamedTuple):
@@ -86,6 +88,8 @@ def signals_of(key: int, passage: Passage, meta: Meta, speakers: Collection[str]
     if passage.time:
         day, hour = day_of(passage.time).toordinal(), int(instant(passage.time) // 3600)
     traits = _form_traits(passage.text, meta, speakers) | sum(set(map(_word_trait, words)))
+    if passage.is_title:
+        traits |= Trait.TITLE.value
     return Signals(key, terms, speaker_hash(passage.speaker), day, hour, traits)
 
 

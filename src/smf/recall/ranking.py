@@ -18,7 +18,7 @@ from smf.browse.receipts import hit_of
 from smf.domain.errors import BadInput
 from smf.domain.results import Hit
 from smf.index.index import FAILURES
-from smf.index.signals import BLOCK_BITS
+from smf.index.signals import BLOCK_BITS, Trait
 from smf.index.view import Located, View
 from smf.recall.matching import occurrences
 from smf.recall.pool import NEAR, Array, Pool, stretches_around
@@ -165,7 +165,7 @@ class Rounds:
             self._uses_vectors = any(
                 row.any() for name, row in zip(priors, values, strict=True) if name == "vectors.match"
             )
-        eligible = supported & pool.within(self.search.limits)
+        eligible = supported & pool.within(self.search.limits) & ~pool.has(Trait.TITLE)
         return Scored(pool, list(priors), values, self._weights(priors, second=False), eligible)
 
     def _signals(self, pool: Pool, *, follows: bool) -> tuple[dict[str, float], Array, Array]:

@@ -13,7 +13,8 @@ CREATE TABLE passages (
     section TEXT NOT NULL,
     line INTEGER,
     url TEXT,
-    file TEXT
+    file TEXT,
+    is_title INTEGER NOT NULL
 );
 CREATE INDEX passages_by_id ON passages (key >> 24, id);
 
