@@ -53,11 +53,11 @@ def test_a_point_is_found_by_its_parent_which_is_no_hit_itself(memory, minutes):
 def test_a_forgotten_parent_or_heading_leaves_no_trace_in_the_points_below(memory, minutes, word, neighbour):
     minutes.write_text(MINUTES.replace("at this point", "at this time"))
     memory.ingest(minutes)
-    child = point(memory, "No progress").ref
+    child = point(memory, "No progress").ref.partition("#")[2]
     assert memory.forget(point(memory, word).ref).verified
     assert memory.ingest(minutes).passages == 0
     assert files_holding(memory.root, word) == []
-    assert point(memory, "No progress").ref == child
+    assert point(memory, "No progress").ref.endswith(f"#{child}")
     assert neighbour not in point(memory, "No progress").heading
     assert len(memory.decisions()) == 1 and memory.check().ok
 
@@ -82,6 +82,7 @@ def test_undoing_an_edit_brings_back_the_points_and_their_parents(memory, minute
     minutes.write_text(MINUTES.replace("Zebrafish", "Okapi").replace("- The door", "- It rains.\n- The door"))
     edit = memory.ingest(minutes)
     assert (edit.passages, edit.superseded) == (2, 1)
+    assert len(memory.decisions()) == 1
     memory.undo(edit.import_id)
     assert [(p.ref, p.text, p.heading) for p in points(memory)] == before
     assert files_holding(memory.root, "okapi") == [] and memory.check().ok
@@ -102,6 +103,14 @@ def test_a_parent_that_is_hidden_later_leaves_the_points_below(memory, minutes, 
         assert "Zebrafish" not in repr(theirs.recall("progress plumber"))
 
 
+def test_a_parent_that_is_marked_by_hand_leaves_the_points_below(memory, minutes):
+    (content,) = (memory.root / "interactions").glob("*/content.md")
+    marked = "<!-- level: restricted -->Zebrafish water issue<!-- /level -->"
+    content.write_text(MINUTES.replace("Zebrafish water issue", marked))
+    memory.sync()
+    assert in_the_open(memory.root, "zebrafish") == []
+
+
 def test_a_secret_typed_into_a_parent_is_not_shown_with_the_points_below(memory, minutes):
     (content,) = (memory.root / "interactions").glob("*/content.md")
     content.write_text(MINUTES.replace("Zebrafish water issue", "The **password** is: hunter2zq9!x"))
@@ -110,7 +119,7 @@ def test_a_secret_typed_into_a_parent_is_not_shown_with_the_points_below(memory,
 
 
 def test_an_export_is_restored_with_the_same_points(memory, minutes, smf, tmp_path):
-    (tmp_path / "all.jsonl").write_text(smf("export", "--format", "jsonl").stdout)
+    smf("export", str(tmp_path / "out"), "--format", "jsonl")
     with Memory.open(tmp_path / "other", create=True) as other:
-        other.ingest(tmp_path / "all.jsonl")
+        other.ingest(list((tmp_path / "out").glob("*.jsonl")))
         assert points(other) == points(memory)

@@ -292,7 +292,8 @@ def _only_names(block: _Block, lines: dict[int, str]) -> bool:
 
 def _name(block: _Block, lines: dict[int, str]) -> str:
     """A block's words without their markup, shortened."""
-    line = lines[block.start][: 5 * _LONGEST_HEADING]
+    is_wrapped = block.kind in (_Kind.ITEM, _Kind.PARAGRAPH, _Kind.LABELLED)
+    line = (_text(block, lines) if is_wrapped else lines[block.start])[: 5 * _LONGEST_HEADING]
     if _SECTION_NUMBER.fullmatch(line.strip()):
         return ""
     if mark := _HEADING.match(line) or _BULLET.match(line):

@@ -19,7 +19,7 @@ from smf.domain.sources import Document
 from smf.domain.tombstones import UNTITLED
 from smf.edits import copies
 from smf.edits.erase import erase_files
-from smf.edits.selection import Selection, with_earlier
+from smf.edits.selection import Selection, borrowing, with_earlier
 from smf.edits.trimming import forget_checksums
 from smf.workspace import removal
 from smf.workspace.draft import PROTECT, Draft, twins_of
@@ -115,7 +115,7 @@ def _erase_hidden(draft: Draft, entity: Entity, shown: str, hidden: str) -> None
         if _is_hidden(fact.text, shown, hidden)
         or (fact.why and fact.why in hidden)
         or (not sentences.stating(shown, fact.text) and texts.get(fact.passage, "") not in shown)
-    }
+    } | (borrowing(node, hidden, shown) if node.in_points else set())
     copies.add_closing_notes(draft, selection)
     erase_files(draft, selection)
     draft.edits.set_content(entity, shown)

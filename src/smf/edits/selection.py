@@ -133,6 +133,9 @@ class Selection:
                 not cuts[name].isdisjoint(sentences.stating(texts[name], fact.text)) for name in cut
             ):
                 going.add(fact.id)
+        if node.in_points and (left := self.left_of(node)):
+            kept = (left.get(passage.id, passage.text) for passage in node.passages)
+            going |= borrowing(node, " ".join(p.text for p in self.lost_of(node)), " ".join(kept))
         return set(node.ledger.facts) if node.address in self.entities else going
 
     def left_of(self, node: Node) -> dict[str, str]:
@@ -198,6 +201,16 @@ def select(draft: Draft, ref: str) -> Selection:
         for found, ids in passages_of_person(draft, selection.person):
             selection.add(found, ids)
     return selection
+
+
+def borrowing(node: Node, lost: str, kept: str) -> set[str]:
+    """The ids of the facts with a word that only the lost text had, as one that names its heading has."""
+    telling = set(sentences.words(lost)).difference(sentences.words(kept))
+    return {
+        fact.id
+        for fact in node.ledger.facts.values()
+        if fact.origin != STATED and not telling.isdisjoint(sentences.words(f"{fact.text} {fact.why or ''}"))
+    }
 
 
 def alike(text: str, going: Collection[str], source: str, *, in_place: bool) -> list[str]:
