@@ -252,7 +252,7 @@ class Known:
     def same_as(self, fact: Fact) -> Fact | None:
         """The stored fact that this one repeats: word for word, or roughly if another extractor found it."""
         rivals = [held for name in fact.passages for held in self._by_passage[name] if held.kind == fact.kind]
-        exact = (held for held in rivals if (held.text, held.by) == (fact.text, fact.by))
+        exact = (held for held in rivals if (_bare(held), held.by) == (_bare(fact), fact.by))
         alike = [held for held in rivals if held.extractor != fact.extractor and _alike(held, fact)]
         return self._claim(fact, {held.id: held for held in exact}) or next(iter(alike), None)
 
@@ -310,6 +310,11 @@ def _held_from(found: Finding, said: str | None) -> str | None:
     if found.happened and found.kind != COMMITMENT and (said is None or found.happened[:10] < said[:10]):
         return found.happened
     return said
+
+
+def _bare(fact: Fact) -> str:
+    """Its text without the heading in brackets at the end, which may be edited apart from its passage."""
+    return fact.text.partition(" (")[0] if fact.text.endswith(")") else fact.text
 
 
 def _wording(fact: Fact) -> tuple[str, str]:
