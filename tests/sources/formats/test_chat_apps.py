@@ -242,8 +242,9 @@ EVENT = (
 )
 
 
-def test_an_event_has_its_time_people_and_description_and_a_broken_one_costs_only_itself(read):
-    reading = read("work.ics", calendar(EVENT, "UID:2\r\nDTSTART:soon"))
+@pytest.mark.parametrize("start", [":soon", ";VALUE=TEXT:x", ";TZID=Europe:20260302T100000"])
+def test_an_event_has_its_time_people_and_description_and_a_broken_one_costs_only_itself(read, start):
+    reading = read("work.ics", calendar(EVENT, f"UID:2\r\nDTSTART{start}"))
     assert reading.said == [
         (None, "Budget review\nStarts: 2026-03-02T10:00:00+01:00\nOrganiser: Ada\nInvited: Bo"),
         ("Ada", "Bring, please"),

@@ -18,6 +18,8 @@ from smf.sources.reader import Found, ReadOptions
 ORDER = 5
 SPANS_FILES = True
 
+# The library fails in all these ways, and looks a zone's name up as a file.
+_FAULTS = (ValueError, TypeError, LookupError, AttributeError, OverflowError, OSError, BadInput)
 _HTML = re.compile(r"<(?:br|p|ul|ol|b|html|a href=[^<>]*+) ?/?>", re.I)
 
 
@@ -45,7 +47,7 @@ def _messages(file: Entry) -> Messages:
         elif held and mark == "END:VEVENT":
             try:
                 yield from list(_event("\r\n".join([*held, mark, ""]), start, is_cancelled))
-            except (ValueError, TypeError, LookupError, OverflowError, BadInput) as error:
+            except _FAULTS as error:
                 yield file.skipped(
                     f"The event cannot be read ({type(error).__name__}). Export it again.", start
                 )
