@@ -34,6 +34,8 @@ class Channel(NamedTuple):
     monthly: bool = False
     """True for a chat that never ends, which becomes one source for each month."""
     subtype: str = "chat"
+    subject: str = ""
+    """What all its messages are about, and mostly leave unsaid. It heads the section of each."""
 
 
 class Message(NamedTuple):
@@ -86,7 +88,8 @@ def read_chats(entry: Entry, messages_in: Callable[[Entry], Messages]) -> Iterat
                 level="confidential" if channel.private else None,
                 deleted=gone,
             )
-            kept = list(conversations_from(blank, (turn for turn in turns if turn.id not in gone)))
+            said = (_under(channel.subject, turn) for turn in turns if turn.id not in gone)
+            kept = list(conversations_from(blank, said))
             yield from kept or ([blank] if gone else [])
     if left_out:
         where = f", in this file and {len(left_out) - 1} more" if len(left_out) > 1 else ""
@@ -141,9 +144,14 @@ def message_text(markup: str) -> str:
 
 
 def _merged(known: Channel, new: Channel) -> Channel:
-    """A file of comments knows only its issue's number, so the fuller title wins. So does being private."""
-    title = new.title if new.title.startswith(known.title) else known.title
-    return known._replace(title=title, private=known.private or new.private)
+    """A file of comments knows only its issue's number, so the description with a subject wins."""
+    return (new if new.subject and not known.subject else known)._replace(
+        private=known.private or new.private
+    )
+
+
+def _under(subject: str, turn: Turn) -> Turn:
+    return replace(turn, section=" / ".join(filter(None, (one_line(subject), turn.section))))
 
 
 def _latest(messages: Iterable[Message]) -> list[Turn]:

@@ -193,3 +193,13 @@ def test_a_later_jira_export_adds_a_comment_and_cancels_a_promise(memory, tmp_pa
     )
     memory.ingest(tmp_path / "a.csv")
     assert memory.ingest(tmp_path / "b.csv").passages == 2 and statuses(memory) == ["cancelled"]
+
+
+def test_a_comment_is_found_by_its_issues_title_until_that_is_forgotten(memory, root, export):
+    item = issue(comment("Agreed, leave it."), title="Quokka feeding fails")
+    export(item)
+    hits = {hit.speaker: hit for hit in memory.recall("quokka")}
+    assert (hits["bo"].heading, hits["bo"].url) == ("Quokka feeding fails", f"{URL}#issuecomment-1")
+    memory.forget(hits["ada"].ref)
+    export(item)
+    assert not [path for path in root.rglob("*") if path.is_file() and b"uokka" in path.read_bytes()]

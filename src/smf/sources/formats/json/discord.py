@@ -44,14 +44,15 @@ def read(entry: Entry, options: ReadOptions) -> Iterator[Found]:
             next(entry.files()).note(MAY_BE_PRIVATE)
         server = "@me" if is_direct else label(guild.get("id"))
         address = f"https://discord.com/channels/{server}/{key}" if server and key else None
-        channel = Channel(f"discord {key or name}", title, private, monthly=not is_thread)
-        read_one = partial(_message, channel, name if is_thread else "", address)
-        return each_message(file, export.get("messages"), read_one)
+        channel = Channel(
+            f"discord {key or name}", title, private, monthly=not is_thread, subject=name if is_thread else ""
+        )
+        return each_message(file, export.get("messages"), partial(_message, channel, address))
 
     return read_chats(entry, lambda file: each_value(file, partial(messages, file)))
 
 
-def _message(channel: Channel, thread: str, address: str | None, message: Object) -> Message | None:
+def _message(channel: Channel, address: str | None, message: Object) -> Message | None:
     kind, author = label(message.get("type")) or "Default", mapping(message.get("author"))
     if kind not in _SPOKEN:
         return None
@@ -69,7 +70,6 @@ def _message(channel: Channel, thread: str, address: str | None, message: Object
         time and time_of(instant(time)),
         name,
         None if reference.get("type") == "Forward" else label(reference.get("messageId")),
-        section=thread,
         url=address and name and f"{address}/{name}",
     )
     edited = time_of(message.get("timestampEdited"))

@@ -73,7 +73,7 @@ def _channel(item: Object, address: re.Match[str] | None) -> Channel:
         first = next(iter(_replies(item)), {})
         key = digest(number or "", title or str(first.get("id")), _time(item) or "")
         name = f"#{number}" if number else "GitHub"
-    return Channel(f"github {key}", f"{name}: {title}" if title else name, subtype=ISSUE)
+    return Channel(f"github {key}", f"{name}: {title}" if title else name, subtype=ISSUE, subject=title)
 
 
 def _item(item: Object, line: int | None) -> Messages:

@@ -69,16 +69,16 @@ def _archived(file: Entry, message: Object, line: int) -> Message:
     if named:
         channel = _topic(named[1], unquote(_ESCAPE.sub("%", named[2])), topic, private=False)
     else:
-        channel = Channel(f"zulip {digest(folder, topic)}", topic)
+        channel = Channel(f"zulip {digest(folder, topic)}", topic, subject=topic)
     sender, time = label(message["sender_full_name"]), time_of(message.get("timestamp"))
-    turn = Turn(_text(message["content"]), sender, time, label(message.get("id")), section=topic, line=line)
+    turn = Turn(_text(message["content"]), sender, time, label(message.get("id")), line=line)
     return Message(channel, by_bot(turn) if sender in _SYSTEM_SENDERS else turn)
 
 
 def _topic(channel_id: str, name: str, topic: str, private: bool) -> Channel:
     """Channels are numbered anew on each server, so the name is part of the key, however it is spaced."""
     key = digest(channel_id, name.replace(" ", "-").casefold(), topic.casefold())
-    return Channel(f"zulip {key}", f"#{name} > {topic}" if topic else f"#{name}", private)
+    return Channel(f"zulip {key}", f"#{name} > {topic}" if topic else f"#{name}", private, subject=topic)
 
 
 def _text(markup: object) -> str:
@@ -108,7 +108,6 @@ class _Realm:
     def message(self, message: Object) -> Message:
         sender, to = label(message.get("sender")), self._recipients.get(label(message.get("recipient")), {})
         user, target = self._users.get(sender, {}), label(to.get("type_id"), message.get("recipient")) or ""
-        topic = ""
         if to.get("type") == _TO_A_CHANNEL:
             listed = self._channels.get(target, {})
             topic = string(message.get("subject")).removeprefix(_RESOLVED)
@@ -126,7 +125,6 @@ class _Realm:
             label(user.get("full_name")),
             time_of(message.get("date_sent"), message.get("pub_date")),
             label(message.get("id")),
-            section=topic,
         )
         is_bot = user.get("is_bot") or sender in self._system
         return Message(channel, by_bot(turn) if is_bot else turn, time_of(message.get("last_edit_time")))

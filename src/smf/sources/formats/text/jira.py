@@ -105,7 +105,11 @@ def _issue(line: int, cells: _Cells, names: dict[str, str], time: Callable[[str]
     key, summary = _cell(cells, "issue key"), _cell(cells, "summary")
     private = bool(_cell(cells, "security level"))
     channel = Channel(
-        f"jira {key} {_cell(cells, 'issue id')}".strip(), f"{key}: {summary}", private, subtype=ISSUE
+        f"jira {key} {_cell(cells, 'issue id')}".strip(),
+        f"{key}: {summary}",
+        private,
+        subtype=ISSUE,
+        subject=summary,
     )
     words = f"{summary}\n\n{_markdown(_cell(cells, 'description'), names)}".strip()
     # A bare summary gets no id, so that it does not replace the whole text from a fuller export.
