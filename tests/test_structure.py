@@ -13,6 +13,8 @@ SQL = re.compile(
     r"\b(SELECT|INSERT|DELETE FROM|UPDATE \w+|PRAGMA|WHERE|JOIN|ORDER BY|GROUP BY|LIMIT)\s"
     r"|\b\w+\.\w+ (!?= \?|IN \(|BETWEEN |IS (NOT )?NULL)"
 )
+# This reader has SQL for another program's database, and its layer cannot import the index.
+OTHER_DATABASES = {SOURCE / "sources/formats/binary/opencode_db.py"}
 CONNECTIONS = {"db", "_db", "_connection"}
 TAKE_OR_GIVE_SQL = {"_sees", "_sees_entity", "_select", "_entities_of_kind", "sql", "run_many"}
 
@@ -40,7 +42,7 @@ def test_no_module_outside_the_index_uses_sql():
     found = {
         str(path.relative_to(SOURCE)): sorted(offences(path.read_text(encoding="utf-8")))
         for path in SOURCE.rglob("*.py")
-        if not path.is_relative_to(SOURCE / "index")
+        if not path.is_relative_to(SOURCE / "index") and path not in OTHER_DATABASES
     }
     assert len(found) > 100
     unclean = {file: lines for file, lines in found.items() if lines}

@@ -44,6 +44,14 @@ INPUTS = {
     "menu.html": lambda: "<select>" + many("<option>x") * 2,
     "parameters.eml": lambda: f'{MAIL}Content-Type: text/plain; a="{many(";")}\n\nx',
     "thread.mbox": lambda: many(f"From a@x\n{MAIL}References: <r@x>\n\nhi {{}}\n> q{{}}\n\n"),
+    "labels.eml": lambda: f"{MAIL}\n" + many("To: a{}@x\n"),
+    "attributions.eml": lambda: f"{MAIL}\n" + many("On 2 May 2026 10:00, A{} wrote:\n> q{}\n"),
+    "forwards.eml": lambda: f"{MAIL}\n" + many("-- Forwarded message from a --\n"),
+    "rules.eml": lambda: f"{MAIL}\n" + many("-" * 390 + "x\n") + many("--a-- " + "aA: " * 900 + "\n"),
+    "stamps.eml": lambda: f"{MAIL}\n" + many("1 " * 90 + "a at " * 40 + "wrote:\n"),
+    "fences.json": lambda: json.dumps(
+        {"sessionId": "s", "requests": [{"response": [{"value": many("```a\n\n") + many("\n")}]}]}
+    ),
     "voice.vtt": lambda: "WEBVTT\n\n00:01.000 --> 00:02.000\n<v" + many(" ") + "x",
     "zoom.txt": lambda: "Ada: Hello.\nBo: Hello.\n10:00:00 From Ada to" + many(" ") + "x",
     "memory.jsonl": lambda: agent(many("<memory>Quoted from memory.") * 2),

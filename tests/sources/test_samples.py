@@ -1,5 +1,6 @@
 """Other people's real files, which lie beside the checkout where they are available."""
 
+import json
 import random
 from collections import Counter
 from pathlib import Path
@@ -58,6 +59,18 @@ JOHNS = {"John Doe": 2, "Jahn Doe": 1, "John-John Doe": 1, "John Doe 🤓": 1, "
         ("teams-docx/teams*", {"Some Body": 1, "James Bond": 1}, None),
         ("plain/*", {"GUIDO": 1, "UMESH": 2, "STEVE": 1, "GUIDO VAN ROSSUM": 1}, None),
         ("eml/*", {"sender@example.com": 3}, "2024-10-01T17:34:56Z"),
+        ("outlook-msg/sent*", {"xmailuser": 1}, "2021-02-15T08:19:04Z"),
+        ("outlook-msg/non*", {None: 1}, None),
+        ("outlook-msg/msgIn*", {None: 1, "Microsoft Outlook": 1}, "2020-05-12T05:45:17Z"),
+        ("gemini-cli/session*", {"user": 3, "assistant": 3}, "2025-12-01T21:45:34Z"),
+        ("gemini-cli/jsonl*", {"user": 1, "assistant": 1}, "2026-04-29T21:39:33Z"),
+        ("cursor/*", {"user": 5, "assistant": 7}, None),
+        ("copilot-cli/events*", {"user": 1, "assistant": 1}, "2026-03-26T17:50:35Z"),
+        ("vscode-chat/*.json", {"svarlamov": 3, "assistant": 3}, "2025-10-07T13:51:13Z"),
+        ("vscode-chat/*.jsonl", {"user": 2, "assistant": 2}, "2026-02-08T19:50:57Z"),
+        ("opencode/*.db", {"user": 1, "assistant": 1}, "2024-01-28T16:37:10Z"),
+        ("opencode/*.json", {"user": 2, "assistant": 2}, None),
+        ("opencode/*.zip", {"user": 1, "assistant": 1}, "2024-10-27T03:33:21Z"),
         ("mbox/*multipart*", {"yves (yingmin) yang": 1, "Nehren, Daniel": 1}, "2003-01-29T23:02:30Z"),
         ("mbox/*no_fields*", {"Göran Lastname": 1, "goran@domain.com": 1}, "2010-12-01T13:26:40Z"),
     ],
@@ -68,6 +81,13 @@ def test_a_sample_has_its_known_speakers_and_start(read_at, pattern, speakers, f
     assert min((instant(turn.time) for turn in reading.turns if turn.time), default=None) == (
         first and instant(first)
     )
+
+
+def test_every_forward_of_every_mail_program_goes_to_its_author(read):
+    for line in (SAMPLES / "mail-forward/text-bodies.jsonl").read_text(encoding="utf-8").splitlines():
+        body = json.loads(line)
+        turns = read("a.eml", f"From: b@x\nSubject: Fwd: s\n\n{body['text']}").turns
+        assert [turn.speaker for turn in turns if "Aenean quis" in turn.text] == ["John Doe"], body["file"]
 
 
 def test_the_zoom_recording_has_its_five_speakers(read_at):

@@ -15,6 +15,12 @@ CLOSED = "closed"
 """The id of the turn which records that an issue was closed or merged."""
 _FEWEST_LETTERS = 24
 """A quotation with fewer letters than this may be found in another text by chance."""
+_ADDED_TO_MAIL = (
+    r"^ *(?:Sent from my \w+(?: \w+)?|Get Outlook for \w+.*)$\n?"
+    r"|^-----BEGIN PGP SIGNED MESSAGE-----\n(?:Hash: .*\n)?"
+    r"|^An? [\w -]{1,50} was scrubbed\.\.\.$(?:\n\w+ ?:.*)*"
+    r"|^[_-]{20,}\n(?=(?:.+\n){0,4}.*(?:/listinfo/|[Tt]o unsubscribe))(?:.+\n?){1,6}"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +79,8 @@ class Conversation:
     """The ids of turns that the source says were deleted. With any, it may have no turns at all."""
     marked: str | None = None
     """The highest level of any sections that have been taken out of its turns."""
+    wants_title: bool = False
+    """True when the title only names the app, so that an opening prompt should replace it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,6 +143,11 @@ Source = Conversation | Document
 def words_key(text: str) -> str:
     """A key that is equal for two copies of a text, however each was wrapped, indented or marked up."""
     return re.sub(r"[\W_]+", "", text).casefold()
+
+
+def without_additions(mail: str) -> str:
+    """A mail's text without what phones, mailing lists and their archives add to it."""
+    return re.sub(_ADDED_TO_MAIL, "", mail, flags=re.M)
 
 
 def is_short(quotation: str) -> bool:

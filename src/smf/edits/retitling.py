@@ -8,9 +8,10 @@ import re
 from dataclasses import replace
 
 from smf.domain.entities import Entity, Node
-from smf.domain.marks import OPENING_TURNS
+from smf.domain.marks import MAIL, OPENING_TURNS
 from smf.domain.names import name_key, slug_stem
 from smf.domain.passages import digest
+from smf.domain.sources import words_key
 from smf.domain.tombstones import UNTITLED
 from smf.edits.relocation import Move, drawn_from
 from smf.edits.selection import Selection
@@ -53,12 +54,23 @@ def title_gives_away(node: Node, selection: Selection) -> bool:
     if meta.title == UNTITLED or (meta.subtype == NOTE and not any(record.file for record in node.records)):
         return False
     said = name_key(" ".join(passage.text for passage in selection.lost_of(node)))
+    left = selection.left_of(node)
+    staying = [] if node.address in selection.entities else [left.get(p.id, p.text) for p in node.passages]
+    if _is_cut_from(meta.title, node, staying):
+        return True
     if not (telling := [word for word in _TELLING_WORD.findall(name_key(meta.title)) if word in said]):
         return False
-    left = selection.left_of(node)
-    staying = () if node.address in selection.entities else (left.get(p.id, p.text) for p in node.passages)
     known = name_key(" ".join([meta.key or "", *(record.file or "" for record in node.records), *staying]))
     return any(word not in known for word in telling)
+
+
+def _is_cut_from(title: str, node: Node, staying: list[str]) -> bool:
+    """Whether a chat's title is a piece of its text that does not stay, as one made from a prompt may be."""
+    if not node.meta.transcript or node.meta.subtype == MAIL:
+        return False
+    words = words_key(title)
+    was_said = any(words in words_key(passage.text) for passage in node.passages)
+    return was_said and not any(words in words_key(text) for text in staying)
 
 
 def _went_into_id(node: Node, selection: Selection) -> bool:

@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, islice
 from typing import NamedTuple
 
-from smf.domain import documents, sections
+from smf.domain import documents, sections, sentences
 from smf.domain.levels import DEFAULT_LEVEL, rank, stricter
 from smf.domain.marks import MAIL
+from smf.domain.names import one_line
 from smf.domain.passages import ASSISTANT, without_headings
 from smf.domain.sections import PRIVATE, Section, Tag, stretches, tags_in
 from smf.domain.sources import Conversation, Document, Source, Turn
@@ -19,6 +20,8 @@ from smf.policy import secrets
 from smf.workspace.workspace import Workspace
 
 _MOST_NAMES = 300
+_OPENING_PROMPTS, _LONGEST_TITLE, _SHORTEST_TITLE = 5, 70, 12
+_LONGEST_PROMPT = 2_000
 _TELLING_WORD = re.compile(r"\w{4,}")
 
 
@@ -83,6 +86,7 @@ def _admit(workspace: Workspace, found: Source, level: str) -> Admitted:
         if marked or masked[PRIVATE]:
             parts[0] = replace(parts[0], title=_open_title(found, texts, source.title))
     kept = [without_forgotten(workspace, part) for part in parts]
+    kept[0] = _titled(found, *kept[0]), kept[0][1]
     remarks += _protected(marked)
     sources = [part for part, _ in kept]
     if isinstance(found, Document) and isinstance(sources[0], Document):
@@ -162,6 +166,25 @@ def _as_seen(
         else replace(turn, section=without_headings(turn.section, lambda heading: first[heading] in closed))
         for at, turn in enumerate(whole.turns)
     ]
+
+
+def _titled(found: Source, kept: Source, forgotten: int) -> Source:
+    """Title an agent's session by a prompt. This comes last, so that it uses only words that are stored.
+
+    A conversation without a key keeps its title, by which it is found again.
+    """
+    if not isinstance(kept, Conversation) or not kept.key:
+        return kept
+    if not kept.wants_title:
+        texts = [turn.text for turn in kept.turns]
+        return replace(kept, title=_open_title(found, texts, kept.title)) if forgotten else kept
+    prompts = islice((turn.text for turn in kept.turns if turn.speaker != ASSISTANT), _OPENING_PROMPTS)
+    for sentence in (one for prompt in prompts for one in sentences.of(prompt[:_LONGEST_PROMPT])):
+        title = one_line(sentence.lstrip("#*>- ").removesuffix("."), _LONGEST_TITLE)
+        is_words = not sentences.STAND_IN.search(sentence) and not re.search(r"[<>{}]|```|:$", sentence)
+        if is_words and len(title) >= _SHORTEST_TITLE:
+            return replace(kept, title=title)
+    return kept
 
 
 def _open_title(found: Source, kept: list[str], title: str) -> str:

@@ -16,6 +16,7 @@ from typing import NamedTuple
 from smf.domain import documents, sections, sentences, tombstones
 from smf.domain.entities import Node
 from smf.domain.levels import LEVELS, Reader
+from smf.domain.marks import MAIL
 from smf.domain.passages import Passage, said_only_in, without_headings
 from smf.domain.sources import Conversation, Document, Source
 from smf.domain.tombstones import UNNAMED, UNTITLED, Gap, Tombstone
@@ -211,9 +212,11 @@ def _apply(
     whole = tombstones.returning(
         traces, passages, dated=isinstance(source, Conversation), ids_are_unique=unique
     )
-    new = _unstored(passages, found, stored)
+    gaps, new = tombstone.gaps, _unstored(passages, found, stored)
+    if isinstance(source, Conversation) and source.subtype == MAIL:
+        gaps, new = _without_quoted_times(source, gaps, new)
     cuts: defaultdict[int, set[int]] = defaultdict(set)
-    for one in _fitting(tombstone.gaps, new, strictly=match != _Match.SAME):
+    for one in _fitting(gaps, new, strictly=match != _Match.SAME):
         cuts[one.passage].add(one.place)
     left = {at: _left(passages[at].text, places) for at, places in cuts.items()} | dict.fromkeys(whole, "")
     if isinstance(source, Conversation):
@@ -246,6 +249,19 @@ def _trimmed(conversation: Conversation, left: dict[int, str]) -> Conversation:
         for at, turn in enumerate(turns)
     )
     return replace(conversation, turns=tuple(turn for turn in kept if turn.text))
+
+
+def _without_quoted_times(
+    thread: Conversation, gaps: Sequence[Gap], new: Sequence[_Sentence]
+) -> tuple[tuple[Gap, ...], list[_Sentence]]:
+    """A quotation's time says little, since its words may have been stored under that of another mail."""
+    turns = [turn for turn in thread.turns if turn.text.strip()]
+    sent = {turn.time for turn in turns if not turn.quoted}
+    quoted = {turn.time for turn in turns if turn.quoted} - sent
+    return (
+        tuple(gap._replace(time=None) if gap.time in quoted else gap for gap in gaps),
+        [one._replace(gap=one.gap._replace(time=None)) if turns[one.passage].quoted else one for one in new],
+    )
 
 
 def _left(text: str, places: set[int]) -> str:

@@ -9,7 +9,7 @@ from smf.domain.entities import Node
 from smf.domain.marks import MAIL
 from smf.domain.passages import Passage
 from smf.domain.sentences import STAND_IN
-from smf.domain.sources import Conversation, is_short, says_too, words_key
+from smf.domain.sources import Conversation, is_short, says_too, without_additions, words_key
 from smf.domain.times import instant
 from smf.ingest.identity import own_records
 
@@ -72,9 +72,7 @@ def overlap(conversation: Conversation, turns: Sequence[Passage], node: Node, *,
     unmatched = {p.id: p for p in node.passages if p.id not in matched and not p.superseded}
     _find_masked(turns, unmatched, found)
     if conversation.subtype == MAIL:
-        _find_quoted(conversation, turns, node, unmatched, found)
-        if own_records(node, conversation.origin):
-            _find_edited_mail(conversation, turns, unmatched, found)
+        _find_mails(conversation, turns, node, unmatched, found)
         return found
     _find_changed(turns, node, unmatched, found, is_edit)
     _find_renamed(turns, unmatched, found)
@@ -181,7 +179,7 @@ def _find_redone(
             found.changed[position] = abandoned[turn.speaker].popleft()
 
 
-def _find_quoted(
+def _find_mails(
     conversation: Conversation,
     turns: Sequence[Passage],
     node: Node,
@@ -190,36 +188,47 @@ def _find_quoted(
 ) -> None:
     """A mail's words may arrive twice: as the mail itself, and quoted in an answer."""
     is_quotation = [turn.quoted for turn in conversation.turns if turn.text.strip()]
-    stored = {passage.id: words_key(passage.text) for passage in node.passages}
+    stored = {passage.id: words_key(without_additions(passage.text)) for passage in node.passages}
     near = _nearness(node.passages)
-    for position, turn in _unmatched_turns(turns, found):
-        words, others = words_key(turn.text), near(turn)
-        if is_quotation[position] and is_short(turn.text):
-            sayers = (p.id for p in others if says_too(p.speaker, p.text, turn.speaker, turn.text))
-            held = next(sayers, None)
-        elif is_quotation[position]:
-            held = next((p.id for p in others if _is_part(turn, stored[p.id])), None)
-        else:
-            held = next(
-                (p.id for p in others if p.id in unmatched and _quotes(p, stored[p.id], turn, words)), None
-            )
-            unmatched.pop(held or "", None)
-        if held and (is_quotation[position] or stored[held] == words):
-            found.shared[position] = held
+    is_own_file = bool(own_records(node, conversation.origin))
+    by_turn = {_mail_name(passage): passage for passage in unmatched.values()}
+    waiting = _unmatched_turns(turns, found)
+    for position, turn in (pair for pair in waiting if not is_quotation[pair[0]]):
+        words = words_key(turn.text)
+        quoting = (p for p in near(turn) if p.id in unmatched and _quotes(p, stored[p.id], turn, words))
+        held, namesake = next(quoting, None), by_turn.get(_mail_name(turn))
+        if not held and namesake and namesake.id in unmatched:
+            # A mail that returns in the same file with other words was edited, or is now read differently.
+            is_copy = namesake.time == turn.time and _is_part(turn, stored[namesake.id])
+            held = namesake if is_copy or (is_own_file and turn.turn) else None
+        if not held:
+            continue
+        del unmatched[held.id]
+        if stored[held.id] == words or (not is_own_file and _is_part(turn, stored[held.id])):
+            found.shared[position] = held.id
             found.quoted.add(position)
-        elif held:
-            found.changed[position] = held
+        else:
+            found.changed[position] = held.id
+    # Words that have moved from a sender's turn to their author must not go with the turn that is replaced.
+    replaced = {held: words_key(turns[position].text) for position, held in found.changed.items()}
+    for position, turn in (pair for pair in waiting if is_quotation[pair[0]]):
+        if is_short(turn.text):
+            sayers = (p for p in near(turn) if _says_too(p, turn))
+        else:
+            sayers = (p for p in near(turn) if _is_part(turn, stored[p.id]))
+        if held := next((p for p in sayers if p.id not in replaced or _is_part(turn, replaced[p.id])), None):
+            found.shared[position] = held.id
+            found.quoted.add(position)
 
 
-def _find_edited_mail(
-    conversation: Conversation, turns: Sequence[Passage], unmatched: dict[str, Passage], found: Overlap
-) -> None:
-    """A saved mail that returns in the same file, with the same id and other words, was edited there."""
-    quoted = [turn.quoted for turn in conversation.turns if turn.text.strip()]
-    by_id = {passage.turn: passage.id for passage in unmatched.values() if passage.turn}
-    for position, turn in _unmatched_turns(turns, found):
-        if not quoted[position] and turn.turn in by_id:
-            found.changed[position] = by_id.pop(turn.turn)
+def _says_too(held: Passage, quotation: Passage) -> bool:
+    """A stored mail may hold a forwarded one whole, with the header that names its author."""
+    is_forwarded = f"{quotation.speaker} <" in held.text
+    return says_too(None if is_forwarded else held.speaker, held.text, quotation.speaker, quotation.text)
+
+
+def _mail_name(mail: Passage) -> object:
+    return mail.turn or (mail.speaker, mail.time)
 
 
 def _nearness(passages: Sequence[Passage]) -> Callable[[Passage], Sequence[Passage]]:

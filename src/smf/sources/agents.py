@@ -12,8 +12,9 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from smf.domain.sources import Turn
-from smf.sources.records import Object, string
+from smf.domain.passages import ASSISTANT, USER
+from smf.domain.sources import Conversation, Origin, Turn
+from smf.sources.records import Object, label, string, time_of
 from smf.sources.vocabulary import WORDS
 
 _HARNESS = WORDS["harness"]
@@ -24,7 +25,7 @@ _LONGEST_WITHIN_A_LINE = 20_000
 
 _BLOCK = re.compile(r"<memory>\s*Quoted from memory\.((?:(?!<memory>\s*Quoted).)*?)</memory>", re.S)
 # Not `remember`, whose reply follows what the assistant has just found out.
-_READING_TOOL = re.compile(r"(?:mcp__)?smf(?:__|\.)(?!remember|ingest)\w+")
+_READING_TOOL = re.compile(r"(?:mcp_+)?smf[_.-]++(?!remember|ingest)\w+")
 _READING_COMMAND = re.compile(
     r"\bsmf (?:\S+ ){0,4}?(?:recall|context|show|ask|decisions|commitments|history)\b"
 )
@@ -52,10 +53,24 @@ def typed_by_user(blocks: Iterable[str], notices: tuple[str, ...] = ()) -> list[
     return [block for block in left if block.strip() and not block.lstrip().startswith(_NOTICES + notices)]
 
 
-def session_title(agent: str, folder: object) -> str:
-    """Name a session after its project. A title made of the first prompt would survive forgetting it."""
+def turn_of(speaker: str, blocks: Iterable[str], time: object, name: object, line: int | None) -> Turn | None:
+    """The turn that a message's blocks of text make. None if it is neither the user's nor the assistant's."""
+    texts = (block.strip() for block in (typed_by_user(blocks) if speaker == USER else blocks))
+    text = "\n\n".join(filter(None, texts))
+    if not text or speaker not in (USER, ASSISTANT):
+        return None
+    return Turn(text, speaker, time_of(time), label(name), line=line)
+
+
+def blank_session(
+    origin: Origin, agent: str, session: object, *, title: object = None, folder: object = None
+) -> Conversation:
+    """A conversation without turns. `session` is the agent's id for it, and `title` the agent's title."""
     project = string(folder).replace("\\", "/").rstrip("/").rpartition("/")[2]
-    return f"{agent} session in {project}" if project else f"{agent} session"
+    plain = f"{agent} session in {project}" if project else f"{agent} session"
+    name, given = label(session), label(title)
+    key = name and f"{agent.lower().replace(' ', '-')} {name}"
+    return Conversation(origin, given or plain, (), key, bool(key), wants_title=not given)
 
 
 class Echoes:
@@ -80,6 +95,12 @@ class Echoes:
                 for text in value if isinstance(value, list) else [value]:
                     for block in _BLOCK.findall(text) if isinstance(text, str) else ():
                         self._add(block)
+
+    def notice_call(self, tool: object, given: object, result: object) -> None:
+        """Take in a tool's name, its arguments and its result, for transcripts that keep those together."""
+        if _asks_memory({"name": tool, "input": given}):
+            for text in _texts(result):
+                self._add(text)
 
     def without(self, turn: Turn | None) -> Turn | None:
         """The turn without smf's `<memory>` blocks and the sentences that the assistant only repeats."""

@@ -9,7 +9,7 @@ from email.errors import HeaderParseError
 from email.header import decode_header
 from email.message import Message
 from email.utils import parseaddr, parsedate_to_datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from smf.domain.errors import BadInput
 from smf.domain.names import name_key, well_formed
@@ -23,7 +23,11 @@ from smf.sources.vocabulary import WORDS
 _DEEPEST_PART, _LONGEST_PARAMETERS = 50, 2_000
 _ID = re.compile(r"<([^<>]+)>")
 _ENCODED_WORDS = re.compile(r"=\?[^?\s]+\?[bq]\?[^?]*\?=(?:\s*=\?[^?\s]+\?[bq]\?[^?]*\?=)*", re.I)
-_ARCHIVED_SENDER = re.compile(r"(\S+)(?: at |@)(\S+)(?:\s+\((.*)\))?")
+_ARCHIVED_SENDER = re.compile(r"(\S+)(?: at (?=\S+\.)|@)(\S+)(?:\s+\((.*)\))?")
+_LINK = re.compile(r"<?(https?://[^\s<>]{1,2000})>?")
+_SCRUBBED = re.compile(r"^An? [\w -]{1,50} was scrubbed\.\.\.$", re.M)
+# Programs write the start of their calendar for a time that they do not know, and git writes one fixed day.
+_PLACEHOLDER = re.compile(r"0|1[0-8]|19[0-6]|1970|[3-9]|\d{4}-01-01T00:00:00$|2001-09-17T00:00:00$")
 
 _DRAFT, _TRASH, _SPAM = "drafts", "trash", "spam"
 
@@ -40,6 +44,15 @@ _HEX = re.compile(r"(?:[0-9a-f]{8}-)?([0-9a-f]{4,8})\b", re.I)
 _KEYWORD_HEADERS = ("x-gmail-labels", "x-gm-labels", "x-keywords", "x-mozilla-keys")
 _KEYWORD_PREFIX = re.compile(r"^(?:\[[^\]]*\]/|(?:imap_)?[$\\]*)")
 _MAILBOX_SUFFIX = re.compile(r"\.(?:mbox|mbx|sbd|txt)$|^\.(?:inbox\.)?")
+
+
+class RawMail(NamedTuple):
+    """One message as its file holds it."""
+
+    data: bytes
+    received: str | None = None
+    """The date on its separator in a mailbox, and None for a file of one message."""
+    line: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,11 +72,19 @@ class Mail:
     """`drafts`, `trash` or `spam`; None for mail that was sent and kept."""
     guessed: frozenset[str]
     """The charsets that had to be guessed, for parts that name none or a wrong one."""
+    line: int | None
+    url: str | None
+    """Its page in a list's archive."""
+
+    @property
+    def sent(self) -> str | None:
+        """Its own time or else the mailbox's, unless that is a placeholder."""
+        times = (time for time in (self.time, self.received) if time and not _PLACEHOLDER.match(time))
+        return next(times, None)
 
 
-def parse_mail(data: bytes, origin: Origin, received: str | None = None) -> Mail:
-    """`received` is the date on its separator in a mailbox, and None for a file of one message."""
-    message = message_from_bytes(data, _Bounded)
+def parse_mail(raw: RawMail, origin: Origin) -> Mail:
+    message = message_from_bytes(raw.data.lstrip(), _Bounded)
     headers = {name.lower(): _unfolded(value) for name, value in reversed(list(message.raw_items()))}
     if not headers.keys() & {"from", "subject", "date", "message-id"}:
         raise BadInput("It has none of a mail's headers.")
@@ -72,18 +93,23 @@ def parse_mail(data: bytes, origin: Origin, received: str | None = None) -> Mail
     guessed: set[str] = set()
     body = _body(message, guessed)
     decoded = {name: _decoded(value) if "=?" in value else value[:5000] for name, value in headers.items()}
+    # A long link is folded at any character.
+    link = _LINK.match(decoded.get("archived-at", "").replace(" ", ""))
+    attached = sum(part.get_content_disposition() == "attachment" for part in message.walk())
     return Mail(
         origin,
         next(iter(_ID.findall(own)), own).strip() or None,
         tuple(dict.fromkeys(name.strip() for name in ancestors)),
         sender_name(headers.get("from") or headers.get("sender", "")),
         mail_time(headers.get("date", "")),
-        mail_time(received or ""),
+        mail_time(raw.received or ""),
         _decoded(headers.get("subject", "")),
         well_formed(body).replace("\r\n", "\n").replace("\r", "\n").replace("\0", ""),
-        sum(part.get_content_disposition() == "attachment" for part in message.walk()),
-        next(_status_signs(decoded, origin, is_mailbox=received is not None), None),
+        attached + len(_SCRUBBED.findall(body)),
+        next(_status_signs(decoded, origin, is_mailbox=raw.received is not None), None),
         frozenset(guessed),
+        raw.line,
+        link[1] if link else None,
     )
 
 
@@ -91,10 +117,10 @@ def sender_name(header: str) -> str | None:
     """The name in a `From` header, or the address if it gives no name."""
     header = header[:500].strip()
     if archived := _ARCHIVED_SENDER.fullmatch(header):
-        return _decoded(archived[3] or "") or f"{archived[1]}@{archived[2]}".strip("<>")
+        return _without_list(_decoded(archived[3] or "")) or f"{archived[1]}@{archived[2]}".strip("<>")
     # Split before decoding, since an encoded name may hold a comma or a bracket.
     name = re.split(r"\(?<|\[mailto:", header)[0].strip(" '\"").replace('\\"', '"')
-    return _decoded(name).strip("'\"") or parseaddr(header)[1] or None
+    return _without_list(_decoded(name)).strip("'\"") or parseaddr(header)[1] or None
 
 
 def mail_time(header: str) -> str | None:
@@ -127,6 +153,11 @@ class _Bounded(Message):
             raise BadInput(f"Its parts are nested more than {_DEEPEST_PART} deep.")
         payload.depth = self.depth + 1
         super().attach(payload)
+
+
+def _without_list(name: str) -> str:
+    """A list that sends a mail on under its own address calls the author `Ada via dev-list`."""
+    return name.partition(" via ")[0]
 
 
 def _unfolded(value: object) -> str:

@@ -173,6 +173,7 @@ def _without_side_files(folder: Entry) -> list[Entry]:
         pattern
         for export in WORDS["side_files"]
         if any(name in folder.children for name in export["beside"])
+        and all(name in folder.children for name in export.get("and", ()))
         for pattern in export["files"]
     ]
     return [

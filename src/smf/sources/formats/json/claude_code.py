@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from smf.domain.passages import digest
-from smf.domain.sources import Conversation, Turn
-from smf.sources.agents import Echoes, session_title, typed_by_user
+from smf.domain.sources import Turn
+from smf.sources.agents import Echoes, blank_session, typed_by_user
 from smf.sources.conversations import conversations_from
 from smf.sources.entry import Entry
 from smf.sources.reader import Found, ReadOptions
@@ -36,15 +36,15 @@ def read(entry: Entry, options: ReadOptions) -> Iterator[Found]:
         if record.problem:
             yield entry.skipped(record.problem, record.line)
         else:
-            session.add(mapping(record.value))
+            session.add(mapping(record.value), record.line)
     if session.turns:
         first = session.turns[0]
         # A resumed session is a new file that repeats the old one, so its first turn names it best.
-        key = f"claude-code {digest(first.id or '', first.time or '', first.text)}"
-        title = label(*map(session.about.get, ("customTitle", "aiTitle")))
-        title = title or session_title("Claude Code", session.about.get("cwd"))
+        name = digest(first.id or "", first.time or "", first.text)
+        folder = session.about.get("cwd")
+        blank = blank_session(entry.origin, "Claude Code", name, title=session.title(), folder=folder)
         abandoned = session.abandoned()
-        blank = Conversation(entry.origin, title, (), key, key_is_unique=True, discarded=abandoned)
+        blank = replace(blank, discarded=abandoned)
         yield from conversations_from(blank, (turn for turn in session.turns if turn.id not in abandoned))
 
 
@@ -54,6 +54,8 @@ class _Session:
 
     turns: list[Turn] = field(default_factory=list)
     about: dict[str, object] = field(default_factory=dict)
+    summaries: dict[str | None, str | None] = field(default_factory=dict)
+    """By the id of the last line that each covers, which may lie in another session."""
     children: dict[str | None, list[str]] = field(default_factory=dict)
     latest_prompt: dict[str, str] = field(default_factory=dict)
     """The latest prompt under each parent. A second one means that the user rewound the first."""
@@ -62,7 +64,9 @@ class _Session:
     reply: str | None = None
     echoes: Echoes = field(default_factory=Echoes)
 
-    def add(self, line: Object) -> None:
+    def add(self, line: Object, number: int) -> None:
+        if line.get("type") == "summary":
+            self.summaries[label(line.get("leafUuid"))] = label(line.get("summary"))
         self.about.update({name: line[name] for name in ("customTitle", "aiTitle") if name in line})
         if "cwd" in line:
             self.about.setdefault("cwd", line["cwd"])
@@ -83,11 +87,16 @@ class _Session:
             if parent in self.latest_prompt:
                 self.rewound.append(self.latest_prompt[parent])
             self.latest_prompt[parent] = uuid
+        turn = replace(turn, line=number)
         reply = label(mapping(line.get("message")).get("id"))
         if reply and reply == self.reply:
             turn = replace(self.turns[-1], text=f"{self.turns.pop().text}\n\n{turn.text}")
         self.turns.append(turn)
         self.reply = reply
+
+    def title(self) -> str | None:
+        own = (summary for leaf, summary in reversed(self.summaries.items()) if leaf in self.seen)
+        return label(self.about.get("customTitle"), self.about.get("aiTitle"), *own)
 
     def abandoned(self) -> frozenset[str]:
         """The ids of the rewound prompts and of all that followed them."""

@@ -3,9 +3,10 @@
 import re
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 
-from smf.domain.sources import Conversation, Turn
-from smf.sources.agents import Echoes, session_title, typed_by_user
+from smf.domain.sources import Turn
+from smf.sources.agents import Echoes, blank_session, typed_by_user
 from smf.sources.conversations import conversations_from
 from smf.sources.entry import Entry
 from smf.sources.reader import Found, ReadOptions
@@ -63,15 +64,12 @@ def read(entry: Entry, options: ReadOptions) -> Iterator[Found]:
                 unpaired.remove(twin)
             else:
                 unpaired.append((is_event, words))
-                turns.append(turn)
+                turns.append(replace(turn, line=record.line))
     if meta.get("parent_thread_id") or "subagent" in mapping(meta.get("source")):
         yield entry.skipped("It is a sub-agent's work, not a conversation.", harmless=True)
         return
-    session = label(meta.get("id"))
-    title, time = session_title("Codex", meta.get("cwd")), time_of(meta.get("timestamp"))
-    yield from conversations_from(
-        Conversation(entry.origin, title, (), session and f"codex {session}", bool(session), time=time), turns
-    )
+    blank = blank_session(entry.origin, "Codex", meta.get("id"), folder=meta.get("cwd"))
+    yield from conversations_from(replace(blank, time=time_of(meta.get("timestamp"))), turns)
 
 
 def _turn(line: Object, payload: Object) -> Turn | None:

@@ -9,7 +9,8 @@ from smf.sources.limits import MAX_WHOLE_BYTES
 from smf.sources.reader import Found, ReadOptions
 
 with lazy_imports(__name__):  # Every text file is shown to this module, and the mail parser is slow to load.
-    from smf.sources.mail_threads import read_mail
+    from smf.sources.mail_message import RawMail
+    from smf.sources.mail_threads import byte_lines, read_mail
 
 ORDER = 40
 SPANS_FILES = True
@@ -34,11 +35,11 @@ def read(entry: Entry, options: ReadOptions) -> Iterator[Found]:
     return read_mail(entry, _whole)
 
 
-def _whole(lines: Iterator[bytes]) -> Iterator[tuple[bytes, None]]:
+def _whole(file: Entry) -> Iterator["RawMail"]:
     """The file as one message, cut at the size limit, past which there are only attachments."""
     message = bytearray()
-    for line in lines:
+    for line in byte_lines(file):
         if len(message) > MAX_WHOLE_BYTES:
             break
         message += line
-    yield bytes(message), None
+    yield RawMail(bytes(message), line=1)

@@ -13,7 +13,8 @@ from smf.sources.limits import MAX_WHOLE_BYTES
 from smf.sources.reader import Found, ReadOptions
 
 with lazy_imports(__name__):  # Every text file is shown to this module, and the mail parser is slow to load.
-    from smf.sources.mail_threads import read_mail
+    from smf.sources.mail_message import RawMail
+    from smf.sources.mail_threads import byte_lines, read_mail
 
 ORDER = 30
 SPANS_FILES = True
@@ -38,18 +39,19 @@ def read(entry: Entry, options: ReadOptions) -> Iterator[Found]:
     return read_mail(entry, _messages)
 
 
-def _messages(lines: Iterator[bytes]) -> Iterator[tuple[bytes, str]]:
-    message, received = bytearray(), ""
+def _messages(file: Entry) -> Iterator["RawMail"]:
+    message, received, start = bytearray(), "", 1
     separator: re.Match[bytes] | None = None
-    for line in lines:
+    for number, line in enumerate(byte_lines(file), 1):
         if separator and _HEADER.match(line):
             if message.strip():
-                yield bytes(message), received
+                yield RawMail(bytes(message), received, start)
             message, received = bytearray(), (separator[1] or b"").decode("ascii", "replace")
+            start = number - 1
         elif separator:
             message += separator[0]
         separator = _SEPARATOR.fullmatch(line) if line.startswith(b"From ") else None
         if not separator and len(message) < MAX_WHOLE_BYTES:
             message += line[1:] if line.startswith(b">") and _ESCAPED.match(line) else line
     if message.strip():
-        yield bytes(message), received
+        yield RawMail(bytes(message), received, start)
