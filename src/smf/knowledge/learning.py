@@ -36,7 +36,7 @@ from smf.index import statements
 from smf.index.terms import terms_of
 from smf.index.view import View
 from smf.knowledge import retirements
-from smf.knowledge.closing import end_promises
+from smf.knowledge.closing import closing_of, end_promises, is_ended_by
 from smf.knowledge.judging import Judging, in_its_setting
 from smf.knowledge.linking import EXTRACT, link_to_month, link_topics, promote, refresh
 from smf.workspace.draft import Draft
@@ -60,9 +60,14 @@ class Learning:
         current = {passage.id: passage for passage in node.passages if not passage.superseded}
         known = Known(node.ledger, node.passages)
         learned: list[Statement] = []
+        closing = closing_of(source, node)
         for fact in admitted(self.draft, source, current, findings, extractor, node.users()):
+            # A doubtful promise that would be over anyway is not worth a person's review.
+            if closing and fact.confidence < CONFIDENT and is_ended_by(closing, of_fact(source, fact)):
+                continue
             learned += filter(None, [self._reconcile(source, fact, known)])
-        end_promises(self.draft, source, node, learned)
+        if closing:
+            end_promises(self.draft, closing, node, learned)
         return learned
 
     def add(

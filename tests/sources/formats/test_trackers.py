@@ -203,3 +203,9 @@ def test_a_comment_is_found_by_its_issues_title_until_that_is_forgotten(memory, 
     memory.forget(hits["ada"].ref)
     export(item)
     assert not [path for path in root.rglob("*") if path.is_file() and b"uokka" in path.read_bytes()]
+
+
+@pytest.mark.parametrize(("item", "waiting"), [(issue, 1), (closed, 0)])
+def test_a_doubtful_promise_waits_for_review_only_while_its_issue_is_open(memory, export, item, waiting):
+    export(item(comment("Once approved I will restructure my code's API along these lines.")))
+    assert len(memory.review()) == waiting
