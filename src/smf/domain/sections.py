@@ -7,6 +7,7 @@ formats escape them and as word processors respell them. When in doubt, more is 
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from smf.domain.header import split_header
@@ -181,6 +182,26 @@ def left_open(texts: Sequence[str], *, private: bool = True) -> tuple[str, str]:
     if PRIVATE in levels:
         pairs.append(("<private>", "</private>"))
     return "".join(opening for opening, _ in pairs), "".join(closing for _, closing in reversed(pairs))
+
+
+def cut_at(text: str, cuts: Sequence[int]) -> list[str]:
+    """Cut a text at these places. A marked stretch is closed before a cut and opened again after it."""
+    spans = [(each.start[1], each.end[1], each.level) for each in _marked([text], LEVELS[0])]
+    spans += [
+        (opening.start if opening else 0, closing.end if closing else len(text), PRIVATE)
+        for opening, closing in stretches([text], private=True)
+    ]
+    # For each level, by how many the stretches that are open change at each cut.
+    changes = {level: [0] * (len(cuts) + 1) for level in (*LEVELS, PRIVATE)}
+    for start, end, level in spans:
+        changes[level][bisect_right(cuts, start)] += 1
+        changes[level][bisect_right(cuts, end - 1)] -= 1
+    parts = [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
+    for level, steps in changes.items():
+        before, after = ("<private>", "</private>") if level == PRIVATE else marked(level, "|").split("|")
+        for at in (at for at, count in enumerate(accumulate(steps[:-1])) if count > 0):
+            parts[at], parts[at + 1] = f"{parts[at].rstrip()}{after}\n", before + parts[at + 1]
+    return parts
 
 
 def stretches(texts: Sequence[str], *, private: bool) -> list[Stretch]:

@@ -109,6 +109,8 @@ class Document:
     links: tuple[StatedLink, ...] = ()
     protected: tuple["Document", ...] = ()
     """Its sections of a higher level, set apart on the way in."""
+    meetings: tuple["Document", ...] = ()
+    """If it is a running file: the same text, cut at each meeting. An import stores these in its place."""
     line: int | None = None
     """The line of the file on which `text` starts: 1 for a whole file, and more for a later section of one.
 

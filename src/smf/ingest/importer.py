@@ -21,7 +21,7 @@ from smf.domain.errors import BadInput
 from smf.domain.levels import ALL_SCOPES, DEFAULT_LEVEL
 from smf.domain.passages import Passage, digest
 from smf.domain.sources import Conversation, Document, Note, Origin, Skipped, Source
-from smf.ingest import admission, conversations, documents, identity, stages
+from smf.ingest import admission, conversations, documents, identity, running, stages
 from smf.ingest.admission import ImportOptions
 from smf.ingest.protection import Need, NeedsProtection, protect
 from smf.ingest.report import Ingested, Outcome, Tally
@@ -161,7 +161,8 @@ def _admitted(
     # One file may hold thousands of sources, and is reported once.
     masked: dict[str, Counter[str]] = {}
     remarks: dict[Note, None] = {}
-    for item in map(_without_path, found) if options.uploaded else found:
+    found = map(_without_path, found) if options.uploaded else found
+    for item in running.in_meetings(workspace, found, options.level):
         if isinstance(item, Skipped | Note):
             tally.add(_masked(workspace, item))
             continue

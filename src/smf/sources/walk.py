@@ -2,6 +2,7 @@
 
 import mimetypes
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -28,6 +29,8 @@ from smf.sources.reader import (
 )
 from smf.sources.records import first_problem
 from smf.sources.vocabulary import WORDS
+
+_LICENCE = re.compile(r"(?:(?:UN)?LICEN[CS]E|COPYING)(?:[-_.][A-Z\d][A-Z\d.-]*)?(?:\.(?:txt|md|rst))?")
 
 
 def read_paths(
@@ -113,6 +116,8 @@ class Walk:
                     raise BadInput(f"Archives are nested more than {MAX_ARCHIVE_DEPTH} deep.", "Unpack it.")
                 self._total += _size(inside) - entry.size
                 yield from self._read_container([inside], _Container(container.depth + 1, allowance))
+            elif entry.parent and _LICENCE.fullmatch(entry.basename):
+                yield entry.skipped("It is a licence. To import it, name it alone.", harmless=True)
             elif entry.size < 4096 and "".join(entry.head.split()) in ("", "[]"):
                 yield entry.skipped("The file is empty.", harmless=True)
             else:

@@ -12,9 +12,8 @@ from xml.etree.ElementTree import Element
 
 from smf.domain.errors import BadInput
 from smf.domain.header import split_header
-from smf.domain.markdown import first_heading
 from smf.domain.sources import Document
-from smf.sources.documents import apply_level, date_of, document_parts
+from smf.sources.documents import apply_level, read_document, title_of
 from smf.sources.entry import Entry
 from smf.sources.files import Allowance, check_member, is_zip
 from smf.sources.formats.text.transcript import is_transcript, read_transcript
@@ -58,13 +57,9 @@ def read(entry: Entry, options: ReadOptions) -> Iterator[Found]:
         "\n\n".join(filter(None, (_markdown(block, names) for block in (*blocks, *_blocks(footnotes)))))
         + "\n"
     )
-    title = first_heading(text) or entry.stem
+    title = title_of(entry, text, entry.stem)
     aliases = () if title == entry.stem else (entry.stem,)
-    return document_parts(
-        Document(
-            entry.origin, title, text, time=date_of(entry, title, text, options.date_order), aliases=aliases
-        )
-    )
+    return read_document(entry, Document(entry.origin, title, text, aliases=aliases), options.date_order)
 
 
 def _part(package: zipfile.ZipFile, name: str) -> Element:

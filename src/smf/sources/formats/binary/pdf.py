@@ -7,7 +7,7 @@ from contextlib import closing
 from smf.domain.errors import BadInput
 from smf.domain.names import well_formed
 from smf.domain.sources import Document
-from smf.sources.documents import date_of, document_parts
+from smf.sources.documents import read_document, title_of
 from smf.sources.entry import Entry
 from smf.sources.limits import MAX_WHOLE_BYTES
 from smf.sources.reader import Found, ReadOptions
@@ -33,8 +33,8 @@ def read(entry: Entry, options: ReadOptions) -> Iterator[Found]:
     if blank := pages.count(""):
         entry.note(f"{blank} of its {len(pages)} pages have no text layer.")
     text = "\n\n".join(filter(None, pages)) + "\n"
-    time = date_of(entry, text.partition("\n")[0][:100], text, options.date_order)
-    return document_parts(Document(entry.origin, entry.stem, text, time=time))
+    document = Document(entry.origin, title_of(entry, text, entry.stem, has_headings=False), text)
+    return read_document(entry, document, options.date_order, text.partition("\n")[0][:100])
 
 
 def _rejoined(pages: list[str]) -> list[str]:

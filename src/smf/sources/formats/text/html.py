@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from smf.domain.markdown import first_heading
 from smf.domain.sources import Document
 from smf.sources import encoding
-from smf.sources.documents import date_of, document_parts, stated_date
+from smf.sources.documents import read_document, stated_date, title_of
 from smf.sources.entry import Entry
 from smf.sources.html_text import html_text
 from smf.sources.reader import Found, ReadOptions
@@ -35,11 +34,7 @@ def read(entry: Entry, options: ReadOptions) -> Iterator[Found]:
     for name in guessed:
         entry.note(f"It is not UTF-8 and was read as {name}.")
     title, text = html_text(markup)
-    title = title or first_heading(text) or entry.stem
+    title = title or title_of(entry, text, entry.stem)
     published = _PUBLISHED.search(markup[:50_000])
     time = stated_date(entry, published[1] if published else None, options.date_order)
-    return document_parts(
-        Document(
-            entry.origin, title, text + "\n", time=time or date_of(entry, title, text, options.date_order)
-        )
-    )
+    return read_document(entry, Document(entry.origin, title, text + "\n", time=time), options.date_order)

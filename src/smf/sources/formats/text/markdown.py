@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 
 from smf.domain.header import Header, split_header
-from smf.domain.markdown import first_heading, prose_of
+from smf.domain.markdown import prose_of
 from smf.domain.names import name_key, one_line
 from smf.domain.sources import Document, StatedLink
-from smf.sources.documents import date_of, document_parts, relation_name, stated_date
+from smf.sources.documents import read_document, relation_name, stated_date, title_of
 from smf.sources.entry import Entry
 from smf.sources.reader import Found, ReadOptions
 
@@ -37,22 +37,22 @@ def read(entry: Entry, options: ReadOptions) -> Iterator[Found]:
     prose = prose_of(body)
     is_topic = entry.basename.lower() == _TOPIC_FILE
     name = _folder_name(entry) if is_topic else entry.stem
-    heading = None if entry.in_vault or is_topic else first_heading(body)
-    title = one_line(header.first("title") or (heading if heading and "{{" not in heading else name))
+    title = one_line(
+        header.first("title") or (name if entry.in_vault or is_topic else title_of(entry, body, name))
+    )
     stated = stated_date(entry, header.first("date", "created", "created_at"), options.date_order)
     names = (*header.items("aliases", "alias"), *header.items("permalink"), *([name] if entry.place else []))
-    yield from document_parts(
-        Document(
-            entry.origin,
-            title,
-            text,
-            kind="topic" if is_topic else _kind(header, prose),
-            time=stated or date_of(entry, title, prose, options.date_order),
-            aliases=tuple(dict.fromkeys(alias for alias in names if name_key(alias) != name_key(title))),
-            line=1,
-            links=_relations(prose, typed="permalink" in header.fields or "type" in header.fields),
-        )
+    document = Document(
+        entry.origin,
+        title,
+        text,
+        kind="topic" if is_topic else _kind(header, prose),
+        time=stated,
+        aliases=tuple(dict.fromkeys(alias for alias in names if name_key(alias) != name_key(title))),
+        line=1,
+        links=_relations(prose, typed="permalink" in header.fields or "type" in header.fields),
     )
+    return read_document(entry, document, options.date_order)
 
 
 def _folder_name(entry: Entry) -> str:

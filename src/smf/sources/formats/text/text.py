@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from smf.domain.header import split_header
 from smf.domain.sources import Document
-from smf.sources.documents import date_of, document_parts
+from smf.sources.documents import read_document, title_of
 from smf.sources.entry import Entry
 from smf.sources.reader import Found, ReadOptions
 
@@ -22,6 +23,7 @@ def recognises(entry: Entry) -> bool:
 
 def read(entry: Entry, options: ReadOptions) -> Iterator[Found]:
     text = entry.text()
-    title = entry.stem if entry.suffix[1:].isalpha() else entry.basename
-    time = date_of(entry, text.lstrip().partition("\n")[0][:100], text, options.date_order)
-    return document_parts(Document(entry.origin, title, text, time=time))
+    name = entry.stem if entry.suffix[1:].isalpha() else entry.basename
+    title = title_of(entry, split_header(text)[1], name, has_headings=False)
+    first_line = text.lstrip().partition("\n")[0][:100]
+    return read_document(entry, Document(entry.origin, title, text, line=1), options.date_order, first_line)
