@@ -54,6 +54,13 @@ INPUTS = {
     ),
     "voice.vtt": lambda: "WEBVTT\n\n00:01.000 --> 00:02.000\n<v" + many(" ") + "x",
     "zoom.txt": lambda: "Ada: Hello.\nBo: Hello.\n10:00:00 From Ada to" + many(" ") + "x",
+    "irc.log": lambda: (
+        "10:00 <a> scribe+\n" + many("10:00 <a> b{}: x\n") + "10:00 <b> " + many("a ") + many(" ")
+    ),
+    "wrapped.log": lambda: many("10:00 <a> x\n")[:9_000] + many("y\n") + "10:00 * " + many("-"),
+    "meetbot.txt": lambda: (
+        "Meeting started by a at 10:00:00\n\n* x (a, 10:00:00)\n" + many("(a, ") + many("\n* y")
+    ),
     "memory.jsonl": lambda: agent(many("<memory>Quoted from memory.") * 2),
     "reminders.jsonl": lambda: agent(many("x<ide_a>") * 3),
     "broken.json": lambda: '[{"text": "a"},' + many('{"text":x},') * 4,

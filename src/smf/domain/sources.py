@@ -81,6 +81,8 @@ class Conversation:
     """The highest level of any sections that have been taken out of its turns."""
     wants_title: bool = False
     """True when the title only names the app, so that an opening prompt should replace it."""
+    as_document: "Document | None" = None
+    """The same file read as plain text, for a memory that holds it in that form."""
 
 
 @dataclass(frozen=True, slots=True)

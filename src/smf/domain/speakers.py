@@ -99,12 +99,12 @@ def speakers_among(labels: Iterable[str]) -> set[str]:
 
 
 class Roster:
-    """The people whom a document lists as present, found by any short form of their names."""
+    """The people who were at a meeting, found by any short form of their names."""
 
-    def __init__(self, points: Sequence[Passage]) -> None:
+    def __init__(self, entries: Iterable[str]) -> None:
         self._exact: defaultdict[str, set[str]] = defaultdict(set)
         self._short: defaultdict[str, set[str]] = defaultdict(set)
-        for listed in _attendees(points):
+        for listed in entries:
             name = " ".join(_ASIDE.sub("", listed).split()).strip(" .@")
             if not _is_listed_name(name):
                 continue
@@ -134,7 +134,7 @@ def attribute(points: Sequence[Passage]) -> list[Passage]:
     lines = [_opening(point) for point in points]
     if not any(line.label for line in lines):
         return list(points)
-    roster = Roster(points)
+    roster = Roster(attendees(points))
     talking = _talking(points, lines, roster)
     attributed: list[Passage] = []
     owners: dict[str, str | None] = {}
@@ -289,7 +289,7 @@ def _is_heading(label: str) -> bool:
     return first in _words("openers") or _words("not_speakers").issuperset([first, *rest])
 
 
-def _attendees(points: Sequence[Passage]) -> Iterator[str]:
+def attendees(points: Sequence[Passage]) -> Iterator[str]:
     """The entries of the attendee lists, each with anything that stands in brackets after the name."""
     in_list = None
     for point in points:

@@ -17,7 +17,8 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _SIGNATURES = (b"%PDF-", b"PK\x03\x04", b"PK\x05\x06", b"\x1f\x8b", b"\x28\xb5\x2f\xfd")
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
+# The bytes 2, 3 and 15 are left out, because they make text bold or coloured on IRC.
+_CONTROL = re.compile(rb"[\x00\x01\x04-\x08\x0e\x10-\x19\x1c-\x1f]")
 _HIGH_RUN = re.compile(rb"[\x80-\xff]+")
 # What Western text does not hold: an unassigned byte, or a symbol or a capital in the middle of a word.
 _NOT_WESTERN = re.compile(

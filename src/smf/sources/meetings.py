@@ -53,7 +53,7 @@ def read_cues(text: str, names_on_first_line: bool = False) -> Iterator[Turn]:
     turns = [turn for cue in cues for turn in _voices(cue, names_on_first_line)]
     if not any(turn.speaker for turn in turns):
         turns = _labelled(list(_cut_at_labels(turns)))
-    yield from _join_runs(
+    yield from joined_runs(
         replace(turn, text=" ".join(turn.text.split()))
         for turn in _whole_utterances(turns)
         if turn.text.strip()
@@ -69,7 +69,8 @@ def seconds_of(offset: str) -> float:
     return round(whole + float(f"0.{fraction.zfill(3) if unpadded else fraction}0"), 3)
 
 
-def _join_runs(cues: Iterable[Turn]) -> Iterator[Turn]:
+def joined_runs(cues: Iterable[Turn]) -> Iterator[Turn]:
+    """Make one turn of the cues that one speaker says in a row."""
     held: Turn | None = None
     for cue in cues:
         if held and held.speaker == cue.speaker and not _is_full(held):

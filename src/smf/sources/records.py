@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _DECODER = json.JSONDecoder(strict=False)
 _OPENING = re.compile(
-    r'(?:\[\s*)*\{\s*["}]|\[\s*\]\s*\Z|\[\s*(?:"[^"\n]*"|-?[\d.]+|null|true|false)\s*(?:,|\]\s*\Z)'
+    r'(?:\[\s*)*\{\s*["}]|\[\s*\]\s*\Z|\[\s*(?:"[^"\n]*"|-?\d++(?:\.\d++)?|null|true|false)\s*(?:,(?!\s*+\d++:)|\]\s*\Z)'
 )
 _OBJECT_LINE = re.compile(r'^[ \t\ufeff]*\{\s*".*\}[ \t,]*$', re.M)
 # JSON that was copied from a chat or an editor may come in a code fence, or below a comment.

@@ -64,9 +64,8 @@ def accepted_proposal(scene: Scene, place: int, sentence: Sentence) -> Finding |
     lower = sentence.lower
     if scene.casual:
         return None
-    if (scene.minutes or scene.material.subtype == "email") and (
-        carried := _carried_motion(scene, place, sentence)
-    ):
+    is_minuted = scene.minutes or scene.material.subtype == "email" or lower.startswith("motion:")
+    if is_minuted and (carried := _carried_motion(scene, place, sentence)):
         return carried
     match = cue("decisions.proposal").search(lower) if sentence.may_be("proposal") else None
     remark = scene.remarks[place]

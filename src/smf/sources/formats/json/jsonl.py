@@ -9,7 +9,7 @@ from smf.domain.times import date_in_name
 from smf.sources.conversations import WITHDRAWN, Row, is_withdrawn, read_rows
 from smf.sources.entry import Entry
 from smf.sources.reader import Found, ReadOptions
-from smf.sources.records import Object, label, mapping, read_records, string
+from smf.sources.records import Object, label, mapping, objects, read_records, string
 
 ORDER = 90
 
@@ -59,6 +59,12 @@ def _lowered(value: Object) -> Object:
     return {str(name).strip().lower(): item for name, item in value.items()}
 
 
+def _note_unread_texts(entry: Entry, row: Object) -> None:
+    for name, value in row.items():
+        if "text" in row and any("text" in item for item in objects(value)):
+            entry.note(f'Only "text" was read, and not the texts in "{name[:40]}".')
+
+
 def _rows(entry: Entry) -> Iterator[Row | Skipped]:
     for record in read_records(entry):
         try:
@@ -67,6 +73,7 @@ def _rows(entry: Entry) -> Iterator[Row | Skipped]:
             if is_withdrawn(mapping(record.value).items()):
                 entry.note(WITHDRAWN)
             else:
+                _note_unread_texts(entry, mapping(record.value))
                 yield native_row(record.value, f"line {record.line}", record.line)
         except BadInput as error:
             yield entry.skipped(str(error), record.line)

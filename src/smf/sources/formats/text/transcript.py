@@ -3,20 +3,31 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from textwrap import dedent
 from typing import NamedTuple
 
 from smf.domain.errors import BadInput
 from smf.domain.header import split_header
 from smf.domain.markdown import split_pieces
+from smf.domain.outline import points
 from smf.domain.sections import markers_in, without_markers
 from smf.domain.sources import Turn
-from smf.domain.speakers import OFFSET, could_be_name, label_of, looks_like_name, speakers_among
+from smf.domain.speakers import (
+    OFFSET,
+    Roster,
+    attendees,
+    could_be_name,
+    label_of,
+    looks_like_name,
+    speakers_among,
+)
 from smf.domain.times import date_in_name, normalise
 from smf.sources.agents import is_system_role
 from smf.sources.conversations import uncoloured
 from smf.sources.documents import apply_level, date_of, stated_date
 from smf.sources.entry import Entry
+from smf.sources.formats import BINARY
 from smf.sources.formats.text import markdown
 from smf.sources.formats.text import text as plain
 from smf.sources.meetings import meeting_from, seconds_of
@@ -33,6 +44,7 @@ _AVATAR = re.compile(r"^!\[[^\]]*\]\([^()]*\)\s*")
 _PLAIN_WORD = re.compile(r"[\"'“‘(¿¡]?[^\W\d_]+(?:['’-][^\W\d_]+)*[.,!?…:;\"'”’)。，？！、]*")
 _NOTICE = re.compile("|".join(WORDS["transcript"]["notices"]), re.I)
 _DURATION = re.compile(r"(?:\d+ ?[hms][a-z]{0,2}\.?\s*)+", re.I)
+_HEADING = re.compile(r"#{2,6} ++(.{1,200})")
 _LATEST_FIRST_TURN = 15
 
 
@@ -46,6 +58,7 @@ class _Line(NamedTuple):
     """True if the label itself gives a time."""
     is_sure: bool = False
     """True if the layout itself marks the label as a speaker, whatever it says."""
+    number: int = 0
 
 
 def recognises(entry: Entry) -> bool:
@@ -88,7 +101,7 @@ def is_transcript(text: str, share: float = 0.2, whole_only: bool = False) -> bo
 
 def read_transcript(entry: Entry, text: str, options: ReadOptions) -> Iterator[Found]:
     header, body = split_header(text)
-    lines = _lines(body)
+    lines = _lines(body, text.removesuffix(body).count("\n") + 1)
     speakers = _speakers(lines)
     first = next((place for place, line in enumerate(lines) if line.label in speakers), None)
     if first is None:
@@ -108,7 +121,11 @@ def read_transcript(entry: Entry, text: str, options: ReadOptions) -> Iterator[F
         above[0].strip("#* ") if above and not opening and not lines[0].label else None
     )
     apply_level(entry, header)
-    return meeting_from(entry, [*opening, *_turns(lines[first:], speakers)], start, title)
+    roster = Roster(attendees(points("\n".join(line.text for line in lines[:first]))))
+    turns = _turns(lines, speakers, roster)
+    if entry.kind == BINARY:
+        turns = (replace(turn, line=None) for turn in turns)
+    return meeting_from(entry, [*opening, *turns], start, title)
 
 
 def _is_speech(lines: list[_Line], places: list[int]) -> bool:
@@ -129,10 +146,10 @@ def _is_sentence(text: str) -> bool:
     return len(text.split()) > 3 or text.endswith((*".?!。？！",))
 
 
-def _lines(text: str) -> list[_Line]:
+def _lines(text: str, first_line: int = 1) -> list[_Line]:
     lines = []
     passed = None
-    for raw in dedent(_with_plain_headings(uncoloured(text))).split("\n"):
+    for number, raw in enumerate(dedent(_with_plain_headings(uncoloured(text))).split("\n"), first_line):
         line = _AVATAR.sub("", raw.replace("\xa0", " ").strip())
         if raw.startswith(("    ", "\t")):
             lines.append(_Line(raw))
@@ -142,7 +159,9 @@ def _lines(text: str) -> list[_Line]:
             time = time_of(label.moment)
             offset = None if label.moment else seconds_of(label.at) if label.at else passed
             lines.append(
-                _Line(raw, label.name, label.said, offset, time, label.stamped, label.layout == "zoom")
+                _Line(
+                    raw, label.name, label.said, offset, time, label.stamped, label.layout == "zoom", number
+                )
             )
         elif len(line) > 200 or not _NOTICE.fullmatch(line.strip("#*_ ")):
             lines.append(_Line(raw))
@@ -181,14 +200,29 @@ def _speakers(lines: list[_Line]) -> set[str]:
     return speakers
 
 
-def _turns(lines: list[_Line], speakers: set[str]) -> Iterator[Turn]:
+def _turns(lines: list[_Line], speakers: set[str], roster: Roster) -> Iterator[Turn]:
     starts = [place for place, line in enumerate(lines) if line.label in speakers]
     is_models = {"user", "assistant"} <= {name.lower() for name in speakers}
+    section = "" if is_models else _closing_heading(lines[: starts[0]])[1]
     for start, end in zip(starts, [*starts[1:], len(lines)], strict=True):
-        if is_models and is_system_role(lines[start].label):
+        first, below, heading = lines[start], lines[start + 1 : end], ""
+        if is_models and is_system_role(first.label):
             continue
-        text = "\n".join([lines[start].said, *(line.text.rstrip() for line in lines[start + 1 : end])])
-        yield Turn(text.strip(), lines[start].label, lines[start].time, offset=lines[start].offset)
+        if not is_models and end < len(lines):
+            below, heading = _closing_heading(below)
+        text = "\n".join([first.said, *(line.text.rstrip() for line in below)]).strip()
+        speaker = roster.full_name(first.label)
+        yield Turn(text, speaker, first.time, offset=first.offset, section=section, line=first.number)
+        section = heading or section
+
+
+def _closing_heading(lines: list[_Line]) -> tuple[list[_Line], str]:
+    """Split off a heading that ends the lines. It names what the turns after it are about."""
+    last = next((place for place in reversed(range(len(lines))) if lines[place].text.strip()), None)
+    heading = None if last is None else _HEADING.fullmatch(lines[last].text.strip())
+    if not heading or markers_in(heading[0]):
+        return lines, ""
+    return lines[:last], heading[1].strip("#*_: ").replace(" / ", "/")
 
 
 def _start(entry: Entry, above: list[str], options: ReadOptions) -> str | None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import pairwise, takewhile
 
 from smf.domain.errors import BadInput
@@ -42,6 +42,12 @@ _PLACEHOLDER = re.compile(rf"(?:{'|'.join(_WORDS['placeholders'] + WORDS['chat']
 _EDITED = re.compile(rf"{_WORDS['edited']}\Z", re.I)
 _ATTACHED = re.compile(r"\u200e(?:<[^<>\n]{1,300}>|\w+ omitted)\s*\Z")
 _ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
+_CLOCK_CHANGE = timedelta(hours=26)
+"""The furthest that a phone's clock goes back by itself, when it travels."""
+_MOST_PASTED = 100
+
+_Message = tuple[int, re.Match[str], list[str]]
+"""A message's line number, its stamp, and its lines without the stamp."""
 
 
 def recognises(entry: Entry) -> bool:
@@ -73,22 +79,22 @@ def _stamp(line: str) -> re.Match[str] | None:
 
 def _turns(entry: Entry, order: DateOrder, problems: list[Skipped]) -> Iterator[Turn]:
     yield Turn(markers_in("\n".join(takewhile(lambda line: not _stamp(line), entry.head.split("\n")))))
-    for number, stamp, lines in _messages(entry):
+    for number, stamp, lines in _with_pasted(_messages(entry), order):
         if not (speaker := _SPEAKER.match(lines[0])):
             yield Turn(markers_in("\n".join(lines)))
             continue
         text = _visible("\n".join(lines)[speaker.end() :])
         name = " ".join(_INVISIBLE.sub("", speaker[1]).split()).removeprefix("~").strip()
         try:
-            yield Turn(text, name, _moment(stamp, order).isoformat())
+            yield Turn(text, name, _moment(stamp, order).isoformat(), line=number)
         except ValueError:
             problems.append(
                 entry.skipped(f"{stamp[0].strip(' -')!r} is no date in the order {order}.", number)
             )
 
 
-def _messages(entry: Entry) -> Iterator[tuple[int, re.Match[str], list[str]]]:
-    held: tuple[int, re.Match[str], list[str]] | None = None
+def _messages(entry: Entry) -> Iterator[_Message]:
+    held: _Message | None = None
     for number, line in enumerate(entry.lines(), 1):
         stamp = held[1].re.match(line) if held else _stamp(line)
         # Messages copied into a message keep their stamps, in brackets even where the export has none.
@@ -102,6 +108,39 @@ def _messages(entry: Entry) -> Iterator[tuple[int, re.Match[str], list[str]]]:
             entry.note("The lines above its first message were left out.")
     if held:
         yield held
+
+
+def _with_pasted(messages: Iterator[_Message], order: DateOrder) -> Iterator[_Message]:
+    """Put messages whose stamps jump back and then return into the message that they were pasted into."""
+    host: _Message | None = None
+    earlier: list[_Message] = []
+    for message in messages:
+        if host and len(earlier) < _MOST_PASTED and _is_before(message, host, order):
+            earlier.append(message)
+            continue
+        if host:
+            yield from _joined(host, earlier) if len(earlier) < _MOST_PASTED else (host, *earlier)
+        host, earlier = message, []
+    if host:
+        yield from _joined(host, earlier) if _introduces(host) else (host, *earlier)
+
+
+def _is_before(message: _Message, host: _Message, order: DateOrder) -> bool:
+    try:
+        back = _moment(host[1], order) - _moment(message[1], order)
+    except ValueError:
+        return False
+    is_spoken = _SPEAKER.match(host[2][0]) and _SPEAKER.match(message[2][0])
+    return bool(is_spoken) and back > (timedelta(hours=1) if _introduces(host) else _CLOCK_CHANGE)
+
+
+def _introduces(message: _Message) -> bool:
+    return "".join(message[2]).rstrip().endswith(":")
+
+
+def _joined(host: _Message, pasted: list[_Message]) -> Iterator[_Message]:
+    lines = [line for _, stamp, rest in pasted for line in (stamp.string, *rest[1:])]
+    yield host[0], host[1], [*host[2], *lines]
 
 
 def _visible(text: str) -> str:
