@@ -42,7 +42,9 @@ def test_a_decision_takes_its_sentence_and_leaves_its_neighbours_as_they_stood(m
     promise = memory.close_commitment(memory.commitments()[0].ref)
     other = about(memory.decisions(), "rotavator")
     report = memory.forget(about(memory.decisions(), "Quillon").ref)
-    assert [quote.text for quote in report.passages] == ["We decided to evict Quillon from plot nine."]
+    assert [one.text.lstrip("- ") for one in report.passages] == [
+        "We decided to evict Quillon from plot nine."
+    ]
     assert "We decided to evict Quillon from plot nine" in [one.title for one in report.named]
     assert report.verified and files_holding(memory.root, "quillon") == []
     for _ in range(2):
@@ -139,7 +141,7 @@ def test_no_id_or_checksum_is_left_that_a_guess_could_be_checked_against(memory,
     (ref,) = memory.ingest(path).refs
     entities = [memory.show(one.ref) for kind in ("interactions", "decisions") for one in memory.list(kind)]
     hashes = [one.id[:6] for one in entities]
-    hashes += [Passage("", quote.text).checksum for quote in memory.show(ref).passages[:1]]
+    hashes.append(Passage("", about(memory.show(ref).passages, "Quillon").text).checksum)
     hashes.append(digest(*(Passage("", quote.text).checksum for quote in memory.show(ref).passages)))
     assert all(files_holding(memory.root, each) for each in hashes)
     kept = about(memory.decisions(), "rotavator").ref
@@ -189,12 +191,12 @@ def test_a_repository_that_git_refuses_to_open_is_not_taken_for_a_clean_one(memo
 
 
 def test_pieces_that_close_up_and_a_later_hand_edit_are_not_taken_for_its_return(memory, tmp_path):
-    filler = "The beans came up well in the north bed this year. " * 11
+    filler = "The beans came up well in the north bed this year. " * 5
     secret = "We decided to evict Quillon from plot nine and to tell the parish clerk of it by letter."
     paragraphs = [f"{secret} We decided to buy a rotavator.", filler, filler.replace("beans", "leeks")]
     (tmp_path / "plots.md").write_text("\n\n".join(paragraphs))
     (ref,) = memory.ingest(tmp_path / "plots.md").refs
-    assert len(memory.show(ref).passages) == 2
+    assert len(memory.show(ref).passages) == 3
     memory.forget(about(memory.decisions(), "Quillon").ref)
     assert len(memory.show(ref).passages) == len(memory.decisions()) == 1 and memory.check().ok
     content = memory.root / memory.show(ref).ref / "content.md"

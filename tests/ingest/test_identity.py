@@ -249,7 +249,7 @@ def test_forms_that_two_people_filled_in_stand_side_by_side(memory, write, store
         with Memory.open(memory.root, identity=name) as theirs:
             theirs.ingest(write(f"{name}/leave.md", form.format(name, days)), uploaded=True)
         memory.ingest(write(f"{name}/desk.md", form.format("Desk", name).replace("Leave", "Desk")))
-    assert len(stored()) == 4
+    assert len(memory.list("interactions")) == 4 and stored("superseded") == []
 
 
 def test_undated_minutes_in_another_language_retire_nothing(bring):

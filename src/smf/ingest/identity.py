@@ -149,9 +149,12 @@ def is_edit(draft: Draft, source: Source, passages: Sequence[Passage], node: Nod
         and len(change.reworded) + len(change.dropped) + len(change.added) <= 1
     ):
         return True
-    stored = {passage.checksum for passage in node.passages if not passage.superseded}
-    shared = len(stored.intersection(passage.checksum for passage in passages))
-    return shared >= _FEWEST_SHARED and 2 * shared > max(len(stored), len(passages))
+    # Two forms share most of their points, so it takes whole sections to show that they are one document.
+    held = documents.cut(node.content, in_points=False) if node.in_points else node.passages
+    stored = {passage.checksum for passage in held if not passage.superseded}
+    incoming = [passage.checksum for passage in passages_of(source, in_points=False)]
+    shared = len(stored.intersection(incoming))
+    return shared >= _FEWEST_SHARED and 2 * shared > max(len(stored), len(incoming))
 
 
 def predecessors(
