@@ -23,6 +23,8 @@ from smf.workspace.workspace import Workspace
 _MOST_NAMES = 300
 _OPENING_PROMPTS, _LONGEST_TITLE, _SHORTEST_TITLE = 5, 70, 12
 _LONGEST_PROMPT = 2_000
+# Markup, code, a pasted line of a terminal, and words that only lead up to something.
+_NO_TITLE = re.compile(r"""[<>{}]|```|^[^\w#*`"'“¿¡-]|:$""")
 _TELLING_WORD = re.compile(r"\w{4,}")
 
 
@@ -183,7 +185,7 @@ def _titled(found: Source, kept: Source, forgotten: int) -> Source:
     prompts = islice((turn.text for turn in kept.turns if turn.speaker != ASSISTANT), _OPENING_PROMPTS)
     for sentence in (one for prompt in prompts for one in sentences.of(prompt[:_LONGEST_PROMPT])):
         title = one_line(sentence.lstrip("#*>- ").removesuffix("."), _LONGEST_TITLE)
-        is_words = not sentences.STAND_IN.search(sentence) and not re.search(r"[<>{}]|```|:$", sentence)
+        is_words = not sentences.STAND_IN.search(sentence) and not _NO_TITLE.search(sentence.strip())
         if is_words and len(title) >= _SHORTEST_TITLE:
             return replace(kept, title=title)
     return kept

@@ -55,6 +55,7 @@ def typed_by_user(blocks: Iterable[str], notices: tuple[str, ...] = ()) -> list[
 
 def turn_of(speaker: str, blocks: Iterable[str], time: object, name: object, line: int | None) -> Turn | None:
     """The turn that a message's blocks of text make. None if it is neither the user's nor the assistant's."""
+    speaker = speaker.strip().lower()
     texts = (block.strip() for block in (typed_by_user(blocks) if speaker == USER else blocks))
     text = "\n\n".join(filter(None, texts))
     if not text or speaker not in (USER, ASSISTANT):

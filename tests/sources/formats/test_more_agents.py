@@ -15,7 +15,7 @@ def test_cursor_gives_only_the_query_and_the_visible_answer(read):
     texts = [
         ("user", "<rules>Be brief</rules>\n<user_query>\nWhich kiln?\n</user_query>"),
         ("assistant", "[REDACTED]"),
-        ("assistant", "The gas one.\n\n[REDACTED]"),
+        ("Assistant", "The gas one.\n\n[REDACTED]"),
     ]
     lines = [{"role": role, "message": {"content": [{"type": "text", "text": text}]}} for role, text in texts]
     reading = read("a.jsonl", lines)
@@ -163,6 +163,7 @@ def holds(root, words):
             "<!-- level: restricted -->\nDismiss Zorro today.\n<!-- /level -->\nRepair the timer.",
             "Repair the timer",
         ),
+        ("I ran:\n$ kiln start --now\nWhy is it cold?", "Why is it cold?"),
         ("ok", "Claude Code session in cli"),
     ],
 )

@@ -33,7 +33,7 @@ def read(entry: Entry, options: ReadOptions) -> Iterator[Found]:
         line = mapping(record.value)
         echoes.notice(line)
         speaker, blocks = string(line.get("role")), text_blocks(mapping(line.get("message")).get("content"))
-        if speaker == "user":
+        if speaker.strip().lower() == "user":
             blocks = _queries(blocks) or blocks
         else:
             blocks = [block.strip().removesuffix(_HIDDEN_THOUGHT) for block in blocks]
