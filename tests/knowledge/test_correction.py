@@ -6,10 +6,10 @@ from smf import BadInput, Memory
 
 MINUTES = """# Parish council
 
-- We decided to repaint the bus shelter because it is peeling.
-- About 150 people came to the fete.
-- We decided to buy 12 benches.
-- Action: Ada to call the plumber by Friday.
+We decided to repaint the bus shelter because it is peeling.
+About 150 people came to the fete.
+We decided to buy 12 benches.
+Action: Ada to call the plumber by Friday.
 """
 
 
@@ -76,7 +76,7 @@ def test_correcting_a_passage_leaves_its_other_statements_as_they_are(memory, ma
 
 
 def test_a_sentence_taken_out_takes_its_decision_out_of_force(memory, passage):
-    saved = memory.correct(passage, MINUTES.replace("- We decided to buy 12 benches.\n", ""))
+    saved = memory.correct(passage, MINUTES.replace("We decided to buy 12 benches.\n", ""))
     assert "We decided to buy 12 benches" in [each.text for each in saved.retired]
     assert [one.text for one in memory.decisions()] == ["We decided to repaint the bus shelter"]
     memory.reinstate(passage)
@@ -162,6 +162,11 @@ def test_a_corrected_passage_keeps_its_heading_out_of_the_statement(memory, tmp_
     assert corrected_minutes(memory, tmp_path, "Decision: use Postgres.", "Postgres", "MySQL") == [
         "Use MySQL"
     ]
+
+
+def test_a_corrected_item_of_a_list_keeps_its_bullet_out_of_the_statement(memory, tmp_path):
+    items = "- Decision: use Postgres.\n- It rained."
+    assert corrected_minutes(memory, tmp_path, items, "Postgres", "MySQL") == ["Use MySQL"]
 
 
 def test_a_task_that_a_correction_adds_to_a_list_is_learned(memory, tmp_path):

@@ -28,6 +28,7 @@ from smf.domain.names import one_line
 from smf.domain.passages import STATED, USER, Passage
 from smf.domain.results import Remembered
 from smf.domain.statements import PASSAGE, Statement
+from smf.extract.lines import role_of
 from smf.extract.scene import sentences_in, tidy
 from smf.index import statements
 from smf.index.graph import neighbours
@@ -49,6 +50,7 @@ from smf.workspace.draft import Draft
 from smf.workspace.notes import Note
 
 _DETAIL = re.compile(r"\n(Why|Owner|Due): (.+)\Z")
+_LISTED = re.compile(r"\s*(?:[-*+•] |\d{1,3}[.)] |\|)")
 _KEPT = ("text", "by", "to", "due", "why", "valid_from")
 _MOST_OF_ITS_WORDS = 0.5
 
@@ -92,7 +94,8 @@ def _correct(draft: Draft, wrong: Statement, note: Note) -> Remembered:
     if wrong.kind != PASSAGE or source is None:
         return _correct_statement(draft, standings, wrong, source, note)
     drawn = [each for each in standings.drawn_from(source) if each.kind != COMPLETION]
-    if len(drawn) == 1 and not standings.corrections(wrong) and _is_all_of(drawn[0], source):
+    is_one = len(drawn) == 1 and not standings.corrections(wrong) and _is_all_of(drawn[0], source)
+    if is_one and (note.why or note.due or note.owner or not _is_listed(source)):
         return _correct_statement(draft, standings, drawn[0], source, _statement_alone(note, source))
     if note.why or note.due:
         if drawn:
@@ -140,7 +143,8 @@ def _correct_passage(
     is_same = (now.text.split(), now.speaker, now.time) == (said.text.split(), said.speaker, said.time)
     if repeated := _done_already(standings, wrong, note.text, is_same=is_same):
         return repeated
-    before, after = _sentences(said.text), _sentences(now.text)
+    lead = _lead(source.passage)
+    before, after = _sentences(lead + said.text), _sentences(lead + now.text)
     became = _successors(before, after)
     changes: list[tuple[Statement, Fact | None]] = []
     for statement in drawn:
@@ -159,7 +163,9 @@ def _correct_passage(
     taken = {*before, *(became.get(_home(statement.text, before)) for statement, _ in changes)}
     added = set(after) - taken
     # The whole passage is read, because a new line may be a task only under the label above it.
-    findings = findings_in(noted.passage, deliberate=source.entity.subtype == notes.NOTE)
+    findings = findings_in(
+        replace(noted.passage, text=lead + now.text), deliberate=source.entity.subtype == notes.NOTE
+    )
     findings = [found for found in findings if _home(found.text, after) in added]
     fresh = list(admitted(draft, noted.note, {noted.passage.id: noted.passage}, findings, RULES, {}))
     _store(draft, standings, noted, [(old, fact) for old, fact in changes if fact], fresh)
@@ -283,6 +289,19 @@ def _is_all_of(statement: Statement, source: Located) -> bool:
     if source.entity.subtype == notes.NOTE and one_line(text, 600) == one_line(statement.text, 600):
         return True
     return len(sentences := _sentences(text)) == 1 and bool(_home(statement.text, sentences))
+
+
+def _is_listed(source: Located) -> bool:
+    """Whether a passage is an item of a list or a row of a table, whose markup is not in its statement."""
+    return source.entity.subtype != notes.NOTE and bool(_LISTED.match(source.passage.text))
+
+
+def _lead(passage: Passage) -> str:
+    """The table header or the label, such as `Actions:`, without which a point cannot be read."""
+    above = passage.section.rpartition(" / ")[2]
+    if above.startswith("|"):
+        return f"{above}\n"
+    return f"{above}:\n" if role_of(above) and _LISTED.match(passage.text) else ""
 
 
 def _statement_alone(note: Note, source: Located) -> Note:
