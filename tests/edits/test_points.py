@@ -71,6 +71,27 @@ def test_forgetting_a_point_leaves_every_other_as_it_was(memory, minutes, words)
     assert files_holding(memory.root, words) == []
 
 
+def test_a_later_point_of_the_same_size_is_not_taken_for_a_forgotten_one(memory, minutes):
+    memory.forget(point(memory, "door sticks").ref)
+    later = MINUTES.replace("- The door sticks.\n", "").replace("cut.\n", "cut.\n- A rosebush grew.\n")
+    minutes.write_text(later)
+    memory.ingest(minutes)
+    assert point(memory, "rosebush") and memory.check().ok
+
+
+def test_forgetting_a_person_takes_their_points_and_those_below_their_name(memory, tmp_path):
+    (tmp_path / "sync.md").write_text(
+        "# Sync 2026-03-02\n\nPresent: Zoltan Varga, Bo Lind\n\n"
+        "- Bo: I think we should paint the door.\n- Zoltan: I am ill, so I cannot.\n- Bo: Can we wait?\n"
+        "- Zoltan:\n    - I go to the sanatorium in May.\n"
+    )
+    memory.ingest(tmp_path / "sync.md")
+    memory.remember("He keeps bees", about="Zoltan Varga", type="person")
+    assert memory.forget("actors/zoltan-varga").verified
+    memory.ingest(tmp_path / "sync.md")
+    assert files_holding(memory.root, "zoltan", "sanatorium") == [] and memory.recall("paint the door")
+
+
 def test_a_heading_goes_with_the_last_point_below_it(memory, minutes):
     assert len(memory.forget(point(memory, "hedge").ref).passages) == 2
     assert memory.ingest(minutes).passages == 0

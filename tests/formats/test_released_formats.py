@@ -13,6 +13,8 @@ from smf import Memory, NotFound
 from smf.store.layout import FORMAT
 from tests.traces import files_holding
 
+RELEASED = [1]
+
 
 def unpack(version, root):
     stored = json.loads(Path(__file__).with_name(f"{version}.json").read_text(encoding="utf-8"))
@@ -27,7 +29,7 @@ def unpack(version, root):
     return stored.get("sources")
 
 
-@pytest.fixture(params=[1])
+@pytest.fixture(params=RELEASED)
 def worn(request, root, tmp_path):
     (tmp_path / "in").mkdir()
     for name, text in unpack(f"{request.param}-worn", root).items():
@@ -73,7 +75,7 @@ def test_one_of_its_decisions_can_be_forgotten_alone(worn, tmp_path):
     assert files_holding(worn.root, "rotavator", "7719zq") == []
 
 
-@pytest.mark.parametrize("version", [1])
+@pytest.mark.parametrize("version", RELEASED)
 def test_a_memory_of_each_released_format_opens_whole_and_accepts_writes(root, snapshot, version):
     unpack(version, root)
     before = snapshot(root)

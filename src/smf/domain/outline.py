@@ -23,6 +23,7 @@ _MOST_PARENTS = 8
 
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]+|$)")
 _SECTION_NUMBER = re.compile(r"<!-- section \d+ -->")
+_REDACTED = re.compile(r"\[redacted section \d+\]")
 _UNDERLINE = re.compile(r"={3,}|-{3,}")
 _RULE = re.compile(r"(?:[-*_][ \t]*+){3,}+|<!--(?:(?!-->).)*+-->")
 _BULLET = re.compile(r"[ \t]*+(?:[-*+•◦]|\d{1,3}[.)])(?:[ \t]++|$)")
@@ -182,6 +183,8 @@ def _opening(line: str, last: _Kind | None) -> _Kind | None:
         return _Kind.ITEM
     if bare.startswith("|") or ("|" in bare and last in (_Kind.HEADER, _Kind.ROW)):
         return _Kind.ROW
+    if _REDACTED.fullmatch(bare):
+        return _Kind.PARAGRAPH
     # A wrapped sentence may have a colon near the start of a line, after some words in lower case.
     if (label := _LABEL.match(bare)) and not (bare[0].islower() and " " in label[0].strip()):
         return _Kind.LABELLED

@@ -158,6 +158,8 @@ def _revise(
     current = [passage for passage in node.passages if not passage.superseded]
     former = [passage for passage in node.passages if passage.superseded]
     taken = {passage.id for passage in former} | {passage_id for passage_id, _ in node.written()}
+    # A tombstone would hide a new passage that had the id and the size of a forgotten one.
+    taken |= {trace.id for each in draft.store.tombstones.of_node(node) for trace in each.passages}
     revised = documents.revise(pieces, current, taken)
     before, after = {passage.id for passage in current}, {passage.id for passage in revised}
     retired = [
