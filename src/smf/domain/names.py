@@ -16,6 +16,11 @@ _TITLES = frozenset({"the", "dr", "mr", "mrs", "ms", "mx", "prof", "sir"})
 _PRONOUNS_OR_ROLE = re.compile(r"\s*\((?:[a-z]+(?:/[a-z]+)+|guest|external|host)\)")
 _WORD = re.compile(r"[^\s.,_@'’-]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
+_NOBODY = re.compile(
+    r"\d:\d\d|\d{4}-\d\d-\d\d|://|\w\(\w+\)\w|\{\{|^(?:GMT|UTC)\b|^[\W_]*+(?i:tb[acd]|n/a|none|nobody|someone|somebody"
+    r"|anyone|everyone|all|unassigned|unknown(?: speaker| user)?|(?:add )?your(?:self| name)(?: here)?"
+    r"|(?:first|full) ?name(?: last ?name)?)?[\W_]*$(?<![^\x00-\x7f])"
+)
 _NEAR_SPELLING = 0.8
 _SURE, _MOST_UNSURE, _PART_OF_NAME, _INITIAL = 0.95, 0.84, 0.6, 0.7
 
@@ -84,6 +89,8 @@ def likeness(one: str, other: str) -> float:
     if not short or numbers_in(one) != numbers_in(other):
         return 0.0
     if len(short) < len(long):
+        if "".join(short) in short_forms(" ".join(long)):
+            return _INITIAL
         return _PART_OF_NAME if short[0] in (long[0], long[-1]) and set(short) < set(long) else 0.0
     differing = [sorted(pair, key=len) for pair in zip(short, long, strict=True) if pair[0] != pair[1]]
     if not differing:
@@ -98,6 +105,24 @@ def words_of(name: str) -> list[str]:
     """The words of a name. Those of a mail address are the ones before its `@`."""
     form = plain_form(name)
     return _WORD.findall(form.partition("@")[0] or form)
+
+
+def squeezed(name: str) -> str:
+    """A key that is equal for `ada.okafor`, `AdaOkafor` and `ada_okafor@example.org`."""
+    return "".join(words_of(name))
+
+
+def short_forms(name: str) -> set[str]:
+    """The squeezed handles that fit `Ada Okafor` and few others: `aokafor`, `adaokafor` and `adao`."""
+    first, *rest = words_of(name) or [""]
+    return (
+        {first[0] + rest[-1], first + rest[-1], first + rest[-1][0], first + "".join(rest)} if rest else set()
+    )
+
+
+def is_nobody(name: str) -> bool:
+    """Whether a name is a time, a piece of a log or a placeholder."""
+    return bool(_NOBODY.search(name[:200]))
 
 
 def numbers_in(name: str) -> list[str]:

@@ -104,12 +104,20 @@ class Roster:
     def __init__(self, entries: Iterable[str]) -> None:
         self._exact: defaultdict[str, set[str]] = defaultdict(set)
         self._short: defaultdict[str, set[str]] = defaultdict(set)
+        self.names: list[str] = []
+        self.handles: defaultdict[str, set[str]] = defaultdict(set)
+        """The names beside which each handle stands in brackets."""
         for listed in entries:
             name = " ".join(_ASIDE.sub("", listed).split()).strip(" .@")
             if not _is_listed_name(name):
                 continue
             self._exact[_key(name)].add(name)
             handles = re.findall(r"[(\[]@?([\w.-]{2,40})[)\]]", listed)
+            self.names.append(name)
+            # A plain word in brackets may be an employer or a role, unless it is made from the name.
+            for handle in handles:
+                if f"@{handle}" in listed or _is_made_from(handle, name):
+                    self.handles[handle].add(name)
             for form in _short_forms(name) | set(map(_key, handles)):
                 self._short[form].add(name)
 
@@ -308,7 +316,7 @@ def attendees(points: Sequence[Passage]) -> Iterator[str]:
             if _pattern("absence").search(label):
                 continue
             entries = re.findall(r"(?:\([^()]{0,80}\)|[^,;|()])+", rest if colon else label)
-            names = [name.strip("_ ") for entry in entries for name in re.split(r" and | & ", entry)]
+            names = [name.strip("#_ ") for entry in entries for name in re.split(r" and | & ", entry)]
             yield from (re.split(r" [-–—] | <", name)[0] for name in names)
 
 
@@ -316,6 +324,12 @@ def _is_listed_name(name: str) -> bool:
     is_handle = " " not in name and could_be_name(name)
     is_short = len(name.split()) <= 2 and name.islower() and could_be_name(name) and not _is_heading(name)
     return (looks_like_name(name) or is_handle or is_short) and not _pattern("attendance").fullmatch(name)
+
+
+def _is_made_from(handle: str, name: str) -> bool:
+    """Whether a handle holds a word of the name, and is more than that word."""
+    words = plain_form(name).split()
+    return _key(handle) not in words and any(len(word) > 2 and word in _key(handle) for word in words)
 
 
 def _is_under(heading: str, point: Passage) -> bool:

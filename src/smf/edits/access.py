@@ -23,6 +23,7 @@ from smf.edits.selection import Selection
 from smf.index.graph import mentions
 from smf.index.names import resolve
 from smf.index.statements import statements_in
+from smf.knowledge.people import review_joins
 from smf.knowledge.runner import learn_from
 from smf.policy.access import known_names
 from smf.store import git
@@ -96,6 +97,7 @@ def _change(workspace: Workspace, entity: Entity, wanted: _Access) -> Reclassifi
         return workspace.write(as_written, dry_run=dry_run)
 
     marked, parts = step(plan, dry_run=True)
+    linked = step(lambda draft: [claim.target for claim in draft.node(entity).claims], dry_run=True)
     for part, theirs in parts:
         _change(workspace, part, theirs)
     # Each step leaves everything at least as protected as it was, wherever a crash stops them.
@@ -109,6 +111,7 @@ def _change(workspace: Workspace, entity: Entity, wanted: _Access) -> Reclassifi
         done = step(partial(_reclassify, entity=entity, wanted=wanted))
     if done.changed and entity.address.type == workspace.store.schema.find_folder("source"):
         with workspace.afterwards():
+            review_joins(workspace, linked)
             learn_from(workspace, [entity.ref])
     return done
 

@@ -26,6 +26,7 @@ from smf.edits.selection import Selection
 from smf.edits.tombstones import write_tombstones
 from smf.index.view import quote_of
 from smf.knowledge.erasure import Unlearning
+from smf.knowledge.people import review_joins
 from smf.knowledge.runner import learn_from
 from smf.store import audit, git
 from smf.workspace import removal
@@ -122,6 +123,7 @@ def finish(workspace: Workspace, erased: Erased, regenerate: Regenerate) -> bool
     with workspace.afterwards():
         if erased.to_read_again:
             learn_from(workspace, erased.to_read_again)
+        review_joins(workspace, (claim.target for node in erased.nodes.values() for claim in node.claims))
         regenerate(workspace)
         return True
     return False

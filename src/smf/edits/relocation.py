@@ -124,6 +124,9 @@ class _Relocation:
         twin = draft.view.at(address)
         if twin is None and draft.is_free(address):
             meta = replace(node.meta, level=new.level)
+            if removal.joined_names(meta):
+                # Other sources may have shown those names, to other readers.
+                meta = replace(meta, aliases=(), formerly=(), fields={})
             twin = draft.create(*address[1:], meta, naming.MENTION, node.content, audience=address.audience)
         if twin:
             self.now[neighbour.address] = twin

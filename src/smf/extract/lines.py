@@ -1,18 +1,23 @@
 """The lines of a passage that a person wrote, with what their layout says about them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from smf.extract.words import cue, lowered, shape
+from smf.domain.passages import Passage
+from smf.domain.speakers import Roster, attendees, label_of, looks_like_name
+from smf.extract.words import content_words, cue, listed, lowered, shape
 
 Role = Literal["decision", "outcome", "rule", "action", "reason", "done", "attendance", "aside"]
 _ROLES: tuple[Role, ...] = ("aside", "decision", "outcome", "rule", "action", "reason", "done", "attendance")
 
 LONGEST_LINE = 4_000
 _WRAPPED = 55
+_TITLE_WORDS = 8
+_MOST_PARENTS = 8
+_HEADED = re.compile(r" {0,3}#{1,6}(?:\s|$)|[^\n]++\n(?:={3,}+|-{3,}+)[ \t]*+(?:\n|$)")
 _FENCE = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|<!--.*?(?:-->|\Z)", re.S | re.M)
 _ITEM = re.compile(
     r"(\s*)(?:(#{1,6}) +|((?:[-*+•◦–]|\d{1,2}[.)]|\d\.\d+\.?|[a-z]\)) +))?(?:\[([ xX-])\] +|([☐☑✅]) *)?"
@@ -36,7 +41,15 @@ _LABEL = re.compile(
     r"(?: ?[(\[](?P<aside>[^)\]]{1,60})[)\]]| (?:for|(?<=igned )to) (?P<whom>[\w @]{2,30}))?"
     r"(?::(?: +|$)| ?(?:--|[–—]) ?| - )"
 )
+_ITEM_EXTRAS = re.compile(r'^\d[\d.)]* |^\[\w+\] |["“”]| [\w/-]*#\d+$|(?: (?:\([^()]*\)|\[[^\[\]]*\]))+$')
 _NUMBERING = re.compile(r"^[\W\d_]+|[\W_]+$|\s*\(.*\)$")
+
+
+class Subject(NamedTuple):
+    """The heading or parent item that says what a line is about."""
+
+    name: str
+    passage: str
 
 
 @dataclass(slots=True)
@@ -52,7 +65,11 @@ class Line:
     """True after a blank line."""
     box: str | None = None
     """The state of a checkbox: open, done or cancelled."""
-    heading: str = ""
+    passage: str = ""
+    is_speech: bool = False
+    """True if it opened with its speaker's name, which `text` leaves out."""
+    parent: "Line | None" = None
+    subject: Subject | None = None
     fields: dict[str, str] = field(default_factory=dict)
     """The owner, due date or reason that a table or a label gives."""
 
@@ -81,55 +98,157 @@ def plain(text: str) -> str:
     return " ".join((_EMPHASIS.sub("", text) if "*" in text or "__" in text else text).split())
 
 
-def read_lines(text: str, section: str, is_message: bool) -> Iterator[Line]:
-    """Leave out code, logs, quoted replies and signatures, and give each line the role of what leads it."""
-    headings = section.split(" / ") if section else []
-    heading = next((name for name in reversed(headings[1:]) if not role_of(name)), "")
-    section_role = next(filter(None, map(role_of, reversed(headings[-2:]))), None)
-    leader: tuple[Role, int] | None = None
-    led: list[Line] = []
-    top: int | None = None
-    columns: list[str] = []
-    for item, body, spaced in _unwrapped(text, is_message):
+def read_lines(passages: Sequence[Passage], is_message: bool) -> Iterator[tuple[Passage, list[Line]]]:
+    """Leave out code, logs, quoted replies and signatures, and give each line the role of what leads it.
+
+    The points of a document are read as one text, so that a list or a table runs on from one to the next.
+    """
+    roster = Roster(() if is_message else attendees(passages))
+    outline, reached = _Outline(), None
+    for passage in passages:
+        is_point = passage.line is not None and not is_message
+        if not is_point:
+            outline = _Outline()
+        if not is_point or _HEADED.match(passage.text):
+            outline.enter(passage)
+        lines = []
+        text = outline.without_code(passage.text)
+        for raw in _unwrapped(text, is_message, follows=is_point and passage.line == reached):
+            label = label_of(raw.body) if passage.speaker and not is_message else None
+            said = label.said if label and roster.full_name(label.name) == passage.speaker else None
+            lines += outline.read(raw, passage.id, said)
+        reached = (passage.line or 0) + passage.text.count("\n") + 1
+        yield passage, lines
+
+
+class _Outline:
+    """What stands above the line being read: its headings, a label, parent items and a table header."""
+
+    def __init__(self) -> None:
+        self._headings: dict[str, Subject] = {}
+        self._section_role: Role | None = None
+        self._leader: tuple[Role, int] | None = None
+        self._last_led: Line | None = None
+        self._parents: list[tuple[int, Line]] = []
+        self._columns: list[str] = []
+        self._in_comment = False
+
+    def enter(self, passage: Passage) -> None:
+        """Go on under the headings of a passage's section."""
+        names = passage.section.split(" / ") if passage.section else []
+        self._headings = {name: self._headings.get(name, Subject(name, passage.id)) for name in names}
+        self._section_role = next(filter(None, map(role_of, reversed(names[-2:]))), None)
+        self._leader, self._parents, self._columns = None, [], []
+
+    def without_code(self, text: str) -> str:
+        """The text without fenced code and comments. A comment may run over several points."""
+        if self._in_comment:
+            text = "<!--" + text
+        if not ("```" in text or "~~~" in text or "<!--" in text):
+            return text
+        last = [match[0] for match in _FENCE.finditer(text)][-1:]
+        self._in_comment = any(part.startswith("<!--") and not part.endswith("-->") for part in last)
+        return _FENCE.sub("", text)
+
+    def read(self, raw: _Raw, passage_id: str, said: str | None) -> Iterator[Line]:
+        """Yield the line if it says anything. `said` is what follows its speaker's label, if it has one."""
+        item, body, spaced = raw
         if body.startswith("|"):
-            cells = [plain(cell) for cell in body.strip("| ").split("|")]
-            if not columns:
-                columns = [lowered(cell) for cell in cells]
-            elif row := _table_row(columns, cells, leader[0] if leader else section_role):
-                yield row
-            continue
-        columns = []
+            yield from self._row(body)
+            return
+        self._columns = []
         depth = len(item[1].expandtabs(4)) + bool(item[3] or item[4])
-        line = Line(plain(body), listed=bool(item[3]), spaced=spaced, box=_box(item), heading=heading)
+        text = plain(body if said is None else said)
+        line = Line(text, listed=bool(item[3]), spaced=spaced, box=_box(item), passage=passage_id)
+        line.is_speech = said is not None
         if item[2]:
-            leader = None
-            if not section:
-                section_role = role_of(line.text)
-            continue
+            yield from self._heading(line, level=len(item[2]))
+            return
+        while self._parents and (not line.listed or self._parents[-1][0] >= depth):
+            self._parents.pop()
+        is_short = len(text) < (120 if text.endswith(":") else 60)
+        if is_short and not (line.box or line.is_speech) and (role := _announced(text, body, line.listed)):
+            self._leader, self._last_led = (role, depth), None
+            return
         if (
-            len(line.text) < (120 if line.text.endswith(":") else 60)
-            and not line.box
-            and (role := _announced(line.text, body, line.listed))
+            self._leader
+            and depth <= self._leader[1]
+            and (self._leader[1] or _leaves_list(line, self._last_led))
         ):
-            leader, led, top = (role, depth), [], None
-            continue
-        if leader and depth <= leader[1] and (leader[1] or _leaves_list(line, led)):
-            leader = None
-        line.nested = line.listed and top is not None and depth > top
-        top = None if not line.listed else top if line.nested else depth
-        led.append(line)
-        line.role = leader[0] if leader else section_role
+            self._leader = None
+        self._place(line, depth)
         _take_label(line)
         if line.text:
             yield line
 
+    def _place(self, line: Line, depth: int) -> None:
+        """Tell a line what it stands under."""
+        within = [above for at, above in self._parents if not self._leader or at > self._leader[1]]
+        line.nested = bool(within)
+        line.parent = self._parents[-1][1] if self._parents else None
+        line.role = self._leader[0] if self._leader else self._section_role
+        items = (above for _, above in reversed(self._parents) if not (above.is_speech or above.labelled))
+        named = (Subject(above.text.rstrip(":"), above.passage) for above in items if _is_title(above.text))
+        line.subject = next(named, None) or self._agenda_item()
+        self._last_led = line
+        if line.listed and len(self._parents) < _MOST_PARENTS:
+            self._parents.append((depth, line))
 
-def _leaves_list(line: Line, led: list[Line]) -> bool:
+    def _agenda_item(self) -> Subject | None:
+        below_title = list(self._headings.values())[1:]
+        return next((each for each in reversed(below_title) if names_a_subject(each.name)), None)
+
+    def _heading(self, line: Line, level: int) -> Iterator[Line]:
+        """A heading such as `Decision: Do not fund it` is a finding itself."""
+        self._leader, self._parents = None, []
+        if not self._headings:
+            self._section_role = role_of(line.text)
+        line.subject = self._agenda_item()
+        _take_label(line)
+        if level > 1 and line.text and line.role in ("decision", "action"):
+            yield line
+
+    def _row(self, body: str) -> Iterator[Line]:
+        cells = [plain(cell) for cell in body.strip("| ").split("|")]
+        if not self._columns:
+            self._columns = [lowered(cell) for cell in cells]
+        elif row := _table_row(self._columns, cells, self._leader[0] if self._leader else self._section_role):
+            yield row
+
+
+@lru_cache(maxsize=2_000)
+def names_a_subject(heading: str) -> bool:
+    """Whether a heading says what is talked about, and not which part of the minutes follows."""
+    label = _LABEL.match(heading)
+    if role_of(heading) or (label and role_of(label["tag"] or label["shout"] or label["label"])):
+        return False
+    words = content_words(cue("change.date").sub(" ", lowered(_NUMBERING.sub("", heading[:200]))))
+    return any(
+        word[0].isalpha()
+        and not shape("layout.outline").fullmatch(word)
+        and word not in listed("words.calendar")
+        for word in words
+    )
+
+
+def subject_of(heading: str) -> str:
+    """A heading without its numbers and quotes, and without who presents it or how long it takes."""
+    return _ITEM_EXTRAS.sub("", plain(heading[:200])).strip(" :?")
+
+
+def _is_title(item: str) -> bool:
+    """Whether a list item only names what the items below it are about."""
+    is_short = item.count(" ") < _TITLE_WORDS and ": " not in item and "//" not in item
+    is_name = item.endswith(":") and looks_like_name(item[:-1])
+    return is_short and not is_name and not item.endswith(".") and names_a_subject(item)
+
+
+def _leaves_list(line: Line, last: Line | None) -> bool:
     """Whether an unmarked line has stopped being one of the items under a label."""
-    return line.text.endswith(":") or bool(led and (led[-1].listed or line.spaced))
+    return line.text.endswith(":") or bool(last and (last.listed or line.spaced))
 
 
-def _announced(text: str, raw: str, listed: bool) -> Role | None:
+def _announced(text: str, raw: str, is_item: bool) -> Role | None:
     """The role of a line that is only a label, such as `Action items:`."""
     if shape("layout.leads_decisions").search(lowered(text)):
         return role_of(text) or "decision"
@@ -141,7 +260,7 @@ def _announced(text: str, raw: str, listed: bool) -> Role | None:
             or role_of(re.split(r" (?:from|for|of) |, |\. ", text)[0])
             or role_of(text.split(", ")[-1])
         )
-    is_title = raw.startswith("**") or text.isupper() or (not listed and text[-1:].isalpha())
+    is_title = raw.startswith("**") or text.isupper() or (not is_item and text[-1:].isalpha())
     role = role_of(text) if is_title else None
     return role if role != "done" or raw.startswith("**") else None
 
@@ -166,12 +285,10 @@ def _box(item: re.Match[str]) -> str | None:
     return {" ": "open", "☐": "open", "-": "cancelled"}.get(mark, "done") if mark else None
 
 
-def _unwrapped(text: str, is_message: bool) -> Iterator[_Raw]:
-    """Yield each line's marker and body, joining lines that were wrapped."""
-    if "```" in text or "~~~" in text or "<!--" in text:
-        text = _FENCE.sub("", text)
+def _unwrapped(text: str, is_message: bool, follows: bool) -> Iterator[_Raw]:
+    """Yield each line's marker and body, joining wrapped lines. With `follows`, no blank line is above it."""
     held: _Raw | None = None
-    width = 0
+    width = 1 if follows else 0
     for raw in text.splitlines():
         item = _ITEM.match(raw)
         assert item is not None

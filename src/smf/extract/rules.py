@@ -21,7 +21,7 @@ with lazy_imports(__name__):
     from smf.extract.judge.closing import closes
     from smf.extract.judge.verdicts import judge
     from smf.extract.records import decision_record
-    from smf.extract.scene import read_scene, topics_in
+    from smf.extract.scene import citing_subjects, read_scene, topics_in
     from smf.extract.sentences.reading import listed_tasks, read_findings
     from smf.extract.sentences.sincerity import drop_insincere
     from smf.extract.sentences.speech import with_spoken_findings
@@ -40,7 +40,7 @@ class Structure:
         drop_insincere(scene)
         return [
             replace(found, confidence=round(found.confidence, 2), topics=topics_in(found.text, scene.people))
-            for found in dict.fromkeys(self.read(scene))
+            for found in dict.fromkeys(citing_subjects(scene, self.read(scene)))
         ]
 
     def read(self, scene: Scene) -> list[Finding]:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
+from smf.domain.facts import Finding
 from smf.domain.passages import Passage
+from smf.domain.speakers import Roster, attendees
 from smf.domain.times import instant
 from smf.extract.lines import Line, plain, read_lines
 from smf.extract.protocols import Material
@@ -34,6 +36,8 @@ _SEPARATOR = re.compile(r",? and |[,;] ?| & | ?[/+] ?")
 _REMARK = re.compile(r"\([^)]{0,200}+\)|<[^>]{0,200}+>")
 _TITLE = re.compile(r"^(?:dr|mrs?|ms|prof|cllr)\.? ")
 
+_LONGEST_INITIALS = 3
+
 LONGEST_SENTENCE = 600
 _BOUNDARY = re.compile(r"(?<=[.!?…])[\"”')]* +|(?<=[。！？])")
 _QUOTED = re.compile(r"""["][^"]*["]|`[^`]*`|(?<!\w)'\w(?:[^']|'\w){1,300}'(?!\w)""")
@@ -43,8 +47,10 @@ _NEARBY = 3
 _SAMPLE = 100
 _CASUAL_SHARE = 0.4
 _SPOKEN_SHARE = 0.12
+_SPEECH_SHARE = 0.3
 _SHORT_CHAT = 30
 _LONG_MEETING = 50
+_OPENING, _OPENING_POINTS = 600, 12
 
 _WINDOW = 5
 _THREAD_WINDOW = 40
@@ -66,7 +72,8 @@ _PROPER = re.compile(
 class People:
     """The people of one source, and the names by which its text calls them."""
 
-    def __init__(self, names: Iterable[str] = ()) -> None:
+    def __init__(self, names: Iterable[str] = (), roster: Roster | None = None) -> None:
+        self._roster = roster
         self._by_spelling: dict[str, str | None] = {}
         for name in names:
             self.add(name)
@@ -101,6 +108,8 @@ class People:
         lower = _TITLE.sub("", lowered(bare))
         if bare.islower() and spelling == bare and is_common(lower):
             return None
+        if self._roster and len(bare) > _LONGEST_INITIALS and (full := self._roster.full_name(bare)) != bare:
+            return full
         return (
             self._by_spelling.get(bare)
             or self._by_spelling.get(lowered(bare))
@@ -211,8 +220,9 @@ class Scene:
 def read_scene(material: Material) -> Scene:
     passages = [passage for passage in material.passages if not passage.superseded]
     speakers = tuple(dict.fromkeys(passage.speaker for passage in passages if passage.speaker))
-    people = People(speakers)
-    remarks = [remark for passage in passages for remark in _remarks(passage, material, people)]
+    people = People(speakers, None if material.is_transcript else Roster(attendees(passages)))
+    read = read_lines(passages, material.is_transcript)
+    remarks = [remark for passage, lines in read for remark in _remarks(passage, lines, material, people)]
     sample = [remark.lower for remark in remarks[:: max(1, len(remarks) // _SAMPLE)]]
     talk = material.is_transcript and not material.deliberate and len(sample) >= 4
     recorded = material.subtype == "meeting" or any(passage.offset is not None for passage in passages[:3])
@@ -226,7 +236,7 @@ def read_scene(material: Material) -> Scene:
         speakers,
         with_assistant=any(map(is_assistant, speakers)),
         casual=talk and material.subtype != "email" and _share("voice.social", sample) >= _CASUAL_SHARE,
-        spoken=talk and (recorded or unscripted),
+        spoken=(talk and (recorded or unscripted)) or _is_written_up_talk(material),
         is_long_speech=unscripted and len(remarks) >= _LONG_MEETING and not any(map(is_assistant, speakers)),
         minutes=not material.is_transcript and _looks_like_minutes(material, remarks),
     )
@@ -234,7 +244,8 @@ def read_scene(material: Material) -> Scene:
 
 def sentences_in(text: str) -> list[Sentence]:
     """The sentences of some Markdown as the rules read them: without headings, labels, markup or openers."""
-    return [one for line in read_lines(text, "", False) for one in split_sentences(line) if one.text]
+    ((_, lines),) = read_lines([Passage("", text)], False)
+    return [one for line in lines for one in split_sentences(line) if one.text]
 
 
 def split_sentences(line: Line) -> Iterator[Sentence]:
@@ -267,19 +278,20 @@ def _sentence(line: Line, lower: str, start: int, end: int) -> Sentence:
     return Sentence(line.text[core:end], rest, lower[start:core], line, asks, start == 0, letter_runs(rest))
 
 
-def _remarks(passage: Passage, material: Material, people: People) -> Iterator[Remark]:
+def _remarks(passage: Passage, lines: list[Line], material: Material, people: People) -> Iterator[Remark]:
     time = passage.time or material.time
     spoken: list[Sentence] = []
     if shape("layout.notice").match(passage.text[:200].lower()):
         return
-    for line in read_lines(passage.text, passage.section, material.is_transcript):
+    for line in lines:
         if line.role == "attendance":
             people.add_list(line.text)
         elif material.is_transcript:
             if len(line.text) > 40 or not shape("layout.greeting").match(lowered(line.text)):
                 spoken += split_sentences(line)
         else:
-            yield Remark(passage, _take_speaker(line, people), time, list(split_sentences(line)))
+            speaker = passage.speaker or _take_speaker(line, people)
+            yield Remark(passage, speaker, time, list(split_sentences(line)))
     if spoken:
         yield Remark(passage, passage.speaker, time, spoken, is_assistant(passage.speaker))
 
@@ -297,13 +309,19 @@ def _take_speaker(line: Line, people: People) -> str | None:
     return speaker
 
 
+def _is_written_up_talk(material: Material) -> bool:
+    """Whether it is a document that mostly gives what its speakers said."""
+    said = sum(bool(passage.speaker) for passage in material.passages)
+    return not material.is_transcript and said > _SPEECH_SHARE * len(material.passages)
+
+
 def _share(name: str, sample: list[str]) -> float:
     """The share of the sample in which a pattern occurs."""
     return sum(bool(cue(name).search(lower)) for lower in sample) / len(sample)
 
 
 def _looks_like_minutes(material: Material, remarks: list[Remark]) -> bool:
-    opening = material.passages[0].text[:600] if material.passages else ""
+    opening = "\n".join(passage.text[:_OPENING] for passage in material.passages[:_OPENING_POINTS])[:_OPENING]
     return (
         material.subtype == "meeting"
         or bool(
@@ -334,7 +352,7 @@ def replies_to(scene: Scene, place: int) -> Iterator[Remark]:
             and instant(remark.time) - instant(asked.time) > _STALE_SECONDS
         ):
             return
-        if remark.passage.section != asked.passage.section:
+        if not _share_a_section(asked.passage, remark.passage):
             return
         if (
             remark.speaker
@@ -343,6 +361,12 @@ def replies_to(scene: Scene, place: int) -> Iterator[Remark]:
             and not remark.by_assistant
         ):
             yield remark
+
+
+def _share_a_section(asked: Passage, reply: Passage) -> bool:
+    """Whether a reply stands beside a remark or, in a list, below it."""
+    is_item = reply.line is not None and reply.text[:1].isspace()
+    return reply.section == asked.section or (is_item and reply.section.startswith(asked.section))
 
 
 def tidy(text: str) -> str:
@@ -364,12 +388,30 @@ def headline(text: str) -> str:
     return text[lead.end() :] if lead and content_words(lowered(text[lead.end() :])) else text
 
 
-def under_heading(text: str, heading: str) -> str:
-    """Add the heading to an item such as "Ada to read it", which says too little without it."""
-    topic = _ITEM_NUMBER.sub("", plain(heading))
+def under_heading(text: str, line: Line) -> str:
+    """Add the line's subject to an item such as "Ada to read it", which says too little without it."""
     vague = len(content_words(lowered(text))) <= 3 and not topics_in(text[1:], People())
     points = cue("commitments.it").search(lowered(text)) or len(content_words(lowered(text))) <= 2
-    return f"{tidy(text)} ({topic})" if topic and vague and points else text
+    return with_subject(text, line) if vague and points else text
+
+
+def with_subject(text: str, line: Line) -> str:
+    return f"{tidy(text)} {_subject_note(line)}" if line.subject else text
+
+
+def citing_subjects(scene: Scene, findings: Iterable[Finding]) -> Iterator[Finding]:
+    """Have a finding cite the heading whose words it took, so that it goes when that is forgotten."""
+    lines = {one.line.passage: one.line for remark in scene.remarks for one in remark.sentences[:1]}
+    for found in findings:
+        line = lines.get(found.passages[0])
+        if line and line.subject and _subject_note(line) in found.text:
+            yield replace(found, passages=tuple(dict.fromkeys((*found.passages, line.subject.passage))))
+        else:
+            yield found
+
+
+def _subject_note(line: Line) -> str:
+    return f"({_ITEM_NUMBER.sub('', plain(line.subject.name))})" if line.subject else ""
 
 
 def topics_in(text: str, people: People) -> tuple[str, ...]:

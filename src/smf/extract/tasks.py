@@ -8,6 +8,7 @@ from smf.extract.lines import Line
 from smf.extract.scene import NAME, NAMES, People, Remark, Scene, recipient, tidy, under_heading
 from smf.extract.words import content_words, cue, listed, lowered, shape, verb_of
 
+_TAGGED = re.compile(rf"^[(\[]({NAMES})[)\]]:? ")
 # The places where a list item names its owner, and whether the name is then left out of the task.
 _OWNER_FORMS = (
     (
@@ -17,7 +18,7 @@ _OWNER_FORMS = (
         ),
         True,
     ),
-    (re.compile(rf"^[(\[]({NAMES})[)\]]:? "), True),
+    (_TAGGED, True),
     (re.compile(rf"^({NAMES})(?::| ?[-–—→]+>?) "), True),
     (
         re.compile(
@@ -39,7 +40,10 @@ def listed_task(scene: Scene, remark: Remark, line: Line) -> Finding | None:
         lower
     ):
         return None
-    if (line.nested and not (line.box or line.labelled)) or len(lower.split()) < 2 - bool(line.box):
+    above = _owners_above(scene.people, line)
+    if (line.nested and not (line.box or line.labelled or above or _TAGGED.match(line.text))) or len(
+        lower.split()
+    ) < 2 - bool(line.box):
         return None
     if cue("layout.nothing").match(lower) or "{{" in lower or lower.endswith(":"):
         return None
@@ -48,6 +52,7 @@ def listed_task(scene: Scene, remark: Remark, line: Line) -> Finding | None:
     first = lower.partition(" ")[0]
     if not (line.box or line.labelled or owners or (verb_of(first) == first and not lower.endswith("?"))):
         return None
+    owners = owners or (() if remark.speaker else above)
     if (
         not owners
         and remark.speaker
@@ -59,13 +64,13 @@ def listed_task(scene: Scene, remark: Remark, line: Line) -> Finding | None:
     ):
         owners = (remark.speaker,)
     notes = lowered(f"{line.text} {line.fields.get('note', '')}")
-    due = resolve_date(line.fields.get("due", ""), remark.time, True) or deadline(notes, remark.time)
+    due = resolve_date(line.fields.get("due", ""), remark.time, True) or _deadline_ahead(notes, remark.time)
     status = "done" if done else line.box if line.box in ("done", "cancelled") else None
     # A list with no owner, date or meeting behind it may be a packing list or a template.
     anchored = owners or due or line.role == "action" or scene.minutes or scene.material.is_transcript
     return Finding(
         "commitment",
-        tidy(under_heading(text, line.heading) if scene.minutes else text),
+        tidy(under_heading(text, line) if scene.minutes else text),
         (remark.passage.id,),
         0.95 if owners else 0.75 if anchored else 0.7,
         by=owners,
@@ -77,7 +82,17 @@ def listed_task(scene: Scene, remark: Remark, line: Line) -> Finding | None:
 
 def _is_handed_out(scene: Scene, remark: Remark, line: Line) -> bool:
     """In minutes, "Ada: write the plan" is a task wherever it stands."""
-    if not (scene.minutes and line.listed):
+    if line.listed and (tagged := _TAGGED.match(line.text)) and scene.people.all_named(tagged[1]):
+        task = lowered(line.text[tagged.end() :])
+        verb = task.partition(" ")[0]
+        is_dated = scene.minutes or bool(deadline(task, remark.time))
+        return (
+            is_dated
+            and verb_of(verb) == verb
+            and not cue("layout.report").search(task)
+            and not _is_on_the_agenda(remark)
+        )
+    if not (scene.minutes and line.listed) or (remark.speaker and not line.is_speech and line.nested):
         return False
     named = None if remark.speaker else _NAME_FIRST.match(line.text)
     task = lowered(line.text[named.end() :] if named else line.text)
@@ -89,6 +104,23 @@ def _is_handed_out(scene: Scene, remark: Remark, line: Line) -> bool:
         and cue("commitments.acting_on").match(task)
         and "?" not in task
     )
+
+
+def _is_on_the_agenda(remark: Remark) -> bool:
+    """On an agenda, the name beside an item is that of whoever raises it."""
+    return "agenda" in remark.passage.section.lower().rpartition(" / ")[2]
+
+
+def _owners_above(people: People, line: Line) -> tuple[str, ...]:
+    """The people whose names alone make up the item above a task."""
+    parent = line.parent.text if line.parent else ""
+    return people.all_named(parent[:-1]) if parent.endswith(":") else ()
+
+
+def _deadline_ahead(lower: str, said: str | None) -> str | None:
+    """The deadline in a task's words. A time in an earlier year, as in "like last year", is none."""
+    due = deadline(lower, said)
+    return None if due and said and due[:4] < said[:4] else due
 
 
 def _is_own_list(scene: Scene) -> bool:

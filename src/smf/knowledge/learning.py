@@ -36,9 +36,11 @@ from smf.index import statements
 from smf.index.terms import terms_of
 from smf.index.view import View
 from smf.knowledge import retirements
+from smf.knowledge.agenda import Agendas
 from smf.knowledge.closing import closing_of, end_promises, is_ended_by
 from smf.knowledge.judging import Judging, in_its_setting
 from smf.knowledge.linking import EXTRACT, link_to_month, link_topics, promote, refresh
+from smf.knowledge.people import link_participants
 from smf.workspace.draft import Draft
 
 _WITHDRAWN = "withdrawn"
@@ -53,11 +55,13 @@ class Learning:
     def __init__(self, draft: Draft, *, in_batches: bool = False) -> None:
         self.draft = draft
         self._judging = Judging(draft, in_batches=in_batches)
+        self._agendas = Agendas(draft)
 
     def learn(self, source: Entity, findings: Iterable[Finding], extractor: str) -> list[Statement]:
         """Store what an extractor found in any part of a stored source."""
         node = self.draft.node(source)
         current = {passage.id: passage for passage in node.passages if not passage.superseded}
+        link_participants(self.draft, source)
         known = Known(node.ledger, node.passages)
         learned: list[Statement] = []
         closing = closing_of(source, node)
@@ -95,6 +99,7 @@ class Learning:
         """Record that an extractor has read a whole source, and announce what its edits have withdrawn."""
         self.mark_read(source, self.draft.node(source).passages, extractor)
         self._announce_withdrawn(source)
+        self._agendas.link(source)
 
     def mark_read(self, source: Entity, passages: Sequence[Passage], extractor: str) -> None:
         state = state_of(passages)

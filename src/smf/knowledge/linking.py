@@ -9,10 +9,11 @@ from smf.domain import facts
 from smf.domain.entities import ABOUT, Entity, Meta
 from smf.domain.facts import COMMITMENT, DECISION, ENTITY_KINDS, EVENT, FACT, RULES, Fact
 from smf.domain.levels import rank
-from smf.domain.names import name_key, one_line, slugify
+from smf.domain.names import is_nobody, name_key, one_line, slugify
 from smf.domain.passages import INFERRED, digest
 from smf.domain.schema import Role
 from smf.domain.statements import PROMOTED, Statement
+from smf.extract.lines import names_a_subject
 from smf.extract.scene import headline
 from smf.index import statements
 from smf.knowledge import retirements
@@ -57,8 +58,12 @@ def promote(draft: Draft, source: Entity, fact: Fact, action: str, type_name: st
         draft.record(entity, action, by=fact.extractor)
     edges = [(_WHERE.get(fact.kind, "derived_from"), source), ("during", _month_of(draft, entity))]
     if fact.kind in _WHO:
-        edges += [(_WHO[fact.kind], naming.mention(draft, "who", name, source)) for name in fact.by]
-    if fact.to:
+        edges += [
+            (_WHO[fact.kind], naming.mention(draft, "who", name, source))
+            for name in fact.by
+            if not is_nobody(name)
+        ]
+    if fact.to and not is_nobody(fact.to):
         edges.append(("promised_to", naming.mention(draft, "who", fact.to, source)))
     if fact.why:
         edges.append(("justified_by", _rationale(draft, source, fact, fact.why, action)))
@@ -95,6 +100,8 @@ def link_topics(draft: Draft, nearest: Nearest, statement: Statement) -> None:
     for name in statement.topics:
         if known := _known(draft, name, statement.entity):
             _link(draft, statement, known)
+            continue
+        if not names_a_subject(name):
             continue
         tellings = [each for each in nearest.naming(name) if _counts(each, name, statement.entity)]
         if _recurs(tellings) and (topic := naming.mention(draft, "topic", name, statement.entity)):

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 from smf.domain import names
 from smf.domain.entities import Entity, Meta
 from smf.domain.errors import BadInput
-from smf.domain.names import QUEUED, likeness, name_key, numbers_in, one_line, words_of
+from smf.domain.names import QUEUED, likeness, name_key, numbers_in, one_line, short_forms, words_of
 from smf.domain.outcomes import Reviewed
 from smf.domain.passages import digest
 from smf.index.graph import mentions, target_of
 from smf.index.names import resolve
 from smf.index.view import View
 from smf.models.runtime import Embedder
-from smf.workspace import naming
+from smf.workspace import naming, removal
 from smf.workspace.draft import PARTICIPANT, Draft
 from smf.workspace.links import redirect_links
 
@@ -51,17 +51,26 @@ def lookalikes(view: View, embedder: Embedder | None) -> list[Lookalike]:
         (sorted(pair, key=lambda entity: (len(entity.title), entity.ref)), found[pair]) for pair in found
     )
     return [
-        Lookalike(one, other, round(score, 2)) for (one, other), score in pairs if _is_open(view, one, other)
+        Lookalike(one, other, round(score, 2))
+        for (one, other), score in pairs
+        if may_be_one(view, one, other)
     ]
 
 
 def merge(draft: Draft, ref: str, into_ref: str) -> Reviewed:
     gone, kept = resolve(draft.callers_view, ref), resolve(draft.callers_view, into_ref)
+    return absorb(draft, gone, kept, MERGE)
+
+
+def absorb(draft: Draft, gone: Entity, kept: Entity, action: str) -> Reviewed:
+    """Make one entity another name for a second. The action is `MERGE`, or `naming.JOIN` if nobody asked."""
     _check_mergeable(draft, gone, kept)
     node, held = draft.node(gone), draft.node(kept)
     text = "" if node.is_derived else "\n" + node.content
     entry = {name: getattr(node.meta, name) for name in ("id", "title", "subtype", "aliases", "formerly")}
     entry |= {"ref": gone.ref, "text": text, MERGED: node.meta.fields.get(MERGED, [])}
+    if action == naming.JOIN:
+        entry[action] = True
     meta = replace(
         held.meta,
         aliases=tuple(dict.fromkeys((*held.meta.aliases, gone.title, *node.meta.aliases))),
@@ -72,7 +81,7 @@ def merge(draft: Draft, ref: str, into_ref: str) -> Reviewed:
     if text:
         draft.edits.set_content(kept, held.content + text)
     # Under the absorbed entity's id, by which a split finds the edges that came with it.
-    draft.record(kept, MERGE, id=gone.id)
+    draft.record(kept, action, id=gone.id)
     for holder in {row.entity for row in mentions(draft.view, gone) if not row.outgoing} - {kept}:
         if any(claim.target == gone.ref for claim in draft.node(holder).claims):
             draft.record(holder, MERGE)
@@ -96,6 +105,28 @@ def split(draft: Draft, name: str) -> Reviewed:
     if draft.view.named(name) or "/" in name:
         raise BadInput(f"Nothing was merged into {whole.ref} under the name {name!r}.")
     return Reviewed("split", _separate(draft, whole, one_line(name)).ref)
+
+
+def unjoin(draft: Draft, whole: Entity, name: str, *, is_used: bool) -> None:
+    """Take back a join that has lost its evidence. A name that nothing uses leaves no trace."""
+    entry = next(each for each in draft.node(whole).meta.fields[MERGED] if each["title"] == name)
+    if is_used:
+        _restore(draft, whole, entry, naming.MENTION)
+        return
+    draft.edits.erases = True
+    draft.edits.set_meta(whole.address, _without(draft.node(whole).meta, entry))
+    draft.edits.drop_abstract(whole)
+    draft.rewrite_records(whole, [each for each in draft.node(whole).records if each.id != entry["id"]])
+    removal.erase_past_edges(draft, [entry["ref"]])
+
+
+def may_be_one(view: View, one: Entity, other: Entity) -> bool:
+    """Whether they are two entities with the same readers, which nobody has told apart."""
+    if (one.level, one.scope, one.address.audience) != (other.level, other.scope, other.address.audience):
+        return False
+    return one.ref != other.ref and not any(
+        b.id in view.node(a).meta.fields.get(DISTINCT, ()) for a, b in ((one, other), (other, one))
+    )
 
 
 def keep_apart(draft: Draft, one: Entity, other: Entity) -> None:
@@ -132,25 +163,30 @@ def _check_mergeable(draft: Draft, gone: Entity, kept: Entity) -> None:
         )
 
 
-def _restore(draft: Draft, whole: Entity, entry: dict[str, Any]) -> Entity:
-    node = draft.node(whole)
+def _without(meta: Meta, entry: dict[str, Any]) -> Meta:
     titles, refs = {entry["title"], *entry["aliases"]}, {entry["ref"], *entry["formerly"]}
-    fields = {**node.meta.fields, MERGED: [each for each in node.meta.fields[MERGED] if each != entry]}
-    rest = replace(
-        node.meta,
-        aliases=tuple(alias for alias in node.meta.aliases if alias not in titles),
-        formerly=tuple(ref for ref in node.meta.formerly if ref not in refs),
+    fields = {**meta.fields, MERGED: [each for each in meta.fields[MERGED] if each != entry]}
+    return replace(
+        meta,
+        aliases=tuple(alias for alias in meta.aliases if alias not in titles),
+        formerly=tuple(ref for ref in meta.formerly if ref not in refs),
         fields={name: value for name, value in fields.items() if value},
     )
-    draft.edits.set_meta(whole.address, rest)
+
+
+def _restore(draft: Draft, whole: Entity, entry: dict[str, Any], action: str = SPLIT) -> Entity:
+    """Give an absorbed name its entity back. After a `SPLIT`, the two are known to be different."""
+    node = draft.node(whole)
+    draft.edits.set_meta(whole.address, _without(node.meta, entry))
     if entry["text"] and entry["text"] in node.content:
         draft.edits.set_content(whole, node.content.replace(entry["text"], "", 1))
-    draft.record(whole, SPLIT)
+    draft.record(whole, action)
     meta = Meta(entry["id"], entry["title"], entry["subtype"], None, whole.level, whole.scope)
-    fields = {DISTINCT: [whole.id]} | ({MERGED: entry[MERGED]} if entry.get(MERGED) else {})
+    fields = {DISTINCT: [whole.id]} if action == SPLIT else {}
+    fields |= {MERGED: entry[MERGED]} if entry.get(MERGED) else {}
     meta = replace(meta, aliases=tuple(entry["aliases"]), formerly=tuple(entry["formerly"]), fields=fields)
     slug, content = entry["ref"].partition("/")[2], entry["text"][1:] or f"# {entry['title']}\n"
-    part = draft.create(whole.address.type, slug, meta, SPLIT, content, audience=whole.address.audience)
+    part = draft.create(whole.address.type, slug, meta, action, content, audience=whole.address.audience)
     for claim in (claim for record in node.records if record.id == part.id for claim in record.edges):
         if target := target_of(draft.view, claim.target):
             draft.unlink(whole, claim.relation, target)
@@ -187,7 +223,9 @@ def _separate(draft: Draft, whole: Entity, name: str) -> Entity:
 def _sharing_letters(entities: list[Entity]) -> set[tuple[Entity, Entity]]:
     blocks: defaultdict[str, list[Entity]] = defaultdict(list)
     for entity in entities:
-        for start in {word[:_BLOCK_LETTERS] for word in words_of(entity.title)}:
+        for start in {
+            word[:_BLOCK_LETTERS] for word in (*words_of(entity.title), *short_forms(entity.title))
+        }:
             blocks[start].append(entity)
     return {
         pair for block in blocks.values() if len(block) <= _LARGEST_BLOCK for pair in combinations(block, 2)
@@ -205,11 +243,3 @@ def _by_meaning(entities: list[Entity], embedder: Embedder) -> Iterator[tuple[tu
         one, other = entities[row], entities[column]
         if numbers_in(one.title) == numbers_in(other.title):
             yield (one, other), min(float(similarities[row, column]), names.MERGED - 0.01)
-
-
-def _is_open(view: View, one: Entity, other: Entity) -> bool:
-    if (one.level, one.scope, one.address.audience) != (other.level, other.scope, other.address.audience):
-        return False
-    return not any(
-        b.id in view.node(a).meta.fields.get(DISTINCT, ()) for a, b in ((one, other), (other, one))
-    )

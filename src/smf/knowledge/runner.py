@@ -27,6 +27,7 @@ from smf.index.clearance import capped, level_of
 from smf.index.view import View
 from smf.knowledge.learning import Learning, additions
 from smf.knowledge.linking import link_records
+from smf.knowledge.people import join_names
 from smf.models.llm.faults import CapReached, NoReply, Unusable
 from smf.workspace.draft import Draft
 from smf.workspace.notes import NOTE
@@ -54,6 +55,7 @@ def learn_from(workspace: Workspace, refs: Sequence[str] | None, workers: Worker
     for extractor in extract.EXTRACTORS:
         sources = workspace.read(partial(_to_read, extractor=extractor, refs=refs), ALL_SCOPES)
         runner.run(_whole_sources(workspace, extractor, sources))
+        join_names(workspace, sources)
         were_any |= bool(sources)
     if runner.counts["records"] or refs is None:
         workspace.write(link_records)

@@ -5,7 +5,7 @@ from itertools import count
 
 from smf.domain.entities import Address, Entity, Meta
 from smf.domain.levels import DEFAULT_LEVEL, audience_of, may_name, rank, stricter
-from smf.domain.names import name_key, one_line, plain_form, slugify
+from smf.domain.names import is_nobody, name_key, one_line, plain_form, slugify
 from smf.domain.passages import ASSISTANT, USER, digest
 from smf.domain.schema import Role
 from smf.domain.times import date_in_name
@@ -14,6 +14,8 @@ from smf.workspace.draft import Draft
 
 MENTION = "mention"
 """The action that makes an entity only because something names it. It is removed when nothing does."""
+JOIN = "join"
+"""The action that merges two names because a source shows them to be one person's."""
 SUFFIX = 6
 """How many characters of its id end a dated slug."""
 _SLUG_CHARACTERS = 48
@@ -77,7 +79,9 @@ def mention(
 
 def speaker(draft: Draft, name: str, readers: Readers, me: str | None) -> Entity | None:
     """Find or make the person or agent who speaks under this name. `me` is who `user` stands for."""
-    if name == ASSISTANT:
+    if is_nobody(name):
+        return None
+    if name == ASSISTANT or name.endswith("[bot]"):
         return mention(draft, "who", name, readers, "agent")
     return mention(draft, "who", (me or name) if name == USER else name, readers, "person")
 

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from smf.domain import outline
-from smf.domain.entities import Entity, Node
+from smf.domain.entities import Entity, Meta, Node
 from smf.domain.header import split_header
 from smf.domain.passages import Passage
 from smf.index.graph import mentions
 from smf.store.layout import PROVENANCE
 from smf.store.search import citations
 from smf.workspace.draft import Draft, entity_at
-from smf.workspace.naming import MENTION
+from smf.workspace.naming import JOIN, MENTION
 
 Losses = dict[Entity, set[str]]
 """For each entity, the references to which one write has erased its edges."""
@@ -126,7 +126,13 @@ def references_gone(draft: Draft) -> list[str]:
 def is_only_a_name(node: Node) -> bool:
     """True of a person, topic or period that is there only because something names it."""
     actions = {record.action for record in node.records if "link" not in record.action}
-    return node.is_derived and not node.meta.aliases and actions == {MENTION}
+    is_named_by_hand = not set(node.meta.aliases) <= set(joined_names(node.meta))
+    return node.is_derived and not is_named_by_hand and actions - {JOIN} == {MENTION}
+
+
+def joined_names(meta: Meta) -> list[str]:
+    """The names that an entity has absorbed because a source showed them to be its own."""
+    return [entry["title"] for entry in meta.fields.get("merged", []) if entry.get(JOIN)]
 
 
 def _remove_orphans(draft: Draft, losses: Losses) -> None:

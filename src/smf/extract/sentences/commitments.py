@@ -295,8 +295,8 @@ def _with_antecedent(scene: Scene, place: int, sentence: Sentence, pledge: _Pled
     remark = scene.remarks[place]
     if len(content_words(sentence.lower[: pledge.start])) > 1:
         return text if sentence.text.startswith(text) else sentence.text[: pledge.start] + text
-    if sentence.line.heading:
-        return under_heading(text, sentence.line.heading)
+    if sentence.line.subject:
+        return under_heading(text, sentence.line)
     earlier = remark.before(sentence)[:1]
     if not earlier and place and not (scene.spoken or scene.material.deliberate):
         earlier = scene.remarks[place - 1].sentences[-1:]

@@ -7,7 +7,7 @@ from typing import Literal
 from smf.domain.facts import Finding
 from smf.domain.times import day_of, deadline, occurrence, resolve_date
 from smf.extract.lines import LONGEST_LINE
-from smf.extract.scene import NAMES, Remark, Scene, Sentence, replies_to, tidy, under_heading
+from smf.extract.scene import NAMES, Remark, Scene, Sentence, replies_to, tidy, under_heading, with_subject
 from smf.extract.sentences.commitments import assignments
 from smf.extract.sentences.sincerity import is_outburst, is_undercut
 from smf.extract.words import content_words, cue, is_past, listed, read_clause, shape, stems, verb_of
@@ -22,6 +22,7 @@ _BY_NAMES = re.compile(rf"\bby ({NAMES})")
 _BRIEF = 140
 
 _LOOK_AHEAD = 3
+_LOOK_BACK = 12
 
 _Answer = Literal["assent", "yes", "dissent"]
 _SHORT_REPLY = 3
@@ -55,8 +56,36 @@ def stated_decision(scene: Scene, place: int, sentence: Sentence) -> Finding | N
     signal = _by_layout(scene, remark, sentence) or _by_wording(scene, remark, sentence)
     if not signal or is_outburst(sentence.lower):
         return None
+    if sentence.line.labelled and _only_assents(sentence):
+        return _assented_to(scene, place, sentence, signal)
     sealed = shape("decisions.sealing").match(sentence.lower)
     return decision_at(scene, place, sentence, signal, sealed.end() if sealed else 0)
+
+
+def _only_assents(sentence: Sentence) -> bool:
+    """Whether it says that something was agreed, as "No objections" does, but not what."""
+    assent = cue("decisions.unopposed").match(sentence.lower)
+    rest = sentence.lower[assent.end() :] if assent else ""
+    return bool(assent) and len(content_words(rest)) <= (_SHORT_REPLY if rest[:1] in ",.;" else 0)
+
+
+def _assented_to(scene: Scene, place: int, sentence: Sentence, signal: Signal) -> Finding:
+    """The decision in the words of the proposal above it. Of several proposals, none is picked."""
+    found, section = decision_at(scene, place, sentence, signal), scene.remarks[place].passage.section
+    proposals: list[tuple[Remark, str]] = []
+    for remark in reversed(scene.remarks[max(0, place - _LOOK_BACK) : place]):
+        if not remark.sentences:
+            continue
+        first = remark.sentences[0]
+        if first.line.subject != sentence.line.subject or first.line.role == "decision":
+            break
+        if (label := cue("decisions.put").match(first.lower)) and remark.passage.section.startswith(section):
+            proposals.append((remark, first.text[label.end() :].lstrip(": ")))
+    if len(proposals) != 1:
+        return replace(found, text=with_subject(tidy(sentence.text), sentence.line))
+    remark, proposal = proposals[0]
+    passages = tuple(dict.fromkeys((*found.passages, remark.passage.id)))
+    return replace(found, text=with_subject(tidy(proposal), sentence.line), passages=passages)
 
 
 def accepted_proposal(scene: Scene, place: int, sentence: Sentence) -> Finding | None:
@@ -100,7 +129,7 @@ def decision_at(scene: Scene, place: int, sentence: Sentence, signal: Signal, st
     speaker = (remark.speaker,) if remark.speaker else ()
     return Finding(
         "decision",
-        under_heading(reasoned.text, sentence.line.heading) if scene.minutes else reasoned.text,
+        under_heading(reasoned.text, sentence.line) if scene.minutes else reasoned.text,
         (remark.passage.id,),
         signal.confidence,
         by=speaker if signal.by is None else signal.by,
@@ -195,6 +224,8 @@ def _find_signal(scene: Scene, remark: Remark, sentence: Sentence) -> Signal | N
 
 
 def _as_agreed(scene: Scene, remark: Remark, sentence: Sentence) -> Signal | None:
+    if scene.minutes and cue("decisions.waved_through").match(sentence.lower):
+        return Signal(0, 0, 0.75, ())
     if not sentence.opening.startswith("as agreed") or cue("decisions.own_plan").search(sentence.lower):
         return None
     return Signal(0, 0, 0.75) if cue("decisions.directive").search(sentence.lower) else None

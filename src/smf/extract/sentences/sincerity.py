@@ -16,7 +16,7 @@ def drop_insincere(scene: Scene) -> None:
         lower = remark.lower
         runs = letter_runs(lower)
         if triggers("injection", runs) and cue("voice.injection").search(lower):
-            planted.add(remark.passage.id)
+            planted.add(_extent(scene, remark))
         if not scene.material.deliberate and scene.material.is_transcript:
             if remark.speaker in previous and cue("voice.retraction").match(lower):
                 previous[remark.speaker].keep([])
@@ -35,8 +35,14 @@ def drop_insincere(scene: Scene) -> None:
             if _keep_from(remark, "voice.settled"):
                 pretending[remark.speaker] = 0
     for remark in scene.remarks:
-        if remark.passage.id in planted:
+        if _extent(scene, remark) in planted:
             remark.keep([])
+
+
+def _extent(scene: Scene, remark: Remark) -> str:
+    """What a planted instruction discredits: its passage, or the points that stand in one list with it."""
+    is_point = remark.passage.line is not None and not scene.material.is_transcript
+    return remark.passage.section if is_point else remark.passage.id
 
 
 def is_unsure(before: str) -> bool:
