@@ -54,9 +54,11 @@ def locked(path):
 def settle(memory):
     """Returns once no background process is left."""
     for _ in range(600):
-        with locked(memory.background_lock):
-            if not memory.captures().waiting:
-                return
+        # While work is waiting the lock is left alone, or the process would leave that work to its holder.
+        if not memory.captures().waiting:
+            with locked(memory.background_lock):
+                if not memory.captures().waiting:
+                    return
         time.sleep(0.05)
     raise AssertionError(memory.captures())
 
