@@ -87,3 +87,8 @@ def test_no_text_stalls_the_search_for_speakers(unit):
     started = time.process_time()
     points("Ada: Hello.\n\nPresent: Bo\n\n10:00 From a" + unit * (100_000 // len(unit)) + "x")
     assert time.process_time() - started < 8
+
+
+def test_a_turn_of_several_paragraphs_has_one_speaker():
+    text = "**Ada:** Shall we?\n\n**Bo:** Yes.\n\nRent: it is low.\n\n**Ada:** Good.\n\n(Laughter)\n"
+    assert speakers(text)[:5] == ["Ada", "Bo", "Bo", "Ada", None]

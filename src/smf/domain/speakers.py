@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
@@ -146,6 +146,7 @@ def attribute(points: Sequence[Passage]) -> list[Passage]:
     talking = _talking(points, lines, roster)
     attributed: list[Passage] = []
     owners: dict[str, str | None] = {}
+    floor: _Opening | None = None
     for place, (point, line) in enumerate(zip(points, lines, strict=True)):
         below = _section_below(points, place)
         name = line.label.name if line.label else ""
@@ -153,10 +154,15 @@ def attribute(points: Sequence[Passage]) -> list[Passage]:
             name = line.words.strip("*_")
         if point.text.startswith("#"):
             owners = {}
+        if not place or points[place - 1].section != point.section:
+            floor = None
+        speaks = line.style in talking[name] if _is_under("tasks", point) else bool(talking[name])
         if place and _continues(points[place - 1], point, line):
             speaker = attributed[-1].speaker
-        elif name in talking or (name and _is_listed(name, point, roster)):
-            speaker = roster.full_name(name)
+        elif speaks or (name and _is_listed(name, point, roster)):
+            speaker, floor = roster.full_name(name), line
+        elif floor and attributed[-1].speaker and _goes_on(floor, line):
+            speaker = attributed[-1].speaker
         elif line.is_foreign or (line.label and looks_like_name(name)):
             speaker = None
         else:
@@ -167,12 +173,18 @@ def attribute(points: Sequence[Passage]) -> list[Passage]:
     return attributed
 
 
+class _Style(NamedTuple):
+    layout: str = ""
+    emphasis: str = ""
+    is_item: bool = False
+
+
 class _Opening(NamedTuple):
     words: str
     """The point's first line, without its list marker."""
     label: Label | None = None
     """Its label, if that could be a name."""
-    style: tuple[object, ...] = ()
+    style: _Style = _Style()
     """How the label is written. The speakers of one dialogue are written alike."""
     is_foreign: bool = False
     """True for code, a quotation or a reaction, which are not the words of the speaker above."""
@@ -199,6 +211,16 @@ def _continues(before: Passage, point: Passage, line: _Opening) -> bool:
     return gap == 0 or (gap == 1 and not line.label and point.text.lstrip().startswith(line.words))
 
 
+def _goes_on(floor: _Opening, line: _Opening) -> bool:
+    """Whether a paragraph belongs to the speaker of the one above it, whose turn opened with `floor`."""
+    if floor.style.is_item or line.style.is_item or line.is_foreign or not line.words[:1].isalnum():
+        return False
+    if floor.style.emphasis:
+        return True
+    # A scribe who does not mark the names also writes remarks of their own between the turns.
+    return ":" not in line.words[:_LONGEST_BARE_NAME] and _is_talk(line.words)
+
+
 def _opening(point: Passage) -> _Opening:
     text = point.text
     # A heading shares its point with a short paragraph.
@@ -212,11 +234,11 @@ def _opening(point: Passage) -> _Opening:
     label = label_of(words.replace("\\[", "[").replace("\\]", "]"))
     if not label or not _could_speak(label):
         is_reaction = bool(label and not words_key(label.name))
-        return _Opening(words, is_foreign=is_reaction or ">" in marker)
+        return _Opening(words, None, _Style(is_item=bool(marker.strip())), is_reaction or ">" in marker)
     if marker.isspace() and len(marker.expandtabs(4)) >= 4:
         return _Opening(words, is_foreign=True)
     emphasis = words[: len(words) - len(words.lstrip("*_"))]
-    return _Opening(words, label, (label.layout, emphasis, bool(marker.strip())))
+    return _Opening(words, label, _Style(label.layout, emphasis, bool(marker.strip())))
 
 
 def _could_speak(label: Label) -> bool:
@@ -234,43 +256,53 @@ def _could_speak(label: Label) -> bool:
     )
 
 
-def _talking(points: Sequence[Passage], lines: Sequence[_Opening], roster: Roster) -> set[str]:
-    """The labels that take part in a dialogue. Each way of writing a label is judged by itself."""
-    styles: defaultdict[tuple[object, ...], dict[int, Label]] = defaultdict(dict)
+def _talking(
+    points: Sequence[Passage], lines: Sequence[_Opening], roster: Roster
+) -> defaultdict[str, set[_Style]]:
+    """The labels that take part in a dialogue, with the styles in which they do."""
+    styles: defaultdict[_Style, dict[int, Label]] = defaultdict(dict)
     for place, line in enumerate(lines):
         if line.label:
             styles[line.style][place] = line.label
-    talking: set[str] = set()
-    for (layout, emphasis, _), labels in styles.items():
-        counts = Counter(label.name for label in labels.values())
-        # A field such as `Venue:` comes once in each section, while a speaker comes back within one.
-        visits = Counter(
-            (label.name, points[place].section)
-            for place, label in labels.items()
-            if not _is_under("tasks", points[place])
-        )
-        found = {name for (name, _), count in visits.items() if count > 1 and _is_named(name)}
-        if layout in ("nick", "zoom"):
-            found = set(counts) if counts.total() > len(counts) else set()
-        found |= {
-            label.name for place, label in labels.items() if _is_listed(label.name, points[place], roster)
-        }
-        said = [label.said or "?" for label in labels.values() if label.name in found]
-        if len(counts) < 2 or not said or sum(map(_is_talk, said)) < _LEAST_TALK * len(said):
-            continue
-        # Where the attendee list explains the speakers, a plain label that comes once is rather a word.
-        listed = sum(count for name, count in counts.items() if roster.knows(name))
-        fewest = 2 if listed > len(said) / 2 and not emphasis else 1
-        handles = sum(name.islower() for name in found) > len(found) / 2
-        guests = {name for name in counts if counts[name] >= fewest and _is_named(name, handles=handles)}
-        for order in (list(labels), list(reversed(labels))):
-            for place in order:
-                beside = (labels[near].name for near in (place - 1, place + 1) if near in labels)
-                if labels[place].name in guests and not found.isdisjoint(beside):
-                    found.add(labels[place].name)
-        if len(found) > 1:
-            talking |= found
+    talking: defaultdict[str, set[_Style]] = defaultdict(set)
+    for style, labels in styles.items():
+        regulars = _regulars(points, labels, style, roster)
+        said = [label.said or "?" for label in labels.values() if label.name in regulars]
+        if said and sum(map(_is_talk, said)) >= _LEAST_TALK * len(said):
+            found = _with_guests(regulars, labels, style, roster)
+            for name in found if len(found) > 1 else ():
+                talking[name].add(style)
     return talking
+
+
+def _regulars(
+    points: Sequence[Passage], labels: Mapping[int, Label], style: _Style, roster: Roster
+) -> set[str]:
+    """The labels that are listed or come back within a section, as a field such as `Venue:` does not."""
+    names = {label.name for label in labels.values()}
+    if style.layout in ("nick", "zoom") and len(names) < len(labels):
+        return names
+    spoken = [
+        (label.name, points[at].section) for at, label in labels.items() if not _is_under("tasks", points[at])
+    ]
+    visits = Counter(spoken).items()
+    return {name for (name, _), count in visits if roster.knows(name) or (count > 1 and _is_named(name))}
+
+
+def _with_guests(regulars: set[str], labels: Mapping[int, Label], style: _Style, roster: Roster) -> set[str]:
+    """Add the labels that are written like those of the regular speakers, and stand next to one."""
+    counts = Counter(label.name for label in labels.values())
+    # Where the attendee list explains the speakers, a plain label that comes once is rather a word.
+    listed = sum(counts[name] for name in regulars if roster.knows(name))
+    fewest = 2 if 2 * listed > sum(counts[name] for name in regulars) and not style.emphasis else 1
+    handles = 2 * sum(name.islower() for name in regulars) > len(regulars)
+    guests = {name for name in counts if counts[name] >= fewest and _is_named(name, handles=handles)}
+    found = set(regulars)
+    for place in [*labels, *reversed(list(labels))]:
+        beside = (labels[near].name for near in (place - 1, place + 1) if near in labels)
+        if labels[place].name in guests and not found.isdisjoint(beside):
+            found.add(labels[place].name)
+    return found
 
 
 def _is_listed(name: str, point: Passage, roster: Roster) -> bool:

@@ -12,6 +12,7 @@ from smf.domain.sources import DELETED, Conversation, Skipped
 from smf.domain.transcript import MADE_UP, is_usable_id
 from smf.ingest import identity, protection
 from smf.ingest.admission import ImportOptions
+from smf.ingest.former import is_recut, recut
 from smf.ingest.overlap import Overlap, overlap
 from smf.ingest.report import Outcome
 from smf.workspace import naming, removal
@@ -33,7 +34,9 @@ def store(
         found = overlap(conversation, turns, node, is_edit=False)
         # Comparing the texts is only worth its cost if either side has turns that the other lacks.
         differs = len(found.shared) < min(len(turns), len(node.passages)) or found.outdated
-        if is_edit := bool(differs) and (is_thread or _is_edit(draft, conversation, turns, node)):
+        if differs and is_recut(conversation, turns, node):
+            is_edit, found = True, recut(overlap(conversation, turns, node, is_edit=True), turns, node)
+        elif is_edit := bool(differs) and (is_thread or _is_edit(draft, conversation, turns, node)):
             found = overlap(conversation, turns, node, is_edit=True)
         if _is_same(conversation, turns, node, found, time, is_edit=is_edit):
             trusted = found if is_thread or is_edit else _trusted(found, turns, node)

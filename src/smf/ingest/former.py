@@ -1,14 +1,21 @@
-"""Going on reading a log as a document, in a memory that stored it or forgot it as one."""
+"""Importing an unchanged file into a memory that holds it as it was read in another way."""
 
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from smf.domain.entities import Node
 from smf.domain.levels import Reader
+from smf.domain.passages import Passage
 from smf.domain.sources import Conversation, Source
 from smf.index.view import View
 from smf.ingest import identity
 from smf.ingest.forgotten import without_forgotten
+from smf.ingest.overlap import Overlap
 from smf.workspace.workspace import Workspace
+
+_STAMP = re.compile(r"^\W?\[[\d/.,: -]{8,24}|^\d\d?:\d\d:\d\d", re.M)
+_STAMP_WORDS = frozenset({"from", "to", "everyone", "am", "pm"})
 
 
 def as_first_read(workspace: Workspace, found: Source) -> Source:
@@ -28,6 +35,33 @@ def as_first_read(workspace: Workspace, found: Source) -> Source:
         return conversation
     left = without_forgotten(workspace, conversation)[0]
     return document if isinstance(left, Conversation) and left.turns else conversation
+
+
+def is_recut(conversation: Conversation, turns: Sequence[Passage], node: Node) -> bool:
+    """Whether the same file has the same words on the same day, but divided or timed in another way."""
+    stored = [passage for passage in node.passages if not passage.superseded]
+    if (
+        conversation.key_is_unique
+        or not (turns and stored)
+        or not identity.came_from(node, conversation.origin)
+    ):
+        return False
+    if (turns[0].time or conversation.time or "")[:10] != (stored[0].time or node.meta.time or "")[:10]:
+        return False
+    differing = _words(turn.text for turn in turns) ^ _words(passage.text for passage in stored)
+    return differing <= _STAMP_WORDS | _words(passage.speaker or "" for passage in (*turns, *stored))
+
+
+def recut(found: Overlap, turns: Sequence[Passage], node: Node) -> Overlap:
+    """Let the new turns that match nothing replace the stored ones that match nothing, in order."""
+    matched = {*found.shared.values(), *found.changed.values()}
+    old = (passage.id for passage in node.passages if not passage.superseded and passage.id not in matched)
+    new = (at for at in range(len(turns)) if at not in found.shared and at not in found.changed)
+    return replace(found, changed=found.changed | dict(zip(new, old, strict=False)))
+
+
+def _words(texts: Iterable[str]) -> set[str]:
+    return {word for text in texts for word in re.findall(r"[^\W_]+", _STAMP.sub("", text).lower())}
 
 
 def _is_stored(workspace: Workspace, source: Source) -> bool:

@@ -11,7 +11,7 @@ from smf.sources.reader import ReadOptions
 
 def visible(entry: Entry, content: str) -> str:
     """The content as a person sees it, without the tags of a web page."""
-    return html_text(content)[1] if html.recognises(entry) else content
+    return (html_text(content)[1] if html.recognises(entry) else content).replace("\xa0", " ")
 
 
 def as_document(entry: Entry, options: ReadOptions) -> Document | None:

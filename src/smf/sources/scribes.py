@@ -25,6 +25,7 @@ _SCRIBED = re.compile(r"([^\s:]{1,100}|[^:\n]{1,40}?) ?:\s++")
 _CONTINUED = re.compile(r"(?:\.{2,3}|…)\s*+")
 _OWN = re.compile(r"(?:I|me)\b")
 _MOST_OWN_WORDS = 3
+_FEWEST_SCRIBED = 5
 _LONGEST_PAUSE = 3600
 """After this many seconds of silence, a topic is over."""
 
@@ -69,6 +70,7 @@ def _unscribed(turns: Sequence[Turn]) -> Iterator[Turn]:
         yield from turns
         return
     machines, roster = set(scribes), Roster(map(_spaced, nicks))
+    scribes |= _undeclared(turns, roster)
     quoted: dict[str, str] = {}
     for turn in turns:
         nick = (turn.speaker or "").lower()
@@ -90,6 +92,14 @@ def _unscribed(turns: Sequence[Turn]) -> Iterator[Turn]:
                 # A scribe's sentence without a name may be anybody's. A link or a vote is the scribe's own.
                 is_report = nick in machines or (nick in quoted and len(part.text.split()) > _MOST_OWN_WORDS)
                 yield replace(part, speaker=None if is_report else own)
+
+
+def _undeclared(turns: Sequence[Turn], roster: Roster) -> set[str]:
+    """Those who scribe without saying so: most of their lines open with the name of someone present."""
+    lines = Counter(turn.speaker for turn in turns)
+    labels = ((turn.speaker, _SCRIBED.match(turn.text)) for turn in turns)
+    named = Counter(nick for nick, label in labels if nick and label and roster.knows(_spaced(label[1])))
+    return {nick.lower() for nick, count in named.items() if count >= max(_FEWEST_SCRIBED, lines[nick] / 2)}
 
 
 def _remarks(turn: Turn, roster: Roster) -> Iterator[Turn]:

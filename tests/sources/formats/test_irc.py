@@ -179,3 +179,17 @@ def test_a_log_that_was_stored_as_a_document_is_not_stored_again(smf, tmp_path, 
     smf("ingest", tmp_path / "depot.txt")
     hits = smf("recall", "landlord", "--json").json["hits"]
     assert sum("landlord" in hit["text"] for hit in hits) == (1 if forgotten == "nothing" else 0)
+
+
+def test_a_scribe_who_does_not_say_so_is_known_by_their_lines(read):
+    text = stamped("<ada> scribe+", "<bo> Hello.", *["<kit> bo: It ends in May."] * 5)
+    assert {turn.speaker for turn in read("irc.log", text).turns} == {"bo"}
+
+
+def test_a_log_that_was_stored_without_times_is_not_stored_again(smf, tmp_path):
+    (tmp_path / "2026-03-04.txt").write_text(log("[10:0{n}] <{nick}> {text}"))
+    smf("ingest", tmp_path / "2026-03-04.txt", "--format", "transcript")
+    smf("ingest", tmp_path / "2026-03-04.txt")
+    hits = smf("recall", "landlord", "--json").json["hits"]
+    assert sum("landlord" in hit["text"] and hit["status"] != "superseded" for hit in hits) == 1
+    assert len(smf("commitments", "--json").json["commitments"]) == 1

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 LEASE = [("A", "Who sends the lease?"), ("B", "I'll send it by Friday.")]
@@ -75,3 +77,12 @@ def test_a_transcripts_turns_know_their_heading_line_and_full_name(read):
         ("Bo Chen", "Lease", 5, "Yes it is."),
         ("Ada Okafor", "Vans", 8, "And these?"),
     ]
+
+
+def test_turns_replace_the_one_text_that_was_stored_of_the_same_file(smf, tmp_path):
+    result = {"id": "x1", "text": " ".join(text for _, text in LEASE), "utterances": parts(1000)}
+    (tmp_path / "call.json").write_text(json.dumps(result))
+    smf("ingest", tmp_path / "call.json", "--format", "jsonl")
+    smf("ingest", tmp_path / "call.json")
+    hits = smf("recall", "send", "--json").json["hits"]
+    assert {hit["speaker"] for hit in hits if hit["status"] != "superseded"} == {"A", "B"}

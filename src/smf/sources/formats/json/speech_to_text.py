@@ -1,5 +1,6 @@
 """What speech recognisers write as JSON: Whisper, WhisperX and AssemblyAI."""
 
+import re
 from collections.abc import Iterator
 
 from smf.domain.errors import BadInput
@@ -14,7 +15,7 @@ ORDER = 70
 
 _PER_SECOND = {"segments": 1, "utterances": 1000, "words": 1000}
 """The lists that may hold the speech, the best first, and the unit of their times."""
-_LATEST_START = 10**9
+_NUMBER = re.compile(r"[0-9]{1,9}(?:\.[0-9]*)?")
 
 
 def recognises(entry: Entry) -> bool:
@@ -52,6 +53,5 @@ def _turns(entry: Entry, result: Object) -> list[Turn]:
 
 
 def _seconds(start: object, per_second: int) -> float | None:
-    if isinstance(start, int | float) and 0 <= start < _LATEST_START:
-        return round(start / per_second, 3)
-    return None
+    number = label(start) or ""
+    return round(float(number) / per_second, 3) if _NUMBER.fullmatch(number) else None

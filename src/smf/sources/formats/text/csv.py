@@ -9,11 +9,12 @@ from typing import NamedTuple
 from smf.domain.errors import BadInput
 from smf.domain.sections import markers_in, without_markers
 from smf.domain.sources import Conversation, Skipped, Turn
+from smf.domain.speakers import OFFSET
 from smf.domain.times import date_in_name
 from smf.sources.conversations import WITHDRAWN, Row, is_withdrawn, read_rows
 from smf.sources.entry import Entry
 from smf.sources.limits import MAX_WHOLE_BYTES
-from smf.sources.meetings import OFFSET, seconds_of
+from smf.sources.meetings import seconds_of
 from smf.sources.reader import Found, ReadOptions
 from smf.sources.vocabulary import WORDS
 

@@ -30,7 +30,7 @@ _LONGEST_FRAME = 600
 
 
 def recognises(entry: Entry) -> bool:
-    if "Meeting started by" not in entry.head[:20_000]:
+    if "Meeting started by" not in entry.head[:20_000].replace("\xa0", " "):
         return False
     text = visible(entry, entry.head)
     return bool(_STARTED.search(text[:600]) and _TAIL.search(text)) and "```" not in text[:600]
