@@ -134,3 +134,25 @@ def test_a_question_is_read_with_the_same_words_as_a_sentence(question, first, l
 @pytest.mark.parametrize("question", ["what is due next week?", "who is in on friday?", "is it 3/4/2026?"])
 def test_a_question_about_what_is_ahead_or_unclear_has_no_period(question):
     assert find_period(question, date(2026, 3, 4)) is None
+
+
+@pytest.mark.parametrize(
+    ("words", "due"),
+    [
+        ("book the hall by the last friday of march", "2026-03-27"),
+        ("book it by the first monday of next month", "2026-04-06"),
+        ("print them two days before 20 march", "2026-03-18"),
+        ("print them the day before 20 march", "2026-03-19"),
+        ("print them a week from friday", "2026-03-13"),
+        ("print them a few days before 20 march", None),
+        ("print them the week after 20 march", None),
+        ("print them after friday", None),
+        ("move the friday standup notes to the wiki", None),
+        ("send it by the friday standup", "2026-03-06"),
+        ("send the form like last year", None),
+        ("do what we did yesterday by friday", "2026-03-06"),
+        ("reuse what we made in 2019", None),
+    ],
+)
+def test_a_piece_of_a_date_phrase_is_no_deadline(words, due):
+    assert deadline(words, "2026-03-04") == due

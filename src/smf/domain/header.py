@@ -9,6 +9,7 @@ from smf.domain.levels import CLOSED, StatedLevel, level_in
 
 _HEADER = re.compile(r"\A\ufeff?(?:\s*\n)?---[ \t]*\r?\n(.*?)^(?:---|\.\.\.)[ \t]*\r?(?:\n|\Z)", re.S | re.M)
 _FIELD_LINE = re.compile(r"^[\w\"'][^:\n]{0,80}:(?:\s|$)", re.M)
+_SIMPLE_FIELD = re.compile(r"^[ \t]?(\w[\w -]{0,80})[:=][ \t]*+([^\s|>].*)", re.M)
 _PLACEHOLDER = re.compile(r"\{\{(?:(?!\{\{).)*?\}\}|<%(?:(?!<%).)*?%>")
 _BARE_LINKS = re.compile(r"^([^:\n]+:[ \t]+|[ \t]*-[ \t]+)(\[\[(?!\[)[^\n\"\\]*\]\])[ \t]*\r?$", re.M)
 MAX_HEADER_CHARACTERS = 100_000
@@ -36,6 +37,12 @@ class Header:
     """The access level that the header states or may be stating. Use this, never `fields["level"]`."""
     doubt: str | None = None
     """Why `level` had to be guessed, as a clause that can follow "because"."""
+    legible: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Of a broken header, the lines that can be read alone."""
+
+    def or_legible(self) -> "Header":
+        """The header as far as it can be read, for a file that is imported and cannot be mended first."""
+        return replace(self, fields=self.fields or self.legible)
 
     def first(self, *names: str) -> str | None:
         """The first value of the first of these fields that has one."""
@@ -110,7 +117,9 @@ def _parse(source: str) -> Header:
     except (yaml.YAMLError, UnicodeError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f" on line {mark.line + 2}" if mark else ""
-        return Header(problem=f"the YAML header is broken{where}: {getattr(error, 'problem', error)}")
+        problem = f"the YAML header is broken{where}: {getattr(error, 'problem', error)}"
+        lines = reversed(_SIMPLE_FIELD.findall(source))
+        return Header(problem=problem, legible={field_name(n): _texts(v.strip("\"' \r")) for n, v in lines})
     if not isinstance(loaded, dict):
         return Header()
     return Header({field_name(str(name)): _texts(value) for name, value in loaded.items()})

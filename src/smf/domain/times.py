@@ -48,7 +48,10 @@ _STEPS = {"next": 1, "last": -1, "previous": -1}
 _DAYS_AWAY = {"two_back": -2, "yesterday": -1, "today": 0, "later_today": 0, "tomorrow": 1, "two_on": 2}
 _PERIOD_ENDS = {"eow": "week", "eom": "month", "eoq": "quarter", "eoy": "year"}
 _SHARE_AT_EDGE = {"start": 0, "beginning": 0, "early": 0, "middle": 0.5, "mid": 0.5, "end": 1, "late": 1}
+_PLACES = {"first": 0, "1st": 0, "second": 1, "2nd": 1, "third": 2, "3rd": 2, "fourth": 3, "4th": 3}
+_PLACES |= {"last": -1, "final": -1}
 _FRIDAY = 4
+_LOOK_BEHIND = 60
 _NEAR = timedelta(days=90)
 _GRACE = timedelta(days=45)
 """A deadline that was written a few days late is overdue, not due in a year."""
@@ -60,7 +63,20 @@ _BEFORE_DEADLINE = (
     r"\b(?:by|before|due|until|till|deadline|than)\b:? "
     r"(?:the |on |end of day |eod |cob |noon |\d\S* ?(?:[ap]m )?)*$"
 )
-_BEFORE_DESCRIPTION = r"\b(?:from|about|since|of|every|each|for the|(?:mov|push|reschedul|shift)\w* .*to) $"
+_BEFORE_DESCRIPTION = (
+    r"\b(?:from|about|since|after|of|every|each|for the|(?:mov|push|reschedul|shift)\w* .*to) $"
+)
+# In "move the Friday standup" the weekday describes a noun. In "by the Friday standup" it is still the day.
+_BEFORE_ADJECTIVE = (
+    r"(?<!\bby )(?<!before )(?<!until )(?<!\bat )(?<!\bin )(?<!\bon )\b(?:the|an?|our|my|your|their) $"
+    r"|\b(?:the|our) (?:first|second|third|fourth|final|following|previous) $"
+)
+_NOUN = r" (?!morning|afternoon|evening|night)[a-z]|\W*$"
+_OFFSET = (
+    rf"(?:\b(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)})(?: of)? )?(?P<working>(?:working|business) )?"
+    r"\b(?P<unit>day|week|fortnight|month)(?P<plural>s)? "
+    r"(?:(?P<back>before|prior to|ahead of)|after|following|(?(count)from|(?!))) (?:the )?$"
+)
 _BEFORE_TARGET = r"\b(?:to|until|till|for|by|before|from|due|of|is|are|the|a)(?: on)? (?:the )?$"
 _BEFORE_OPEN_PERIOD = r"\b(?:(?P<before>before|until|prior to|by|as of)|after|since) (?:the )?$"
 _BETWEEN_TWO_DATES = r" ?(?:and|to|until|through|-|–) ?"
@@ -112,6 +128,16 @@ class Period(NamedTuple):
     """The words of the question that name it."""
     side: str = "during"
     """Whether the question asks about the time `during`, `before` or `after` it."""
+
+
+class _Day(NamedTuple):
+    """A day that a sentence names."""
+
+    before: str
+    """The words in front of it."""
+    day: str
+    is_on_calendar: bool
+    """False if it is counted from the day of speaking, as "yesterday" is."""
 
 
 class AmbiguousDate(BadInput):
@@ -178,19 +204,19 @@ def resolve_date(phrase: str, said: str | None, future: bool) -> str | None:
     when it lies behind. If it is not known when the phrase was `said`, only a full date is read.
     """
     lower = phrase.lower().replace("’", "'").replace("\xa0", " ")
-    return next((day for _, day in _days_in(lower, said, future)), None)
+    return next((each.day for each in _days_in(lower, said, future)), None)
 
 
 def deadline(lower: str, said: str | None) -> str | None:
     """The day by which a lower-case sentence says that something is to be done."""
-    found = [pair for pair in _days_in(lower, said, True) if not re.search(_BEFORE_DESCRIPTION, pair[0])]
-    announced = [pair for pair in found if re.search(_BEFORE_DEADLINE, pair[0])]
-    return (announced or found)[0][1] if found else None
+    found = [each for each in _days_in(lower, said, True) if _may_be_due(each, said)]
+    announced = [each for each in found if re.search(_BEFORE_DEADLINE, each.before)]
+    return (announced or found)[0].day if found else None
 
 
 def occurrence(lower: str, said: str | None) -> str | None:
     """The day on which something happened, passing over dates that it was moved to or booked for."""
-    for before, day in _days_in(lower, said, False):
+    for before, day, _ in _days_in(lower, said, False):
         if not re.search(_BEFORE_TARGET, before):
             return day if not said or day <= said[:10] else None
     return None
@@ -317,8 +343,18 @@ def _full_year(digits: str) -> int:
 # Finding phrases
 
 
-def _days_in(lower: str, said: str | None, future: bool) -> Iterator[tuple[str, str]]:
-    """Each day that a sentence names, after the words in front of it. Of overlapping phrases one counts."""
+def _may_be_due(found: _Day, said: str | None) -> bool:
+    """A day before the promise is a deadline only if it is a date that is recent, or announced as one."""
+    if re.search(_BEFORE_DESCRIPTION, found.before):
+        return False
+    if not said or found.day >= said[:10]:
+        return True
+    is_recent = day_of(said) - day_of(found.day) <= _GRACE
+    return found.is_on_calendar and (is_recent or bool(re.search(_BEFORE_DEADLINE, found.before)))
+
+
+def _days_in(lower: str, said: str | None, future: bool) -> Iterator[_Day]:
+    """Each day that a sentence names. Of overlapping phrases one counts."""
     if not _compiled(_ANY_HINT).search(lower):
         return
     found = [(match, each.day) for each in _PHRASES if each.day for match in each.matches(lower)]
@@ -330,10 +366,17 @@ def _days_in(lower: str, said: str | None, future: bool) -> Iterator[tuple[str, 
         if match.start() < reached or is_possessive:
             continue
         reached = match.end()
+        before = lower[max(0, match.start() - _LOOK_BEHIND) : match.start()]
+        is_adjective = read is _weekday and re.search(_BEFORE_ADJECTIVE, before)
+        if is_adjective and re.match(_NOUN, lower[reached : reached + _LOOK_BEHIND]):
+            continue
         if said or parts.keys() >= {"year", "month", "day"}:
             with suppress(ValueError, OverflowError):
-                if day := read(parts, day_of(said) if said else date.min, future):
-                    yield lower[max(0, match.start() - 30) : match.start()], day.isoformat()
+                day = read(parts, day_of(said) if said else date.min, future)
+                if day and (offset := re.search(_OFFSET, before)):
+                    day, before = _offset_day(day, _parts(offset)), before[: offset.start()]
+                if day:
+                    yield _Day(before[-30:], day.isoformat(), read in (_calendar_day, _numeric_day))
 
 
 def _periods_in(lower: str, today: date) -> Iterator[tuple[int, int, tuple[Span, ...]]]:
@@ -470,6 +513,25 @@ def _distant_spans(parts: _Parts, today: date) -> list[Span]:
     if parts.get("way") == "ago":
         return [_calendar_unit(_moved(today, parts, -1), parts["unit"], 0)]
     return [(_moved(today, parts, -1), today)] if "recent" in parts else []
+
+
+def _offset_day(day: date, parts: _Parts) -> date | None:
+    """The day that "two days before" another is. "Some days before" and "the week after" name none."""
+    if "count" not in parts:
+        if parts["unit"] != "day" or "plural" in parts:
+            return None
+        parts = parts | {"count": "1"}
+    return _moved(day, parts, -1 if "back" in parts else 1)
+
+
+def _weekday_of_month(parts: _Parts, today: date, future: bool) -> date | None:
+    if "month" in parts:
+        first = _calendar_day(parts, today, future).replace(day=1)
+    else:
+        first = _month_start(today, _STEPS.get(parts.get("which", ""), 0))
+    month = (first.replace(day=day) for day in range(1, _month_end(first, 0).day + 1))
+    days = [day for day in month if WEEKDAYS[day.weekday()] == parts["weekday"]]
+    return days[_PLACES[parts["place"]]]
 
 
 def _period_day(parts: _Parts, today: date, future: bool) -> date | None:
@@ -634,6 +696,14 @@ _PHRASES = (
         rf"(?!,? (?:on |next |this )?(?:{DAY_NAME}|{_SHORT_DAY_NAME}|{_MONTH_HINT}|\d)))",
         _near_day,
         _near_day_spans,
+    ),
+    # the last Friday of March
+    _Phrase(
+        "day (?:of|in) ",
+        rf"(?P<place>{'|'.join(_PLACES)}) (?P<weekday>{DAY_NAME}) (?:of|in) "
+        rf"(?:{_MONTH}(?:,? {_YEAR})?|(?P<which>the|this|next|last) month)",
+        _weekday_of_month,
+        None,
     ),
     # next Friday; Tuesday last week
     _Phrase(

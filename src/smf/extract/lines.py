@@ -33,7 +33,7 @@ _NOISE = re.compile(
     r"(?<![\w{$/])\{[a-z]{3,12}\}(?![\w}/])|\[(?:inaudible|crosstalk|laughter|laughs|image:)[^\]]{0,300}\]",
     re.I,
 )
-_STRUCK = re.compile(r"~~[^~]*~~")
+_STRUCK = re.compile(r"~~(?!~)(?:\\~|(?!~~|\n[ \t]*+\n).)++~~", re.S)
 _LABEL = re.compile(
     r"\[(?P<tag>[A-Za-z ]{2,20})\]:? +"
     r"|(?P<shout>ACTION ITEM|ACTION(?! ITEM)|DECISION|AGREED|RESOLVED|TODO) +(?![-–—(:]|for \w+:)"
@@ -87,14 +87,18 @@ def role_of(label: str) -> Role | None:
     return next((role for role in _ROLES if shape(f"layout.{role}").fullmatch(bare)), None)
 
 
+def without_struck(text: str) -> str:
+    """Text without what is struck out, which may run over the lines of one paragraph."""
+    return _STRUCK.sub(" ", text) if "~~" in text else text
+
+
 def plain(text: str) -> str:
     """Text without Markdown's links and emphasis."""
     if "[" in text:
         text = _LINK.sub(lambda link: link[1] or link[2] or "", text)
     if "{" in text or "[" in text:
         text = _NOISE.sub("", text)
-    if "~~" in text:
-        text = _STRUCK.sub("", text)
+    text = without_struck(text)
     return " ".join((_EMPHASIS.sub("", text) if "*" in text or "__" in text else text).split())
 
 

@@ -10,7 +10,7 @@ from smf.domain.facts import Finding
 from smf.domain.header import Header, split_header
 from smf.domain.passages import Passage
 from smf.domain.sources import StatedLink
-from smf.extract.lines import LONGEST_LINE, plain
+from smf.extract.lines import LONGEST_LINE, plain, without_struck
 from smf.extract.protocols import Material
 from smf.extract.scene import People, Sentence, sentences_in, tidy, topics_in
 from smf.extract.words import WORD, cue, grouped, lowered, shape
@@ -18,7 +18,7 @@ from smf.extract.words import WORD, cue, grouped, lowered, shape
 _NUMBERED = re.compile(
     r"(?:(?:adr|decision(?: record)?)[ _#:-]*(\d{1,5})|(\d{1,5})(?![\d-]\d|\.\d))\b[ .:_–—-]*", re.I
 )
-_FIELD = re.compile(r"^[ *_|>-]*([A-Za-z][A-Za-z -]{2,20}?)[*_ ]*+[:|][*_ ]*(\S(?:.*[^ |\n])?)[ |]*$", re.M)
+_FIELD = re.compile(r"^[ *_|>-]*([A-Za-z][A-Za-z -]{2,20}?)[*_ ]*+[:|=][*_ ]*(\S(?:.*[^ |\n])?)[ |]*$", re.M)
 _UNDERLINED = re.compile(r"^(\w[^\n]{0,80})\n(?:={3,}|-{3,})[ \t]*$", re.M)
 _HEADING = re.compile(r"^ {0,3}(#{1,6}) +(.+)$", re.M)
 _TARGET = re.compile(
@@ -37,9 +37,13 @@ def decision_record(material: Material) -> Finding | None:
     if material.is_transcript or not material.passages:
         return None
     header, body = split_header(material.text.replace("\r\n", "\n"))
+    header, body = header.or_legible(), without_struck(body)
     sections = _sections(body)
     fields = {lowered(name): value for name, value in reversed(_FIELD.findall(body[:_OPENING]))}
     status_text = header.first("status") or sections.get("status") or fields.get("status", "")
+    if header.problem and not status_text:
+        # The status may be in the part that cannot be read, so the record is not taken as accepted.
+        status_text = "unknown"
     if not _is_record(material, sections, status_text):
         return None
     title = _without_number(material.title)

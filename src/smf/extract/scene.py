@@ -59,7 +59,9 @@ _STALE_SECONDS = 4 * 24 * 3600
 LONGEST_TEXT = 300
 _MOST_TOPICS = 5
 _ITEM_NUMBER = re.compile(r"^[\d.)]+ ")
-_FILLER = re.compile(r"\b(?:u[hm]+|erm?|mm+(?:-hmm)?)\b[,.]? ?", re.I)
+_FILLER = re.compile(
+    r"(?<![\w/:.`-])(?<!\d )(?:[Uu][hm]+(?:-huh)?|[Ee]rm?|[Mm]m+(?:-hmm)?)(?![\w/:`-]|\.\w)[,.]? ?"
+)
 _STUTTER = re.compile(r"\b(\w+(?:'\w+)?(?: \w+)?)(?:,? \1\b)+", re.I)
 _TRAILING = re.compile(r"(?:,? (?:please|pls|thanks|and|but|so)|, (?:then|ok|okay|right))$", re.I)
 _COMPOUND = re.compile(r"\b(?:[Tt]he|[Oo]ur) ([a-z]{3,}) ([a-z]{3,})(?![\w'’-])(?= ([a-z]+)|)")

@@ -119,7 +119,11 @@ def _create(
     for role in ("who", "topic"):
         if kind and kind.role == role and (subject := naming.mention(draft, role, title, entity, subtype)):
             draft.link(entity, ABOUT, subject)
-    return Outcome(entity, new, written=True, has_new_header=True, notes=readers.notes)
+    return Outcome(entity, _dated(new, dates), written=True, has_new_header=True, notes=readers.notes)
+
+
+def _dated(pieces: Sequence[Passage], dates: dict[str, str]) -> list[Passage]:
+    return documents.dated(pieces, [Record("", "", "", INGEST, dates=dates)])
 
 
 def _receipt(document: Document, pieces: Sequence[Passage]) -> dict[str, Any]:
@@ -184,7 +188,7 @@ def _revise(
         points=node.in_points,
         **_receipt(document, revised),
     )
-    new = [passage for passage in revised if passage.id not in before]
+    new = _dated([passage for passage in revised if passage.id not in before], dates)
     entity = replace(entity, time=meta.time)
     return Outcome(entity, new, len(revised) - len(new), len(retired), written=True, has_new_header=True)
 

@@ -5,7 +5,6 @@ edit supersedes stored text, so it takes more evidence: the same path or name, a
 """
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -21,16 +20,11 @@ from smf.domain.times import date_in_name
 from smf.index.terms import grammar_words
 from smf.index.view import View
 from smf.ingest.report import Outcome
+from smf.ingest.understanding import reads_like_meeting
 from smf.workspace.draft import Draft
 
 _MOST_CANDIDATES = 20
 _NAMELESS = ("messages", "stdin")
-_MEETING = re.compile(
-    r"\b(?:minutes|meeting|agenda|stand-?up|attendees|attendance|present:|apologies|retro(?:spective)?|sync"
-    r"|weekly|daily|1:1|protokoll|notulen|compte[ -]rendu|procès-verbal|acta|ata|verbale)",
-    re.I,
-)
-_OPENING = 200
 _MOSTLY = 0.8
 _FEWEST_SHARED = 2
 
@@ -119,8 +113,7 @@ def is_edit(draft: Draft, source: Source, passages: Sequence[Passage], node: Nod
         return False
     if not own and all(marks.plain_path(record.file or "")[-1] != name for record in files):
         return False
-    opening = "".join(passage.text[:_OPENING] for passage in passages[:2])[:_OPENING]
-    is_meeting = isinstance(source, Conversation) or bool(_MEETING.search(f"{name} {source.title} {opening}"))
+    is_meeting = isinstance(source, Conversation) or reads_like_meeting(source, passages)
     is_dated = bool(source.time and node.meta.time)
     is_another_day = is_dated and (source.time or "")[:10] != (node.meta.time or "")[:10]
     change = compare(node, source, passages, with_dates=not is_another_day)

@@ -121,8 +121,10 @@ def ingest(
     with workspace.index.bulk(), workspace.in_steps(kept):
         for batch in _batches(_admitted(workspace, found, options, tally)):
             bookmark.keep()
-            for outcome in writer.store(batch):
+            for source, outcome in writer.store(batch):
                 tally.add(outcome)
+                if isinstance(outcome, Outcome):
+                    tally.understanding.add(source, outcome.entity.ref, outcome.entity.time, outcome.new)
     report = tally.report(bookmark.import_id, options.dry_run)
     refs = [ref for ref in dict.fromkeys([*bookmark.earlier, *report.refs]) if ref not in tally.restored]
     if options.dry_run:
@@ -257,18 +259,19 @@ class _Writer:
         self._regenerate = regenerate
         self._preview = _Preview()
 
-    def store(self, batch: list[_Parsed]) -> Iterator[Outcome | Skipped | Note]:
+    def store(self, batch: list[_Parsed]) -> Iterator[tuple[Source, Outcome | Skipped | Note]]:
         """Store a batch in one write. A source whose stored version must first be protected follows alone."""
         outcomes = self._write(batch)
         for parsed, outcome in zip(batch, outcomes, strict=True):
             if isinstance(outcome, Need):
                 again = partial(self._write_alone, parsed)
                 name = parsed.source.origin.name
-                yield from protect(self._workspace, name, outcome, again, self._regenerate)
+                for step in protect(self._workspace, name, outcome, again, self._regenerate):
+                    yield parsed.source, step
             elif self._options.dry_run and isinstance(outcome, Outcome):
-                yield self._preview.corrected(parsed, outcome)
+                yield parsed.source, self._preview.corrected(parsed, outcome)
             else:
-                yield outcome
+                yield parsed.source, outcome
 
     def _write(self, batch: list[_Parsed]) -> list[Outcome | Skipped | Need]:
         def store_all(draft: Draft) -> list[Outcome | Skipped | Need]:

@@ -7,6 +7,7 @@ from smf.domain.entities import Entity
 from smf.domain.passages import Passage
 from smf.domain.results import Retired
 from smf.domain.sources import Note, Skipped
+from smf.ingest.understanding import Understanding, Understood
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +45,7 @@ class Ingested:
     dry_run: bool = False
     retired: tuple[Retired, ...] = ()
     """The decisions, facts and commitments that it replaced or closed."""
+    understood: Understood = field(default_factory=Understood)
 
 
 @dataclass
@@ -55,6 +57,7 @@ class Tally:
     notes: list[Note] = field(default_factory=list)
     restored: set[str] = field(default_factory=set)
     """The references that came from smf's own export. They need none of the later stages."""
+    understanding: Understanding = field(default_factory=Understanding)
     characters: int = 0
     passages: int = 0
     unchanged: int = 0
@@ -90,4 +93,5 @@ class Tally:
             refs=tuple(self.refs),
             notes=tuple(self.notes),
             dry_run=dry_run,
+            understood=self.understanding.result(),
         )

@@ -34,8 +34,11 @@ _PAIRS = [
         # A field within a line of Obsidian or Logseq: [password:: …]
         r"[\[(](?P<label>[\w -]{2,60}+):: (?P<value>[^\n\])]{1,200}+)",
         # A line of its own, as in a list, a form, or the headers of a mail or a request
-        r"(?m)^[ \t>*+•-]*+(?!\S*\w::\w)(?P<label>[^\s:=：|][^\n:=：|]{1,60}+)(?:[:：]:?[*_`]{0,2}+|=)"
+        r"(?m)^[ \t>*+•-]*+(?!\S*\w::\w)(?P<label>[^\s:=：|][^\n:=：|]{1,60}+)(?:[:：]:?[*_`~]{0,2}+|=)"
         r"[ \t]*+(?P<value>\S[^\n]*+)",
+        # The value that replaces a struck one.
+        r"(?m)^[ \t>*+•-]*+(?P<label>[^\s:=|][^\n:=|]{1,60}+):"
+        r"\W{0,3}?~~[^~\n]{1,200}+~~ ++(?P<value>\S[^\n]*+)",
     )
 ]
 # A label and its value with only space or dots between them, as a form has them.

@@ -21,7 +21,6 @@ MAY_BE_PRIVATE = (
     "The export does not say which channels are private. Import those with `--level confidential`."
 )
 _CODE_TAG = re.compile(r"<(/?)(?:pre|codeblock)\b[^<>]*+>", re.I)
-_STRUCK_TAG = re.compile(r"</?(?:del|s|strike)>", re.I)
 
 
 class Channel(NamedTuple):
@@ -138,9 +137,9 @@ def closing(words: str, time: str | None, url: str | None = None) -> Turn:
 
 
 def message_text(markup: str) -> str:
-    """A message's HTML as Markdown, in which pasted code is fenced and struck words stay struck."""
+    """A message's HTML as Markdown, in which pasted code is fenced."""
     fenced = _CODE_TAG.sub(lambda tag: "<br>```</pre>" if tag[1] else "<pre>```<br>", markup)
-    return html_text(_STRUCK_TAG.sub("~~", fenced))[1]
+    return html_text(fenced)[1]
 
 
 def _merged(known: Channel, new: Channel) -> Channel:

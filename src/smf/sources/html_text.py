@@ -6,12 +6,14 @@ protect, shows hidden elements, and fails on pages that are nested a few hundred
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from smf.domain.errors import BadInput
 from smf.domain.secret_labels import announced_by
 from smf.domain.sections import PRIVATE, stretches, tags_in
+from smf.sources import layout
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -30,7 +32,7 @@ _CODE = frozenset({"code", "kbd", "samp", "tt", "pre"})
 _CELL = re.compile(r"<t[dh]\b", re.I)
 _ANCHOR = re.compile(r"<template smf-marker=\d+></template>")
 _TITLE = re.compile(r"<title\b[^<>]*+>((?:[^<]++|<(?!/title>))*+)(?:</title>)?", re.I)
-_DEEPEST_LABEL = 10
+_DEEPEST_LABEL = _DEEPEST_LIST = 10
 
 _DEEPEST_ELEMENT = 5_000
 _MOST_COPIES = 1_000_000
@@ -49,19 +51,23 @@ _NEVER_NESTED = re.compile(
 )
 
 
-def html_text(markup: str) -> tuple[str | None, str]:
-    """The page's title and its text."""
+def html_text(markup: str, *, tables: bool = False) -> tuple[str | None, str]:
+    """The page's title and its text. `tables` asks for Markdown tables, which suits no mail's layout."""
     from selectolax.lexbor import LexborHTMLParser
 
     markup, markers = _with_anchors(_without_marked_title(_within_limits(markup)))
     page = LexborHTMLParser(markup)
-    writer = _Writer(markers, _tables_of_secrets(page) if _CELL.search(markup) else set())
+    has_cells = bool(_CELL.search(markup))
+    of_secrets = _tables_of_secrets(page) if has_cells else set()
+    writer = _Writer(
+        markers, of_secrets, _tables_of_data(page) - of_secrets if tables and has_cells else set()
+    )
     waiting: list[tuple[LexborNode, bool]] = [(page.root, True)] if page.root else []
     while waiting:
         node, entering = waiting.pop()
         tag = "span" if _is_all_of_a_cell(node) else node.tag or ""
         if tag == "-text":
-            writer.write(node.text_content or "")
+            writer.write_text(node.text_content or "")
         elif not entering:
             writer.leave(tag, node)
         elif tag in _UNSEEN or (tag != "html" and not tag.startswith(("-", "_")) and _is_hidden(node)):
@@ -145,15 +151,39 @@ def _with_anchors(markup: str) -> tuple[str, list[str]]:
 
 def _tables_of_secrets(page: "LexborHTMLParser") -> set[int]:
     """The tables that have a label such as `Password`, whose every cell must stay in its row and column."""
+    nodes = page.root.traverse(include_text=True) if page.root else ()
+    return _tables_around(
+        node for node in nodes if node.tag == "-text" and announced_by(node.text_content or "")
+    )
+
+
+def _tables_of_data(page: "LexborHTMLParser") -> set[int]:
+    """The tables that have several rows and columns, and do not merely lay out the page."""
+    rows = Counter(
+        table
+        for row in page.css("tr")
+        if len(list(islice(row.iter(), 2))) > 1
+        for table in _tables_around([row])
+    )
+    frames = _tables_around(page.css("table, h1, h2, h3, pre, blockquote"))
+    return {table for table, count in rows.items() if count > 1} - frames
+
+
+def _tables_around(nodes: Iterable["LexborNode"]) -> set[int]:
     tables = set()
-    for node in page.root.traverse(include_text=True) if page.root else ():
-        if node.tag == "-text" and announced_by(node.text_content or ""):
-            above: LexborNode | None = node
-            for _ in range(_DEEPEST_LABEL):
-                if (above := above and above.parent) and above.tag == "table":
-                    tables.add(above.mem_id)
-                    break
+    for node in nodes:
+        above: LexborNode | None = node
+        for _ in range(_DEEPEST_LABEL):
+            if (above := above and above.parent) and above.tag == "table":
+                tables.add(above.mem_id)
+                break
     return tables
+
+
+def _is_struck(node: "LexborNode") -> bool:
+    return (
+        node.tag in ("del", "s", "strike") or "line-through" in (node.attributes.get("style") or "").lower()
+    )
 
 
 def _is_all_of_a_cell(node: "LexborNode") -> bool:
@@ -170,7 +200,12 @@ def _is_hidden(node: "LexborNode") -> bool:
 class _Writer:
     """Collects the lines of text while the elements of a page are entered and left."""
 
-    def __init__(self, markers: list[str], tables_of_secrets: set[int]) -> None:
+    def __init__(self, markers: list[str], tables_of_secrets: set[int], tables_of_data: set[int]) -> None:
+        self._tables_of_data = tables_of_data
+        self._table: int | None = None
+        self._rows: list[list[layout.Cell]] = []
+        self._has_header = False
+        self._struck = self._lists = 0
         self._markers = {str(number): marker for number, marker in enumerate(markers)}
         self._tables_of_secrets = tables_of_secrets
         self._keeps_rows = [False]
@@ -184,17 +219,28 @@ class _Writer:
     def write(self, text: str) -> None:
         self._words.append(text)
 
+    def write_text(self, text: str) -> None:
+        self.write(layout.struck(text) if self._struck and not self._code else text)
+
     def pass_over(self, node: "LexborNode") -> None:
         """Skip an element that is not shown, but keep the markers within it."""
         for anchor in node.css("template[smf-marker]") if self._markers else ():
             self.write(self._markers.get(anchor.attributes["smf-marker"] or "", ""))
 
     def enter(self, tag: str, node: "LexborNode") -> None:
+        self._struck += _is_struck(node)
+        if self._table and tag == "tr":
+            self._rows.append([])
         if self._is_within_a_row(tag):
             self.write(" ")
             return
         self._break_for(tag)
-        if tag == "table":
+        self._lists += tag in ("ul", "ol")
+        if tag == "input" and node.attributes.get("type") == "checkbox" and self._marker.endswith("- "):
+            self.write("[x] " if "checked" in node.attributes else "[ ] ")
+        elif tag == "table" and node.mem_id in self._tables_of_data:
+            self._table, self._rows, self._has_header = node.mem_id, [], True
+        elif tag == "table":
             self._keeps_rows.append(node.mem_id in self._tables_of_secrets)
         elif tag in _CODE:
             self._enter_code(tag, node)
@@ -208,7 +254,8 @@ class _Writer:
             elif not self._end_line():
                 self._blank()
         elif tag in _HEADINGS or tag == "li":
-            self._marker = "- " if tag == "li" else "#" * int(tag[1]) + " "
+            indent = "  " * min(self._lists - 1, _DEEPEST_LIST)
+            self._marker = f"{indent}- " if tag == "li" else "#" * int(tag[1]) + " "
         elif tag == "tr":
             self._cells = 0
         elif tag in ("td", "th"):
@@ -217,9 +264,14 @@ class _Writer:
             self._cells += 1
 
     def leave(self, tag: str, node: "LexborNode") -> None:
+        self._struck -= _is_struck(node)
+        if self._table and (tag in ("td", "th", "caption") or node.mem_id == self._table):
+            self._leave_part_of_table(tag, node)
+            return
         if self._is_within_a_row(tag):
             self.write(" ")
             return
+        self._lists -= tag in ("ul", "ol")
         if tag == "table":
             self._keeps_rows.pop()
         elif tag in _CODE:
@@ -244,8 +296,28 @@ class _Writer:
         self._end_line()
         return "\n".join(self._lines).strip("\n")
 
+    def _leave_part_of_table(self, tag: str, node: "LexborNode") -> None:
+        """A marker between two cells goes into the second, and one after the last follows the table."""
+        if tag == "table":
+            lines = layout.table(self._rows, has_header=self._has_header)
+            self._lines += ["> " * min(self._quotes, 50) + line for line in lines]
+            self._table = None
+            self._break_for(tag)
+        elif not self._rows:
+            self._end_line()
+        else:
+            spans = (layout.span(node.attributes.get(name)) for name in ("colspan", "rowspan"))
+            self._rows[-1].append(layout.Cell(self._take_words(), *spans))
+            self._has_header &= tag == "th" or len(self._rows) > 1
+
+    def _take_words(self) -> str:
+        text, self._words = "".join(self._words), []
+        return layout.with_strikes(text)
+
     def _is_within_a_row(self, tag: str) -> bool:
         is_break = tag == "br" or tag in _PARAGRAPHS or tag in _LINES
+        if self._table:
+            return is_break or tag in ("td", "th")
         return is_break and self._keeps_rows[-1] and tag not in ("table", "tr", "caption")
 
     def _enter_code(self, tag: str, node: "LexborNode") -> None:
@@ -274,8 +346,7 @@ class _Writer:
             self._lines.append("")
 
     def _end_line(self) -> bool:
-        text, self._words = "".join(self._words), []
-        if not text.strip():
+        if not (text := self._take_words()).strip():
             return False
         lines = (
             text.strip("\n").split("\n") if self._preformatted else [self._marker + " ".join(text.split())]

@@ -17,11 +17,12 @@ with lazy_imports(__name__):
     from smf.cli.printing import print_retired, print_usage
     from smf.ingest.enrich import Enriched, Estimate, described
     from smf.ingest.report import Ingested
+    from smf.ingest.understanding import Understood
     from smf.memory import Memory
     from smf.sources import formats
 
 _MOST_LINES = 20
-_MOST_HARMLESS_LINES = 5
+_MOST_HARMLESS_LINES = _MOST_PEOPLE = 5
 
 
 class _NamingFormats(Command):
@@ -109,9 +110,25 @@ def _print_import(report: Ingested, as_json: bool) -> None:
             say(f"  {safe(ref)}")
         if more := len(report.refs[_MOST_LINES:]):
             say(f"  and {more:,} more")
+    _print_understood(report.understood)
     print_retired(report.retired)
     if report.import_id:
         say(f"To take it back: smf undo {report.import_id}")
+
+
+def _print_understood(found: Understood) -> None:
+    span = " to ".join(dict.fromkeys(filter(None, (found.first_day, found.last_day))))
+    parts = [f"Meetings: {found.meetings:,}."] if found.meetings else []
+    if span:
+        parts.append(f"Dated {span}.")
+    if parts:
+        say(" ".join(parts))
+    if found.people:
+        names, more = ", ".join(found.people[:_MOST_PEOPLE]), len(found.people[_MOST_PEOPLE:])
+        say(f"Speakers: {safe(names)}{f' and {more:,} more' if more else ''}.")
+    for each in found.missing:
+        where = each.path if each.sources == 1 else f"{each.sources:,} sources, such as {each.path}"
+        say(f"No {each.what} for {counted(each.passages, 'passage')} in {safe(where)}: {each.cause}.")
 
 
 def _notices(lines: list[str], most: int) -> None:

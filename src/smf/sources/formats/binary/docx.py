@@ -13,10 +13,12 @@ from xml.etree.ElementTree import Element
 from smf.domain.errors import BadInput
 from smf.domain.header import split_header
 from smf.domain.sources import Document
+from smf.sources import layout
 from smf.sources.documents import apply_level, read_document, title_of
 from smf.sources.entry import Entry
 from smf.sources.files import Allowance, check_member, is_zip
 from smf.sources.formats.text.transcript import is_transcript, read_transcript
+from smf.sources.layout import Cell, span
 from smf.sources.limits import MAX_WHOLE_BYTES, too_large
 from smf.sources.meetings import TIMING, meeting_from, read_cues
 from smf.sources.reader import Found, ReadOptions
@@ -100,23 +102,38 @@ def _table(table: Element) -> str:
     """A table as Markdown rows. A table within a cell is written after the one that holds it."""
     rows, inner = [], []
     for row in _blocks(table, ("tr",)):
-        cells = []
+        skipped = row.find("{*}trPr/{*}gridBefore")
+        cells = [Cell("", span(_value(skipped)))] if _is_on(skipped) else []
         for cell in _blocks(row, ("tc",)):
             blocks = list(_blocks(cell))
-            cells.append(" ".join("".join(_text(block) for block in blocks if _name(block) == "p").split()))
+            text = "".join(_text(block) for block in blocks if _name(block) == "p")
+            merge = cell.find("{*}tcPr/{*}vMerge")
+            continues = merge is not None and _value(merge) != "restart"
+            cells.append(Cell(text, span(_value(cell.find("{*}tcPr/{*}gridSpan"))), 0 if continues else 1))
             inner += [_table(block) for block in blocks if _name(block) == "tbl"]
-        if any(cells):
-            rows.append(f"| {' | '.join(cells)} |")
-    return "\n\n".join(filter(None, ["\n".join(rows), *inner]))
+        rows.append(cells)
+    lines = layout.table(rows, has_header=_is_on(table.find("{*}tr/{*}trPr/{*}tblHeader")))
+    return "\n\n".join(filter(None, ["\n".join(lines), *inner]))
+
+
+def _is_on(switch: Element | None) -> bool:
+    return switch is not None and _value(switch) not in ("0", "false", "off")
 
 
 def _text(element: Element) -> str:
+    return layout.with_strikes(_runs(element))
+
+
+def _runs(element: Element) -> str:
     name = _name(element)
     if name == "t":
         return element.text or ""
     if name in _UNSEEN:
         return ""
-    text = _CHARACTERS.get(name, "") + "".join(map(_text, element))
+    text = _CHARACTERS.get(name, "") + "".join(map(_runs, element))
+    styles = (style for child in element if _name(child) == "rPr" for style in child)
+    if name == "r" and any(_name(style) in ("strike", "dstrike") and _is_on(style) for style in styles):
+        return layout.struck(text)
     return text + "\n" if name == "p" else text
 
 
@@ -129,5 +146,11 @@ def _markdown(block: Element, styles: Mapping[str, str]) -> str:
     style = (styles.get(style) or style).lower()
     if heading := re.fullmatch(r"title|heading ?([1-6])", style):
         return f"{'#' * int(heading[1] or 1)} {' '.join(text.split())}"
-    is_item = block.find("{*}pPr/{*}numPr") is not None or style.startswith(("list bullet", "list number"))
-    return f"- {text}" if is_item else text
+    if re.fullmatch("[0-5]", level := _value(block.find("{*}pPr/{*}outlineLvl"))):
+        return f"{'#' * (int(level) + 1)} {' '.join(text.split())}"
+    listed = re.match(r"list (?:bullet|number) ?([1-9])?", style)
+    if not listed and block.find("{*}pPr/{*}numPr") is None:
+        return text
+    level = _value(block.find("{*}pPr/{*}numPr/{*}ilvl"))
+    depth = int(level) if re.fullmatch("[1-8]", level) else int((listed and listed[1]) or 1) - 1
+    return f"{'  ' * depth}- {text}"

@@ -33,7 +33,7 @@ def read(entry: Entry, options: ReadOptions) -> Iterator[Found]:
     markup = encoding.decode(entry.data(), claimed, guessed)
     for name in guessed:
         entry.note(f"It is not UTF-8 and was read as {name}.")
-    title, text = html_text(markup)
+    title, text = html_text(markup, tables=True)
     title = title or title_of(entry, text, entry.stem)
     published = _PUBLISHED.search(markup[:50_000])
     time = stated_date(entry, published[1] if published else None, options.date_order)

@@ -8,6 +8,7 @@ from smf.domain.header import Header, split_header
 from smf.domain.markdown import prose_of
 from smf.domain.names import name_key, one_line
 from smf.domain.sources import Document, StatedLink
+from smf.domain.times import date_in_name
 from smf.sources.documents import read_document, relation_name, stated_date, title_of
 from smf.sources.entry import Entry
 from smf.sources.reader import Found, ReadOptions
@@ -33,14 +34,17 @@ def read(entry: Entry, options: ReadOptions) -> Iterator[Found]:
     text = entry.text()
     header, body = split_header(text)
     if header.problem:
-        entry.note(f"Its header was left as it is and not used, because {header.problem}.")
+        entry.note(f"Its header was read line by line, because {header.problem}.")
+    # A date in the name is surer than one in a broken header.
+    legible = header.or_legible()
+    dating = header if date_in_name(entry.basename) else legible
     prose = prose_of(body)
     is_topic = entry.basename.lower() == _TOPIC_FILE
     name = _folder_name(entry) if is_topic else entry.stem
     title = one_line(
-        header.first("title") or (name if entry.in_vault or is_topic else title_of(entry, body, name))
+        legible.first("title") or (name if entry.in_vault or is_topic else title_of(entry, body, name))
     )
-    stated = stated_date(entry, header.first("date", "created", "created_at"), options.date_order)
+    stated = stated_date(entry, dating.first("date", "created", "created_at"), options.date_order)
     names = (*header.items("aliases", "alias"), *header.items("permalink"), *([name] if entry.place else []))
     document = Document(
         entry.origin,

@@ -6,6 +6,7 @@ from smf.domain.header import split_header
 from smf.domain.sources import Document
 from smf.sources.documents import read_document, title_of
 from smf.sources.entry import Entry
+from smf.sources.layout import with_tables
 from smf.sources.reader import Found, ReadOptions
 
 ORDER = 100
@@ -22,7 +23,7 @@ def recognises(entry: Entry) -> bool:
 
 
 def read(entry: Entry, options: ReadOptions) -> Iterator[Found]:
-    text = entry.text()
+    text = with_tables(entry.text())
     name = entry.stem if entry.suffix[1:].isalpha() else entry.basename
     title = title_of(entry, split_header(text)[1], name, has_headings=False)
     first_line = text.lstrip().partition("\n")[0][:100]
