@@ -183,3 +183,71 @@ def test_a_turn_has_the_line_of_the_file_that_is_named(memory, chat, tmp_path):
     memory.undo(imported.import_id)
     assert (found(memory, "kiln").file, found(memory, "kiln").line) == ("second.jsonl", 3)
     assert found(memory, "Glaze").line == 5
+
+
+@pytest.fixture
+def minutes(tmp_path):
+    path = tmp_path / "minutes.md"
+    path.write_text(MINUTES)
+    return path
+
+
+def test_a_point_is_found_by_its_heading_and_has_its_line_below_a_header(memory, minutes):
+    memory.ingest(minutes)
+    hit = memory.recall("what about the water?")[0]
+    assert hit.text == "- No progress at this point."
+    assert hit.heading.endswith("Back room water issue")
+    assert (hit.file, hit.line, hit.url) == ("minutes.md", line_of(minutes, "No progress"), None)
+
+
+@pytest.mark.parametrize(
+    "hidden",
+    ["<private>\nOne\n\nTwo\n</private>", "<!-- level: restricted -->\nOne\n\nTwo\n<!-- /level -->"],
+)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_line_stays_right_below_hidden_lines(memory, minutes, hidden, line_end):
+    minutes.write_text(MINUTES.replace("## Insurance", f"{hidden}\n\n## Insurance"), newline=line_end)
+    memory.ingest(minutes)
+    assert found(memory, "progress").line == line_of(minutes, "progress")
+    assert found(memory, "renew").line == line_of(minutes, "renew")
+
+
+def test_a_line_stays_right_after_forgetting_and_follows_an_edit_of_the_file(memory, minutes):
+    memory.ingest(minutes)
+    memory.forget(found(memory, "progress").ref)
+    assert found(memory, "renew").line == line_of(minutes, "renew")
+    minutes.write_text(MINUTES.replace("## Insurance", "## Keys\n\n- Bo has the spare.\n\n## Insurance"))
+    memory.ingest(minutes)
+    assert found(memory, "renew").line == line_of(minutes, "renew")
+    assert found(memory, "spare").line == line_of(minutes, "spare")
+
+
+def test_a_converted_document_has_a_file_and_no_line(memory, tmp_path):
+    page = tmp_path / "minutes.html"
+    page.write_text("<html>\n\n\n<body><h1>Roof</h1>\n\n\n<p>The gutter was mended.</p></body></html>")
+    memory.ingest(page)
+    assert (found(memory, "gutter").file, found(memory, "gutter").line) == ("minutes.html", None)
+
+
+def test_one_long_item_leaves_room_for_the_same_matter_in_other_meetings(memory, tmp_path):
+    talk = "".join(f"- The roof quote number {number} is for the whole roof.\n" for number in range(12))
+    (tmp_path / "2026-01-05.md").write_text(f"# January\n\n## Roof repair\n\n{talk}")
+    (tmp_path / "2026-02-02.md").write_text("# February\n\n## Roof repair\n\n- It was finished last week.\n")
+    memory.ingest(sorted(tmp_path.glob("*.md")))
+    assert any("finished" in hit.text for hit in memory.recall("the roof repair", limit=5))
+
+
+def test_how_a_matter_ended_is_found_without_a_word_of_the_question_and_does_not_lead(memory, tmp_path):
+    others = "".join(
+        f"\n## Item {name}\n\n- The {name} stays as it is.\n" for name in ("rota", "kettle", "bins")
+    )
+    (tmp_path / "2026-01-05.md").write_text(f"# January\n\n## Storage\n\n- We need bigger tubs.\n{others}")
+    (tmp_path / "2026-02-02.md").write_text(
+        f"# February\n{others}\n## Storage\n\n- Nine crates were bought.\n"
+    )
+    memory.ingest(sorted(tmp_path.glob("*.md")))
+    first, second, *_ = memory.recall("Do we have bigger tubs?")
+    assert (first.text, second.text) == ("- We need bigger tubs.", "- Nine crates were bought.")
+    assert all(
+        "crates" not in hit.text for hit in memory.recall("Do we have bigger tubs?", until="2026-01-31")
+    )

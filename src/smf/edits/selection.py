@@ -133,7 +133,8 @@ class Selection:
                 not cuts[name].isdisjoint(sentences.stating(texts[name], fact.text)) for name in cut
             ):
                 going.add(fact.id)
-        if node.in_points and (left := self.left_of(node)):
+        has_headings = node.meta.transcript and any(passage.section for passage in node.passages)
+        if (node.in_points or has_headings) and (left := self.left_of(node)):
             kept = (left.get(passage.id, passage.text) for passage in node.passages)
             going |= borrowing(node, " ".join(p.text for p in self.lost_of(node)), " ".join(kept))
         return set(node.ledger.facts) if node.address in self.entities else going

@@ -23,7 +23,7 @@ from smf.domain.statements import Statement, statements_of
 from smf.index import missing_links
 from smf.index.database import Database
 from smf.index.keys import FIRST_FACT, NAME, UNKNOWN, key_of, numbers, position_of, span_of
-from smf.index.signals import BLOCK_BITS, Signals, signals_of
+from smf.index.signals import BLOCK_BITS, Signals, items_of, signals_of
 from smf.index.terms import hash_of, spoken_words, terms_of, words_of
 
 BY_REF, BY_FORMER_REF, BY_TITLE, BY_SLUG, BY_ALIAS = range(5)
@@ -437,11 +437,15 @@ def _put_blocks(
 ) -> list[Signals]:
     """Write anew each block that holds one of the keys."""
     meta, passages, written = node.meta, node.attributed(passages), []
+    items = items_of(passages, meta) if keys else []
     for block in sorted({key >> BLOCK_BITS for key in keys}):
         first = block << BLOCK_BITS
         members = passages[position_of(first) : position_of(first) + (1 << BLOCK_BITS)]
         speakers = words_of(" ".join({passage.speaker for passage in members if passage.speaker}))
-        signals = [signals_of(key, passage, meta, speakers) for key, passage in enumerate(members, first)]
+        signals = [
+            signals_of(key, passage, meta, speakers, items[position_of(key)])
+            for key, passage in enumerate(members, first)
+        ]
         if signals:
             records, terms = b"".join(map(Signals.record, signals)), b"".join(map(Signals.hashes, signals))
             db.run("INSERT OR REPLACE INTO signals VALUES (?, ?, ?, ?)", block, circle, records, terms)

@@ -5,9 +5,10 @@ import re
 import struct
 import tomllib
 from array import array
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from enum import IntFlag, auto
 from functools import cache, lru_cache
+from itertools import zip_longest
 from typing import NamedTuple
 
 from smf.domain.entities import Meta
@@ -15,15 +16,26 @@ from smf.domain.names import name_key
 from smf.domain.passages import Passage
 from smf.domain.times import day_of, instant
 from smf.index.keys import UNKNOWN
-from smf.index.terms import hash_of, plain_forms, terms_of, terms_of_word, words_of
+from smf.index.terms import hash_of, is_unspaced, plain_forms, terms_of, terms_of_word, words_of
 
 BLOCK_BITS = 4
 """Signals are stored for 16 passages to a row, because ranking reads whole stretches."""
-RECORD = (("key", "q"), ("words", "I"), ("speaker", "I"), ("day", "i"), ("hour", "i"), ("traits", "I"))
+RECORD = (
+    ("key", "q"),
+    ("words", "I"),
+    ("speaker", "I"),
+    ("day", "i"),
+    ("hour", "i"),
+    ("traits", "I"),
+    ("item", "I"),
+)
 
 _RECORD = struct.Struct("=" + "".join(code for _, code in RECORD))
 _NAME_IN_SENTENCE = re.compile(r"""(?<=[a-z] )["“']?([A-Z][a-z]+)""")
+_PLAIN_WORD = re.compile(r"(?<!\S)(?!\S*://)\S*?[^\W\d_]")
+"""A run of characters that has a letter and is no link."""
 _NOTES = "note"
+_CURT_WORDS = 2
 
 
 class Trait(IntFlag):
@@ -46,6 +58,8 @@ class Trait(IntFlag):
     LIKING = auto()
     TITLE = auto()
     """A heading or the like. The passages below it are found in its place."""
+    CURT = auto()
+    """It has hardly a word of its own, however many its headings lend it."""
 
 
 class Signals(NamedTuple):
@@ -59,6 +73,8 @@ class Signals(NamedTuple):
     hour: int
     """Hours since 1970."""
     traits: int
+    item: int = UNKNOWN
+    """Stands for the agenda item or thread that it belongs to. An item that recurs has the same number."""
 
     def record(self) -> bytes:
         return _RECORD.pack(self.key, len(self.terms), *self[2:])
@@ -76,8 +92,8 @@ def speaker_hash(name: str | None) -> int:
     return hash_of(name_key(name)) if name else UNKNOWN
 
 
-def signals_of(key: int, passage: Passage, meta: Meta, speakers: Collection[str]) -> Signals:
-    """`speakers` holds the words of the names of those who talk nearby."""
+def signals_of(key: int, passage: Passage, meta: Meta, speakers: Collection[str], item: str = "") -> Signals:
+    """`speakers` holds the words of the names of those who talk nearby, and `item` is from `items_of`."""
     words = words_of(passage.text)
     terms = [term for word in words for term in terms_of_word(word)]
     # A passage is also found by its headings, which it often leaves unsaid, and a document's by its title.
@@ -90,12 +106,45 @@ def signals_of(key: int, passage: Passage, meta: Meta, speakers: Collection[str]
     traits = _form_traits(passage.text, meta, speakers) | sum(set(map(_word_trait, words)))
     if passage.is_title:
         traits |= Trait.TITLE.value
-    return Signals(key, terms, speaker_hash(passage.speaker), day, hour, traits)
+    if passage.section and _is_curt(passage, meta) and not any(map(is_unspaced, words)):
+        traits |= Trait.CURT.value
+    return Signals(key, terms, speaker_hash(passage.speaker), day, hour, traits, item_number(item))
+
+
+def item_number(name: str) -> int:
+    return hash_of(name) if name else UNKNOWN
+
+
+def items_of(passages: Sequence[Passage], meta: Meta) -> list[str]:
+    """The name of the agenda item or thread of each passage, which is empty if it has none.
+
+    In a document that is the nearest heading, or the outermost bullet below it that has points under it and
+    is nobody's speech.
+    """
+    if meta.transcript:
+        return [passage.section.rpartition(" / ")[2] for passage in passages]
+    items: list[str] = []
+    heading = item = ""
+    for passage, following in zip_longest(passages, passages[1:]):
+        if passage.text.startswith("#"):
+            heading = passage.section
+        if passage.section == heading or not passage.section.startswith(heading):
+            below = following.section.removeprefix(passage.section) if following else ""
+            is_parent = below and not passage.speaker and not following.text.startswith("#")
+            item = (below if is_parent else passage.section).rpartition(" / ")[2]
+        items.append(item)
+    return items
 
 
 def stands_alone(subtype: str | None, transcript: bool) -> bool:
     """Whether an entity's passages are separate notes, rather than turns of one conversation."""
     return transcript and subtype == _NOTES
+
+
+def _is_curt(passage: Passage, meta: Meta) -> bool:
+    """In a document, the speaker's name is in the text, and does not count."""
+    label = 1 if passage.speaker and not meta.transcript else 0
+    return len(_PLAIN_WORD.findall(passage.text)) - label <= _CURT_WORDS
 
 
 def _form_traits(text: str, meta: Meta, speakers: Collection[str]) -> int:

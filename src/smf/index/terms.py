@@ -9,7 +9,7 @@ from typing import Any
 
 from smf.domain.sentences import UNSPACED
 
-RECIPE = "2"
+RECIPE = "4"
 """Change this whenever the same text would give other terms or signals. Every index then rebuilds itself."""
 # Search also cuts Myanmar, Khmer, Hangul and the compatibility forms of Han into characters.
 _UNSPACED = f"{UNSPACED}\u1000-\u109f\u1780-\u17ff\uac00-\ud7af\uf900-\ufaff"

@@ -5,9 +5,11 @@ Each text has a whole vector and a sketch, which is one sign bit for each dimens
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from smf.domain.names import one_line
 from smf.index.database import Database
 from smf.index.keys import PASSAGES, Limits, kind_of, numbers
 from smf.index.rows import KEY
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _MODEL = "embedder"
+_MOST_HEADINGS, _LONGEST_HEADING = 3, 70
+_LINK = re.compile(r"\(?https?://\S+")
 
 
 class Waiting(NamedTuple):
@@ -94,11 +98,17 @@ class Vectors:
             "SELECT key, coalesce(p.text, c.text), p.section FROM unembedded "
             f"LEFT JOIN passages p USING (key) LEFT JOIN captions c USING (key) WHERE {where}"
         )
-        # A piece that opens with its heading says by itself what it is about.
-        return [
-            Waiting(key, f"{section}\n{text}" if section and not text.startswith("#") else text)
-            for key, text, section in rows
-        ]
+        return [Waiting(key, _embedded(text, section or "")) for key, text, section in rows]
+
+
+def _embedded(text: str, section: str) -> str:
+    """What the model reads of a passage: its innermost headings, cut short, and its words without links."""
+    headings = [one_line(each, _LONGEST_HEADING) for each in section.split(" / ")[-_MOST_HEADINGS:]]
+    words = _LINK.sub("", text) if "://" in text else text
+    # A piece that opens with its heading says by itself what it is about.
+    if not section or text.startswith("#"):
+        return words if words.strip() else text
+    return f"{' / '.join(headings)}\n{words}"
 
 
 def sketch_bits(flags: NDArray[np.bool_]) -> NDArray[np.uint64]:

@@ -219,15 +219,19 @@ class Lexicon:
             found |= self._best(self._weighted(terms, required, kind), limit, limits)
         return dict(sorted(found.items(), key=lambda pair: (-pair[1], pair[0]))[:limit])
 
-    def latest(self, limit: int, limits: Limits) -> list[int]:
-        """The most recent passages within the limits, whatever they say."""
+    def latest(self, limit: int, limits: Limits, required: Sequence[str] = ()) -> list[int]:
+        """The most recent passages within the limits, of those that hold all the `required` terms."""
         from tantivy import Query
 
         limits = limits.within(self.visible.circles)
         unsent = f"SELECT day, key FROM unsent WHERE terms IS NOT NULL AND {limits.sql()}"
         found = [row for row in self._words.db.rows(unsent) if kind_of(row[1]) == PASSAGES]
+        found = [row for row in found if all(f" {term} " in self._tail.get(row[1], "") for term in required)]
         if self._searcher:
-            query = self._within(Query.term_query(self._words.schema, "kind", PASSAGES, "basic"), limits)
+            query = Query.term_query(self._words.schema, "kind", PASSAGES, "basic")
+            if required:
+                query = self._weighted(dict.fromkeys(required, 1.0), required, PASSAGES)
+            query = self._within(query, limits)
             with self._words.failures():
                 hits = self._searcher.search(query, limit, count=False, order_by_field="day").hits
                 keys = self._searcher.fast_field_values("key", [address for _, address in hits])

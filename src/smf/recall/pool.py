@@ -21,7 +21,7 @@ _LAYOUT = np.dtype([(name, f"={code}") for name, code in RECORD])
 _FAR_APART = 1_000_000
 """In words: further than any window reaches."""
 _PAUSE_HOURS, _PAUSE_WORDS = 3, 100
-"""A conversation that resumes after a pause is taken to have moved on by so many words."""
+"""A conversation that resumes after a pause, or turns to another item, has moved on by so many words."""
 _SIEVE = (1 << 16) - 1
 _STRETCHES_AT_ONCE = 24
 
@@ -79,6 +79,7 @@ class Pool:
         self.words: Array = records["words"].astype(np.int64)
         self.speakers: Array = records["speaker"].copy()
         self.days: Array = records["day"].copy()
+        self.items: Array = records["item"].copy()
         self.entities: Array = self.keys >> POSITION_BITS
         self._traits = records["traits"].copy()
         self._ends = np.cumsum(self.words)
@@ -217,6 +218,16 @@ class Pool:
         return _runs((np.diff(self.entities, prepend=-1) != 0) | self.has(Trait.ALONE))
 
     @cached_property
+    def item(self) -> Window:
+        """The rows of each row's agenda item or thread that are in the pool."""
+        return _runs(self._breaks | self._new_items)
+
+    @cached_property
+    def _new_items(self) -> Array:
+        changes: Array = np.diff(self.items, prepend=self.items[:1]) != 0
+        return changes
+
+    @cached_property
     def words_since_opening(self) -> Array:
         """The words since the source began or the talk resumed; very many if that lies outside the pool."""
         opens = (self.keys == self.entities << POSITION_BITS) | self._pauses | self.has(Trait.ALONE)
@@ -243,7 +254,8 @@ class Pool:
     def _extent(self) -> tuple[Array, Array]:
         """Where each row starts and ends, in words, with room left at breaks and pauses."""
         length = np.maximum(self.words, 1)
-        ends = np.cumsum(length + self._breaks * _FAR_APART + self._pauses * _PAUSE_WORDS)
+        gaps = self._breaks * _FAR_APART + (self._pauses | self._new_items) * _PAUSE_WORDS
+        ends = np.cumsum(length + gaps)
         return ends - length, ends
 
 

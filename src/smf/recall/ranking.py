@@ -154,10 +154,12 @@ class Rounds:
         earlier = Scored(
             pool, first.names, values, first.weights, np.hstack([p.eligible[r] for p, r in parts])
         )
+        self.search.first_scores = earlier.scores()
         priors, later, supported = self._signals(pool, follows=True)
-        priors, values = {CARRIED: 1.0, **priors}, np.vstack([earlier.scores(), later])
+        priors, values = {CARRIED: 1.0, **priors}, np.vstack([self.search.first_scores, later])
         weights = self._weights(priors, second=True)
-        return Shortlist(earlier, Scored(pool, list(priors), values, weights, earlier.eligible | supported))
+        eligible = earlier.eligible | (supported & ~pool.has(Trait.TITLE))
+        return Shortlist(earlier, Scored(pool, list(priors), values, weights, eligible))
 
     def _first_ranker(self, pool: Pool, *, picks_weights: bool = False) -> Scored:
         priors, values, supported = self._signals(pool, follows=False)
@@ -203,9 +205,8 @@ class Rounds:
         odds = np.exp(scores - scores.max(initial=-np.inf))
         keys = first.pool.keys[shortlist[:_LEADERS]].tolist()
         held = self.search.view.passages(keys)
-        self.search.leaders = [
-            Leader(held[key], odd / odds.sum()) for key, odd in zip(keys, odds, strict=False)
-        ]
+        best = zip(keys, odds, first.pool.items[shortlist].tolist(), strict=False)
+        self.search.leaders = [Leader(held[key], odd / odds.sum(), item) for key, odd, item in best]
 
     def _rows_of(self, pool: Pool, keys: Iterable[int]) -> Array:
         return np.flatnonzero((pool.spread(dict.fromkeys(keys, 1.0)) > 0) & pool.within(self.search.limits))

@@ -22,6 +22,8 @@ class Leader:
     located: Located
     chance: float
     """The first ranker's probability that it is the answer."""
+    item: int
+    """The number of its agenda item or thread."""
 
 
 @dataclass(slots=True)
@@ -38,6 +40,8 @@ class Search:
     """How many passages a channel should propose."""
     as_of: str | None = None
     leaders: Sequence[Leader] = ()
+    first_scores: Array | None = None
+    """What the first ranker gave each row of the second round's pool."""
     notices: list[str] = field(default_factory=list)
     _kept: dict[Hashable, Any] = field(default_factory=dict)
 

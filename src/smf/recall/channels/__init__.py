@@ -14,7 +14,7 @@ from smf.recall.search import Channel
 _ORDER = (
     *("words", "neighbours", "sources", "entities", "facts", "exact", "speaker", "time", "form", "graph"),
     *("summaries", "vectors", "fact-vectors", "word-vectors", "spread", "mentions", "reflector", "top-down"),
-    *("pagerank", "communities", "cross-encoder"),
+    *("outline", "crowding", "endings", "pagerank", "communities", "cross-encoder"),
 )
 
 
