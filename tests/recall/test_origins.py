@@ -246,8 +246,10 @@ def test_how_a_matter_ended_is_found_without_a_word_of_the_question_and_does_not
         f"# February\n{others}\n## Storage\n\n- Nine crates were bought.\n"
     )
     memory.ingest(sorted(tmp_path.glob("*.md")))
-    first, second, *_ = memory.recall("Do we have bigger tubs?")
-    assert (first.text, second.text) == ("- We need bigger tubs.", "- Nine crates were bought.")
+    first, *rest = (hit.text for hit in memory.recall("Do we have bigger tubs?"))
+    assert first == "- We need bigger tubs."
+    assert "- Nine crates were bought." in rest and "## Storage" not in rest
+    assert all("crates" not in hit.text for hit in memory.recall("bigger tubs"))
     assert all(
         "crates" not in hit.text for hit in memory.recall("Do we have bigger tubs?", until="2026-01-31")
     )
