@@ -187,3 +187,47 @@ PIECES = (
 def test_any_text_gives_findings_that_cite_its_passages(texts):
     for found in in_chat(*zip("ABAB", texts, strict=False)) + in_document("\n".join(texts)):
         assert found.text and found.passages and DOUBTFUL <= found.confidence <= 1
+
+
+@pytest.mark.parametrize(
+    "struck",
+    [
+        "We decided to lease the warehouse for ~5 years.",
+        "It is old.\nWe decided to lease the warehouse.",
+        "We decided to lease the warehouse in Ghent. " * 50 + "We decided to move.",
+    ],
+    ids=["tilde", "lines", "long"],
+)
+def test_struck_words_yield_no_statement(struck):
+    found = in_document(f"~~{struck}~~\n\nWe decided to buy a van.")
+    assert [each.text for each in found] == ["We decided to buy a van"]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "| Owner | Action | Due |\n|---|---|---|\n| | Order the signs | 2026-03-27 |",
+        "Action | Owner | Due\n---|---|---\nOrder the signs | | 2026-03-27",
+    ],
+)
+def test_an_empty_cell_keeps_its_column(table):
+    (found,) = in_document(f"## Action items\n\n{table}")
+    assert (found.text, found.by, found.due) == ("Order the signs", (), "2026-03-27")
+
+
+@pytest.mark.parametrize("words", ["the dd-mm-yy format", "the 10 mm bolts", "the HH:MM format"])
+def test_letters_that_sound_like_a_hesitation_stay_in_a_term(words):
+    assert words in in_document(f"- We decided to use {words} for releases.")[0].text
+
+
+@pytest.mark.parametrize(
+    ("top", "status"),
+    [
+        ("---\ntitle: ADR 7: A queue\nstatus: rejected\n---", "rejected"),
+        ("---\ntitle: ADR 7: A queue\nstatus:\n  - rejected\n---", "proposed"),
+        ("## Status\n\n~~Accepted~~ Rejected", "rejected"),
+    ],
+)
+def test_a_status_that_is_hard_to_read_does_not_put_a_record_in_force(top, status):
+    (found,) = in_document(f"{top}\n\n## Context\n\nBursts.\n\n## Decision\n\nWe will use RabbitMQ.\n")
+    assert found.status == status

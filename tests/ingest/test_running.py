@@ -68,6 +68,8 @@ def test_a_level_marker_added_around_meetings_protects_each(memory, write):
 def test_a_file_that_is_stored_whole_stays_whole_and_its_passages_get_their_own_dates(memory, write, whole):
     whole(path := write("notes.md", TOP + DECEMBER + NOVEMBER))
     assert memory.ingest(path).passages == 0
+    assert [each.time for each in memory.decisions()] == ["2022-12-19"]
+    assert not memory.ingest(path).sources
     memory.ingest(write("notes.md", TOP + JANUARY + DECEMBER + NOVEMBER))
     assert len(memory.list("interactions")) == 1
     assert [day_of(memory, word) for word in ("kettle", "Ghent")] == [["2023-01-09"], ["2022-11-14"]]
@@ -88,7 +90,16 @@ def test_a_forgotten_meeting_stays_out_and_the_others_stay_apart(memory, write):
 
 
 def test_an_undated_source_gains_the_date_and_title_that_are_found_later(memory, write, whole):
-    (ref,) = whole(path := write("main.md", "## Plenum 2018-10-17\n\n- The roof leaks.\n")).refs
+    (ref,) = whole(path := write("main.md", "## Plenum 2018-10-17\n\n- We decided to mend the roof.\n")).refs
     assert memory.ingest(path).passages == 0
     (source,) = memory.list("interactions")
     assert (source.ref, source.title, source.time) == (ref, "Plenum 2018-10-17", "2018-10-17")
+    assert [each.time for each in memory.decisions()] == ["2018-10-17"]
+
+
+def test_a_page_whose_only_change_is_a_strike_is_an_edit_that_withdraws_the_decision(memory, write):
+    page = "<h1>Minutes</h1><p>{}</p><p>It costs {}25,000 euros.</p>"
+    decision = "We decided to lease the warehouse."
+    memory.ingest(write("a.html", page.format(decision, "40,000")))
+    memory.ingest(write("a.html", page.format(f"<del>{decision}</del>", "<s>40,000</s>")))
+    assert len(memory.list("interactions")) == 1 and not memory.decisions()

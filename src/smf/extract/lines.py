@@ -15,6 +15,7 @@ _ROLES: tuple[Role, ...] = ("aside", "decision", "outcome", "rule", "action", "r
 
 LONGEST_LINE = 4_000
 _WRAPPED = 55
+_CUT_POINT = 300
 _TITLE_WORDS = 8
 _MOST_PARENTS = 8
 _HEADED = re.compile(r" {0,3}#{1,6}(?:\s|$)|[^\n]++\n(?:={3,}+|-{3,}+)[ \t]*+(?:\n|$)")
@@ -34,6 +35,8 @@ _NOISE = re.compile(
     re.I,
 )
 _STRUCK = re.compile(r"~~(?!~)(?:\\~|(?!~~|\n[ \t]*+\n).)++~~", re.S)
+_CELL_EDGE = re.compile(r"(?<!\\)\|")
+_STRIKE_OPENING = re.compile(r"(?<![^\s*_])~~(?=[^\s~])")
 _LABEL = re.compile(
     r"\[(?P<tag>[A-Za-z ]{2,20})\]:? +"
     r"|(?P<shout>ACTION ITEM|ACTION(?! ITEM)|DECISION|AGREED|RESOLVED|TODO) +(?![-–—(:]|for \w+:)"
@@ -108,7 +111,7 @@ def read_lines(passages: Sequence[Passage], is_message: bool) -> Iterator[tuple[
     The points of a document are read as one text, so that a list or a table runs on from one to the next.
     """
     roster = Roster(() if is_message else attendees(passages))
-    outline, reached = _Outline(), None
+    outline, reached, is_struck = _Outline(), None, False
     for passage in passages:
         is_point = passage.line is not None and not is_message
         if not is_point:
@@ -117,6 +120,12 @@ def read_lines(passages: Sequence[Passage], is_message: bool) -> Iterator[tuple[
             outline.enter(passage)
         lines = []
         text = outline.without_code(passage.text)
+        # A long paragraph is cut into several points, and a strike may run through them.
+        goes_on = is_struck and is_point and (passage.line or 0) < (reached or 0)
+        text = without_struck(f"~~ {text}" if goes_on else text)
+        opening = _STRIKE_OPENING.search(text) if is_point and len(passage.text) > _CUT_POINT else None
+        if is_struck := bool(opening) or (goes_on and text.startswith("~~ ")):
+            text = "" if text.startswith("~~ ") or not opening else text[: opening.start()]
         for raw in _unwrapped(text, is_message, follows=is_point and passage.line == reached):
             label = label_of(raw.body) if passage.speaker and not is_message else None
             said = label.said if label and roster.full_name(label.name) == passage.speaker else None
@@ -157,7 +166,10 @@ class _Outline:
     def read(self, raw: _Raw, passage_id: str, said: str | None) -> Iterator[Line]:
         """Yield the line if it says anything. `said` is what follows its speaker's label, if it has one."""
         item, body, spaced = raw
-        if body.startswith("|"):
+        # A table may be written without the bars at the ends of its rows.
+        if body.startswith("|") or (
+            "|" in body and said is None and not item[0].strip() and self._is_row(body)
+        ):
             yield from self._row(body)
             return
         self._columns = []
@@ -212,8 +224,12 @@ class _Outline:
         if level > 1 and line.text and line.role in ("decision", "action"):
             yield line
 
+    def _is_row(self, body: str) -> bool:
+        names = (lowered(cell.strip("* ")) for cell in body.split("|"))
+        return bool(self._columns) or any(map(shape("layout.task_column").fullmatch, names))
+
     def _row(self, body: str) -> Iterator[Line]:
-        cells = [plain(cell) for cell in body.strip("| ").split("|")]
+        cells = [plain(cell.replace("\\|", "|")) for cell in _CELL_EDGE.split(body.removeprefix("|"))]
         if not self._columns:
             self._columns = [lowered(cell) for cell in cells]
         elif row := _table_row(self._columns, cells, self._leader[0] if self._leader else self._section_role):

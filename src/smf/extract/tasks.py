@@ -64,7 +64,7 @@ def listed_task(scene: Scene, remark: Remark, line: Line) -> Finding | None:
     ):
         owners = (remark.speaker,)
     notes = lowered(f"{line.text} {line.fields.get('note', '')}")
-    due = resolve_date(line.fields.get("due", ""), remark.time, True) or _deadline_ahead(notes, remark.time)
+    due = resolve_date(line.fields.get("due", ""), remark.time, True) or deadline(notes, remark.time)
     status = "done" if done else line.box if line.box in ("done", "cancelled") else None
     # A list with no owner, date or meeting behind it may be a packing list or a template.
     anchored = owners or due or line.role == "action" or scene.minutes or scene.material.is_transcript
@@ -115,12 +115,6 @@ def _owners_above(people: People, line: Line) -> tuple[str, ...]:
     """The people whose names alone make up the item above a task."""
     parent = line.parent.text if line.parent else ""
     return people.all_named(parent[:-1]) if parent.endswith(":") else ()
-
-
-def _deadline_ahead(lower: str, said: str | None) -> str | None:
-    """The deadline in a task's words. A time in an earlier year, as in "like last year", is none."""
-    due = deadline(lower, said)
-    return None if due and said and due[:4] < said[:4] else due
 
 
 def _is_own_list(scene: Scene) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import PurePosixPath
 from typing import Any
 
 from smf.domain import documents, sentences
@@ -12,7 +11,7 @@ from smf.domain.names import one_line
 from smf.domain.passages import Passage, Record, digest
 from smf.domain.sources import Document
 from smf.edits import sections
-from smf.ingest import identity, protection, running
+from smf.ingest import dating, identity, protection, running
 from smf.ingest.admission import ImportOptions
 from smf.ingest.identity import compare
 from smf.ingest.protection import Readers
@@ -48,7 +47,7 @@ def _store_open_part(
             outcome = replace(
                 _record_copy(draft, entity, document, [piece.checksum for piece in own]), notes=notes
             )
-            return _with_found_date(draft, outcome, document, options.at), document
+            return dating.with_found_date(draft, outcome, document, options.at), document
         if identity.is_edit(draft, document, own, node):
             edit = [p for p in node.passages if not p.superseded], split_header(document.text)[1]
             notes = protection.check(draft, entity, document, [edit], options)
@@ -57,21 +56,6 @@ def _store_open_part(
     document = sections.within(found, readers.level)
     own = pieces if document is found else identity.passages_of(document)
     return _create(draft, document, own, readers, options), document
-
-
-def _with_found_date(draft: Draft, outcome: Outcome, document: Document, at: str | None) -> Outcome:
-    """Give an undated stored source the date that its own file states, and a title for a mere file name.
-
-    One with statements is left as it is, with a note, since their due dates and their order would be wrong.
-    """
-    entity, node = outcome.entity, draft.node(outcome.entity)
-    is_own = identity.is_known_file(node, document.origin)
-    if node.meta.time or not document.time or node.ledger.facts or not is_own:
-        return identity.noting_missed_date(outcome, node, document.origin, document.time or at)
-    is_untitled = node.meta.title == PurePosixPath(document.origin.name).stem
-    title = one_line(document.title) if is_untitled else node.meta.title
-    draft.edits.set_meta(entity.address, replace(node.meta, title=title, time=document.time))
-    return replace(outcome, entity=replace(entity, time=document.time), written=True, has_new_header=True)
 
 
 def _is_unchanged(document: Document, pieces: Sequence[Passage], node: Node) -> bool:

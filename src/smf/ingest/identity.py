@@ -5,6 +5,7 @@ edit supersedes stored text, so it takes more evidence: the same path or name, a
 """
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -117,6 +118,8 @@ def is_edit(draft: Draft, source: Source, passages: Sequence[Passage], node: Nod
     is_dated = bool(source.time and node.meta.time)
     is_another_day = is_dated and (source.time or "")[:10] != (node.meta.time or "")[:10]
     change = compare(node, source, passages, with_dates=not is_another_day)
+    if own and not is_another_day and _is_laid_out_anew(node, source):
+        return True
     if change.hidden > 0 and _only_hides(change, is_own=bool(own), is_another_day=is_another_day):
         return True
     if is_another_day:
@@ -237,10 +240,7 @@ def marked(view: View, wanted: Iterable[str]) -> list[Entity]:
 
 
 def noting_missed_date(outcome: Outcome, node: Node, origin: Origin, time: str | None) -> Outcome:
-    """Add a note if an undated stored source now comes with a date, saying how to apply that.
-
-    It is not applied here, because all that was drawn from the source would stay undated.
-    """
+    """Add a note if an undated stored source now comes with a date, saying how to apply that."""
     if outcome.entity.time or not time:
         return outcome
     first = next((record.import_id for record in node.records if record.import_id), "IMPORT")
@@ -252,6 +252,14 @@ def receipt(origin: Origin, passages: Sequence[Passage]) -> dict[str, Any]:
     """The fields of provenance which say that a file holds these passages."""
     checksums = {passage.id: passage.checksum for passage in passages}
     return {"file": origin.name, "place": place_of(origin), "passages": checksums}
+
+
+def _is_laid_out_anew(node: Node, source: Source) -> bool:
+    """Whether a document has the stored words, with other markup or with spanning cells repeated."""
+    if isinstance(source, Conversation):
+        return False
+    old, new = (re.findall(r"[^\W_]+", text.casefold()) for text in (node.content, source.text))
+    return "".join(old) == "".join(new) or ("| " in source.text and set(old) == set(new))
 
 
 def _only_hides(change: Change, *, is_own: bool, is_another_day: bool) -> bool:
