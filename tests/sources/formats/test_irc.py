@@ -193,3 +193,12 @@ def test_a_log_that_was_stored_without_times_is_not_stored_again(smf, tmp_path):
     hits = smf("recall", "landlord", "--json").json["hits"]
     assert sum("landlord" in hit["text"] and hit["status"] != "superseded" for hit in hits) == 1
     assert len(smf("commitments", "--json").json["commitments"]) == 1
+
+
+def test_a_forgotten_topic_is_taken_off_the_turns_below_it(smf, root, tmp_path):
+    (tmp_path / "a.log").write_text(stamped("<ada> #topic Zanzibar", "<bo> The van is late.", "<ada> Again?"))
+    smf("ingest", tmp_path / "a.log")
+    hits = smf("recall", "Zanzibar", "--json").json["hits"]
+    smf("forget", next(hit["ref"] for hit in hits if "#topic" in hit["text"]), "--yes")
+    smf("ingest", tmp_path / "a.log")
+    assert not any("Zanzibar" in path.read_text() for path in root.rglob("*.md"))
