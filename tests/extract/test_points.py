@@ -73,3 +73,12 @@ def test_a_table_and_a_labelled_list_run_on_over_their_points(read):
         "<!--\n\n- [ ] An example task for Cy\n\n-->\n"
     )
     assert owed == [("Ada", "Book the hall", "2026-03-09"), ("Bo", "Bo to order chairs", None)]
+
+
+def test_a_promise_stays_one_when_the_attendee_list_is_forgotten(read, memory, smf):
+    read(
+        "# Meeting 2026-03-02\n\nAttendees: Ada Okafor, Bo Lind\n\n- Ada: I will book the hall by Friday.\n"
+        "- Bo: Do you need help?\n- Ada: No, thanks.\n- Bo: Fine.\n"
+    )
+    smf("forget", memory.recall("Attendees")[0].ref, "--yes")
+    assert len(memory.commitments()) == 1

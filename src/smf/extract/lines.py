@@ -118,7 +118,7 @@ def read_lines(passages: Sequence[Passage], is_message: bool) -> Iterator[tuple[
             outline = _Outline()
         if not is_point or _HEADED.match(passage.text):
             outline.enter(passage)
-        lines = []
+        lines: list[Line] = []
         text = outline.without_code(passage.text)
         # A long paragraph is cut into several points, and a strike may run through them.
         goes_on = is_struck and is_point and (passage.line or 0) < (reached or 0)

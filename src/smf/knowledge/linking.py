@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, cast
 from smf.domain import facts
 from smf.domain.entities import ABOUT, Entity, Meta
 from smf.domain.facts import COMMITMENT, DECISION, ENTITY_KINDS, EVENT, FACT, RULES, Fact
-from smf.domain.levels import rank
+from smf.domain.levels import may_name, rank
 from smf.domain.names import is_nobody, name_key, one_line, slugify
 from smf.domain.passages import INFERRED, digest
 from smf.domain.schema import Role
@@ -53,7 +53,7 @@ def promote(draft: Draft, source: Entity, fact: Fact, action: str, type_name: st
         type_name = draft.schema.find_folder(cast(Role, fact.kind))
     if type_name is None:
         return None
-    entity = _derive(draft, source, type_name, fact.text, _meta(source, fact), action)
+    entity = _derive(draft, source, type_name, fact.text, _meta(draft, source, fact), action)
     if fact.extractor != RULES and action == EXTRACT:
         draft.record(entity, action, by=fact.extractor)
     edges = [(_WHERE.get(fact.kind, "derived_from"), source), ("during", _month_of(draft, entity))]
@@ -76,7 +76,7 @@ def promote(draft: Draft, source: Entity, fact: Fact, action: str, type_name: st
 def refresh(draft: Draft, source: Entity, fact: Fact) -> None:
     """Update an entity's evidence, status and due date after its source was edited. Its words stay."""
     for entity in draft.view.named(fact.entity or ""):
-        held, now = draft.node(entity).meta, _meta(source, fact)
+        held, now = draft.node(entity).meta, _meta(draft, source, fact)
         kept = {name: value for name, value in held.fields.items() if name not in ("status", "due")}
         meta = replace(held, evidence=now.evidence, fields={**now.fields, **kept})
         if meta != held:
@@ -104,7 +104,9 @@ def link_topics(draft: Draft, nearest: Nearest, statement: Statement) -> None:
         if not names_a_subject(name):
             continue
         tellings = [each for each in nearest.naming(name) if _counts(each, name, statement.entity)]
-        if _recurs(tellings) and (topic := naming.mention(draft, "topic", name, statement.entity)):
+        if not _recurs(tellings) or _is_first_name(draft, name, statement.entity):
+            continue
+        if topic := naming.mention(draft, "topic", name, statement.entity):
             for telling in tellings:
                 _link(draft, telling, topic)
 
@@ -143,7 +145,7 @@ def _month_of(draft: Draft, entity: Entity) -> Entity | None:
     return naming.mention(draft, "period", entity.time[:7], entity, "month") if entity.time else None
 
 
-def _meta(source: Entity, fact: Fact) -> Meta:
+def _meta(draft: Draft, source: Entity, fact: Fact) -> Meta:
     fields: dict[str, Any] = {
         "owner" if fact.kind == COMMITMENT else "by": list(fact.by),
         "stance": fact.stance if fact.stance != "asserted" else None,
@@ -151,7 +153,12 @@ def _meta(source: Entity, fact: Fact) -> Meta:
         "topics": list(fact.topics),
     }
     fields |= {name: getattr(fact, name) for name in ("to", "due", "why", "status", "label")}
-    cited = dict.fromkeys([*fact.passages, *filter(None, [fact.why_passage])])
+    # A fact cites the heading whose words it took, but a heading is no evidence to show.
+    further = [name for name in fact.passages if name != fact.passage]
+    passages = draft.node(source).passages if further and source.address not in draft.created else ()
+    titles = {passage.id for passage in passages if passage.is_title}
+    shown = (name for name in further if name not in titles)
+    cited = dict.fromkeys([fact.passage, *shown, *filter(None, [fact.why_passage])])
     return Meta(
         id=digest(source.id, fact.id),
         title=one_line(fact.title or fact.text, _LONGEST_TITLE),
@@ -178,6 +185,14 @@ def _rationale(draft: Draft, source: Entity, fact: Fact, why: str, action: str) 
 def _known(draft: Draft, name: str, source: Entity) -> Entity | None:
     folders = (*draft.schema.folders("topic"), *draft.schema.folders("who"))
     return next(filter(None, (naming.find_named(draft, folder, name, source) for folder in folders)), None)
+
+
+def _is_first_name(draft: Draft, name: str, source: Entity) -> bool:
+    """Whether someone whom the source's readers know of is called so."""
+    folder = draft.schema.find_folder("who")
+    people = [*draft.view.of_type(folder, "person"), *draft.created.values()] if folder else []
+    known = (each for each in people if may_name(source.address.audience, each.address.audience))
+    return any(each.subtype == "person" and each.title.startswith(f"{name} ") for each in known)
 
 
 def _counts(telling: Statement, name: str, source: Entity) -> bool:
