@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from textwrap import dedent
 
 from smf.cli.output import counted, indented, say, styled
 from smf.domain.names import one_line
@@ -51,7 +52,7 @@ def way_back(quote: Quote) -> str | None:
 
 def print_quote(quote: Quote, indent: str = "") -> None:
     say(indent + receipt(quote))
-    say(indented(quote.text, indent + "  "))
+    say(indented(dedent(quote.text), indent + "  "))
 
 
 def print_origin(quote: Quote, indent: str = "") -> None:
@@ -64,7 +65,7 @@ def print_origin(quote: Quote, indent: str = "") -> None:
 def print_hit(hit: Hit, words: Sequence[str] = ()) -> None:
     """Print a hit, and what it replaced or was replaced by. A long one is cut down to where `words` occur."""
     say(receipt(hit))
-    say(indented(excerpt(hit.text, _HIT_TOKENS, words)))
+    say(indented(excerpt(dedent(hit.text), _HIT_TOKENS, words)))
     print_origin(hit)
     others = {"replaces": hit.replaces, "replaced by": hit.replaced_by, "disputed by": hit.disputed_by}
     for relation, quotes in others.items():
