@@ -7,8 +7,7 @@ from typing import Any
 
 from smf.domain.entities import ABOUT, Entity, Node
 from smf.domain.names import name_key, slugify
-from smf.domain.passages import ASSISTANT, USER, Claim
-from smf.domain.tombstones import UNNAMED
+from smf.domain.passages import ASSISTANT, UNNAMED, USER, Claim
 from smf.index.graph import mentions
 from smf.index.listings import in_scope
 from smf.policy.scope import person_scope

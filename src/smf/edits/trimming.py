@@ -10,8 +10,8 @@ from smf.domain import documents, sentences
 from smf.domain.entities import ABOUT, Entity, Node
 from smf.domain.facts import STALE, Fact, state_of
 from smf.domain.names import name_key
-from smf.domain.passages import STATED, Claim, Passage, Record, said_only_in, without_headings
-from smf.domain.tombstones import UNNAMED, unnamed_key
+from smf.domain.passages import STATED, UNNAMED, Claim, Passage, Record, said_only_in, without_headings
+from smf.domain.tombstones import unnamed_key
 from smf.edits.people import Person
 from smf.edits.selection import Selection
 from smf.index.graph import neighbours, target_of

@@ -17,9 +17,9 @@ from smf.domain import documents, sections, sentences, tombstones
 from smf.domain.entities import Node
 from smf.domain.levels import LEVELS, Reader
 from smf.domain.marks import MAIL
-from smf.domain.passages import Passage, said_only_in, without_headings
+from smf.domain.passages import UNNAMED, Passage, said_only_in, without_headings
 from smf.domain.sources import Conversation, Document, Source
-from smf.domain.tombstones import UNNAMED, UNTITLED, Gap, Tombstone
+from smf.domain.tombstones import UNTITLED, Gap, Tombstone
 from smf.index.view import View
 from smf.ingest import identity
 from smf.workspace.workspace import Workspace

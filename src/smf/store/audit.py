@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from smf.domain.tombstones import UNNAMED
+from smf.domain.passages import UNNAMED
 from smf.store import codec, files
 from smf.store.edits import Edits
 from smf.store.journal import Batch
