@@ -253,3 +253,13 @@ def test_how_a_matter_ended_is_found_without_a_word_of_the_question_and_does_not
     assert all(
         "crates" not in hit.text for hit in memory.recall("Do we have bigger tubs?", until="2026-01-31")
     )
+
+
+def test_a_line_that_can_no_longer_be_told_is_dropped(memory, minutes):
+    minutes.write_text(MINUTES + "- Agreed.\n\n## Keys\n\n- Agreed.\n")
+    memory.ingest(minutes)
+    minutes.write_text(MINUTES + "- Agreed.\n\n## Keys\n\n<private>\nOne\n</private>\n- Agreed.\n")
+    memory.ingest(minutes)
+    lines = minutes.read_text().split("\n")
+    hits = [hit for hit in memory.recall("agreed") if hit.text == "- Agreed."]
+    assert hits and all(hit.line is None or lines[hit.line - 1] == hit.text for hit in hits)

@@ -187,8 +187,9 @@ class Node:
         places: dict[str, tuple[str, int | None]] = {}
         for record in self.records:
             for name in (*record.passages, *record.lines) if record.file else ():
-                if name not in places or record.lines.get(name):
-                    places[name] = record.file or "", record.lines.get(name)
+                line = record.lines.get(name)
+                if name not in places or line or (line == 0 and places[name][0] == record.file):
+                    places[name] = record.file or "", line
         traced = []
         for passage in self.passages if passages is None else passages:
             file, line = places.get(passage.id, ("", 0))

@@ -87,7 +87,7 @@ class Record:
     lines: Mapping[str, int] = field(default_factory=dict)
     """The line of `file` on which each passage starts, by its id. A turn's header has it unless this does.
 
-    It is 0 for a turn whose header has a line that is not this file's.
+    It is 0 where the line is not known, although a header or an earlier import gives one.
     """
     points: bool = False
     """True if `passages` are the points of a document, and not the longer pieces of format 1."""

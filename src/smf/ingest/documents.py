@@ -110,9 +110,10 @@ def _dated(pieces: Sequence[Passage], dates: dict[str, str]) -> list[Passage]:
     return documents.dated(pieces, [Record("", "", "", INGEST, dates=dates)])
 
 
-def _receipt(document: Document, pieces: Sequence[Passage]) -> dict[str, Any]:
+def _receipt(document: Document, pieces: Sequence[Passage], earlier: Sequence[Record] = ()) -> dict[str, Any]:
     """The fields of provenance which say that the document's file holds these pieces, and on which lines."""
-    lines = {}
+    known = {name for record in earlier for name in record.lines}
+    lines = {piece.id: 0 for piece in pieces if piece.id in known}
     if document.line is not None:
         kept = document.kept_lines or range(document.text.count("\n") + 1)
         for piece in pieces:
@@ -170,7 +171,7 @@ def _revise(
         links=document.links,
         dates=dates,
         points=node.in_points,
-        **_receipt(document, revised),
+        **_receipt(document, revised, node.records),
     )
     new = _dated([passage for passage in revised if passage.id not in before], dates)
     entity = replace(entity, time=meta.time)
