@@ -26,6 +26,7 @@ from smf.domain.facts import (
     state_of,
 )
 from smf.domain.names import one_line
+from smf.domain.outline import Point
 from smf.domain.passages import STATED, USER, Passage, digest
 from smf.domain.statements import Statement, of_fact
 from smf.domain.times import deadline
@@ -227,6 +228,7 @@ class Known:
 
     def __init__(self, ledger: Ledger, passages: Sequence[Passage]) -> None:
         states = ledger.states(passages)
+        self._points = {passage.id for passage in passages if isinstance(passage, Point)}
         self.outcomes = ledger.outcomes()
         self._ids = {*ledger.facts, *self.outcomes}
         self._forgotten = {family_of(name) for name in self.outcomes if name not in ledger.facts}
@@ -262,7 +264,11 @@ class Known:
     def same_as(self, fact: Fact) -> Fact | None:
         """The stored fact that this one repeats: word for word, or roughly if another extractor found it."""
         rivals = [held for name in fact.passages for held in self._by_passage[name] if held.kind == fact.kind]
-        exact = (held for held in rivals if (_bare(held), held.by) == (_bare(fact), fact.by))
+        exact = [held for held in rivals if (_bare(held), held.by) == (_bare(fact), fact.by)]
+        if not exact and fact.passage in self._points:
+            # A point's speaker is named by the attendee list, which may have changed since the last reading.
+            earlier = (held for held in rivals if held.id not in self._due)
+            exact = [held for held in earlier if (held.text, held.passage) == (fact.text, fact.passage)]
         alike = [held for held in rivals if held.extractor != fact.extractor and _alike(held, fact)]
         return self._claim(fact, {held.id: held for held in exact}) or next(iter(alike), None)
 
