@@ -99,7 +99,7 @@ def date_in(text: str, order: DateOrder | None) -> Dated | None:
 def headings_in(lines: Sequence[str], order: DateOrder | None) -> list[Heading]:
     """The headings among lines of prose, and the short lines with a date that stand like one."""
     found = list(_headings(lines))
-    order = order or settle_order(date[0] for each in found if (date := _DATES[-1].search(each.text)))
+    order = order or settle_order(digits[0] for each in found if (digits := _DATES[-1].search(each.text)))
     dated = []
     for at, heading in enumerate(found):
         date = date_in(heading.text, order) if re.search(r"\d", heading.text) else None
@@ -186,12 +186,12 @@ def _candidates(headings: Sequence[Heading], name: str) -> Iterator[Heading]:
             is_named = not date.rest or MEETING.search(date.rest)
             is_regular = date.leads or wordings[re.sub(r"\d", "", date.rest)] > 1
             parent = above[-1].text if above else name
-            is_listed = _LIST_OF_DATES.search(parent) or (
-                len(above) > 1 and not above[-1].date and not (MEETING.search(parent) or _YEAR.search(parent))
+            is_under_item = len(above) > 1 and not (
+                above[-1].date or MEETING.search(parent) or _YEAR.search(parent)
             )
             if heading.depth == PLAIN:
-                is_regular, is_listed = False, _LIST_OF_DATES.search(parent)
-            if (is_named or is_regular) and not is_listed:
+                is_regular = is_under_item = False
+            if (is_named or is_regular) and not (is_under_item or _LIST_OF_DATES.search(parent)):
                 yield heading
         above.append(heading)
 

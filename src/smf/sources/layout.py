@@ -15,7 +15,7 @@ _COLUMN_NAME = re.compile(r"#|[^\W\d_][^\d:]{0,39}")
 # Unicode reserves these two for a program's own use.
 _STRIKE, _UNSTRIKE = "\ufdd0", "\ufdd1"
 _STRUCK = re.compile(f"{_STRIKE}([^{_STRIKE}{_UNSTRIKE}]*+){_UNSTRIKE}")
-_GAP = re.compile(r"(?<=  )(?=\S)")
+_GAP = re.compile(r"(?<=\s\s)(?=\S)")
 _RULE = re.compile(r"[-=\s]{3,}")
 
 
