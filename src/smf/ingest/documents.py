@@ -1,5 +1,6 @@
 """Storing a document word for word: as a new one, or as a later version of one that is there."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -20,6 +21,7 @@ from smf.workspace import naming
 from smf.workspace.draft import INGEST, Draft
 
 DOCUMENT = "document"
+_MARKUP = re.compile(r"^[ \t|:-]+|[*_|#\s]", re.M)
 
 
 def has_header(document: Document) -> bool:
@@ -67,6 +69,10 @@ def _is_unchanged(document: Document, pieces: Sequence[Passage], node: Node) -> 
         return False
     if wording == _wording(versions[-1]):
         return not _has_new_header(document, node)
+    # Format 1 kept less of the tables and emphasis of a file that had to be converted to Markdown.
+    is_converted = not node.in_points and not document.origin.name.lower().endswith((".md", ".markdown"))
+    if is_converted and _MARKUP.sub("", document.text) == _MARKUP.sub("", node.content):
+        return True
     own = identity.own_records(node, document.origin)
     # To upload an earlier version, or to change a file back to one, is to go back to it.
     if own and (not document.origin.place or wording != _wording(own[-1])):
