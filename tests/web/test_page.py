@@ -107,6 +107,18 @@ def test_typing_finds_a_turn_and_the_keyboard_opens_it(larkspur, api, visit):
     expect(page.get_by_text("No passage matches")).to_be_visible()
 
 
+def test_a_hit_shows_its_heading_as_text_and_leads_back_to_its_original(memory, chat, api, visit):
+    link = "https://chat.example.org/c/7"
+    turns = {"text": "The kiln is hot.", "heading": MARKUP, "url": link}, {"text": "The glaze is dry."}
+    memory.ingest(chat("pots.jsonl", *turns))
+    page = visit(api, "/search?q=kiln")
+    origin = page.locator(".hit .origin").first
+    expect(origin).to_contain_text(MARKUP)
+    expect(origin.get_by_role("link")).to_have_attribute("href", link)
+    page.get_by_label("Search", exact=True).fill("glaze")
+    expect(origin).to_have_text("pots.jsonl:2")
+
+
 def test_a_decision_shows_its_reason_and_is_corrected_and_forgotten(larkspur, api, visit):
     page = visit(api, "/decisions?topic=database")
     newer, older = page.locator(".timeline > li").nth(0), page.locator(".timeline > li").nth(1)
