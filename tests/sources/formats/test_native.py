@@ -10,7 +10,7 @@ def test_lines_of_one_conversation_stay_together_in_order(read):
     full = {"conversation": "sync", "id": 1, "speaker": "Ada", "time": "2026-03-02T10:00:00Z", "text": "One"}
     reading = read("log.jsonl", [full, {"text": "Loose\u2028line"}, {"conversation": "sync", "text": "Two"}])
     sync, loose = reading.conversations
-    assert sync.turns == (Turn("One", "Ada", "2026-03-02T10:00:00Z", "1"), Turn("Two"))
+    assert sync.turns == (Turn("One", "Ada", "2026-03-02T10:00:00Z", "1", line=1), Turn("Two", line=3))
     assert (sync.key, loose.key, loose.title, loose.time) == ("sync", None, "log", None)
 
 
