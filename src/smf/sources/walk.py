@@ -4,7 +4,7 @@ import mimetypes
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import cast
@@ -31,6 +31,7 @@ from smf.sources.records import first_problem
 from smf.sources.vocabulary import WORDS
 
 _LICENCE = re.compile(r"(?:(?:UN)?LICEN[CS]E|COPYING)(?:[-_.][A-Z\d][A-Z\d.-]*)?(?:\.(?:txt|md|rst))?")
+_ATTACHMENTS = "It holds a chat's attachments, which may be private. To import them, name it with --level."
 
 
 def read_paths(
@@ -104,7 +105,10 @@ class Walk:
             yield entry.refusal
         elif entry.open is None:
             for child in _without_side_files(entry):
-                yield from self._visit(child, container)
+                if _holds_attachments(child, entry):
+                    yield child.skipped(_ATTACHMENTS, harmless=True)
+                else:
+                    yield from self._visit(child, container)
         else:
             yield from entry.guarded(self._open(entry, container))
 
@@ -187,6 +191,20 @@ def _without_side_files(folder: Entry) -> list[Entry]:
         if not any(fnmatchcase(name, pattern) for pattern in patterns)
         and not _is_agent_bookkeeping(name, child)
     ]
+
+
+def _holds_attachments(child: Entry, folder: Entry) -> bool:
+    """Whether this is the folder in which a chat's export keeps the files that people sent."""
+    name = child.basename
+    if name in ("files", "chats"):
+        export, app = folder.children.get("result.json"), "telegram"
+    else:
+        export, app = folder.children.get(name.removesuffix("_Files")), "discord"
+    if child.children and export and export.open:
+        # An export that cannot be read is reported when its own turn comes.
+        with suppress(OSError, BadInput):
+            return detect(export) == app
+    return False
 
 
 def _is_agent_bookkeeping(name: str, entry: Entry) -> bool:

@@ -219,6 +219,23 @@ def test_telegrams_login_codes_are_left_out(read):
     assert read("result.json", {"chats": {"list": chats}}).said == [("Ada", "hi")]
 
 
+@pytest.mark.parametrize(
+    ("name", "export", "folder"),
+    [
+        ("result.json", telegram("hi", kind="personal_chat"), "files"),
+        ("dm.json", discord("hi", kind="DirectTextChat"), "dm.json_Files"),
+    ],
+)
+def test_a_private_chats_attachments_do_not_arrive_in_the_open(memory, tmp_path, name, export, folder):
+    (tmp_path / "export" / folder).mkdir(parents=True)
+    (tmp_path / "export" / name).write_text(json.dumps(export))
+    (tmp_path / "export" / folder / "offer.md").write_text("The severance is eight months.")
+    assert ["attachments" in each.reason for each in memory.ingest(tmp_path / "export").skipped] == [True]
+    assert memory.recall("severance") == []
+    memory.ingest(tmp_path / "export" / folder, level="confidential")
+    assert memory.recall("severance")
+
+
 def test_a_teams_reply_stands_under_the_subject_of_its_post(read):
     replies = teams("", '<at id="0">Bo</at>&nbsp;<at id="1">Li</at> yes', replyToId="1")["value"][1:]
     turns = read("ops.json", teams("Ready?", subject="Launch", replies=replies)).turns
