@@ -26,7 +26,7 @@ from smf.edits.selection import Selection
 from smf.edits.tombstones import write_tombstones
 from smf.index.view import quote_of
 from smf.knowledge.erasure import Unlearning
-from smf.knowledge.people import review_joins
+from smf.knowledge.people import drop_unlisted_names, review_joins
 from smf.knowledge.runner import learn_from
 from smf.store import audit, git
 from smf.workspace import removal
@@ -121,7 +121,10 @@ def finish(workspace: Workspace, erased: Erased, regenerate: Regenerate) -> bool
     What is left of a source is read again, because a decision may have rested on more than one passage.
     """
     with workspace.afterwards():
-        if erased.to_read_again:
+        if refs := set(erased.to_read_again):
+            drop_unlisted_names(
+                workspace, {one: node for one, node in erased.nodes.items() if one.ref in refs}
+            )
             learn_from(workspace, erased.to_read_again)
         review_joins(workspace, (claim.target for node in erased.nodes.values() for claim in node.claims))
         regenerate(workspace)

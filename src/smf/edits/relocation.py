@@ -13,6 +13,7 @@ from smf.domain.levels import may_name
 from smf.domain.passages import STATED, Claim, digest
 from smf.index.graph import mentions
 from smf.store.edits import copy_entity
+from smf.store.layout import RELATED
 from smf.store.search import citations
 from smf.workspace import naming, removal
 from smf.workspace.draft import Draft, entity_at, source_of
@@ -74,6 +75,8 @@ class _Relocation:
             self._follow(neighbour)
         for edge in edges:
             self._link(edge)
+        for neighbour in around - set(draft.removed.values()):
+            self._withdraw(neighbour)
         self._move_verdicts()
         return self.dropped
 
@@ -120,18 +123,45 @@ class _Relocation:
         is_ours = all(near.entity in self.moves for near in mentions(draft.view, neighbour))
         if not is_ours and may_name(new.address.audience, neighbour.address.audience):
             return
-        address = neighbour.address._replace(audience=new.address.audience)
-        twin = draft.view.at(address)
+        if twin := self._twin(neighbour, new):
+            self.now[neighbour.address] = twin
+            if is_ours:
+                draft.remove(neighbour)
+
+    def _withdraw(self, name: Entity) -> None:
+        """Move a mere name out of the open, to the audiences of its users, once all those are protected."""
+        draft, node = self.draft, self.draft.node(name)
+        if name.address.audience or not removal.is_only_a_name(node):
+            return
+        users = {near.entity for near in mentions(draft.view, name)}
+        if not users or not all(map(self._audience, users)):
+            return
+        twins = {self._audience(one): self._twin(name, self.now.get(one.address, one)) for one in users}
+        if not all(twins.values()):
+            return
+        for edge in self._edges(name):
+            end, relation = edge.source, edge.claim.relation
+            if end == name:
+                end, relation = edge.target, draft.schema.inverse(relation)
+            if twin := twins[self._audience(end)]:
+                user = self.now.get(end.address, end)
+                draft.edits.remove_link(user, f"{RELATED}/{relation}/{name.address.slug}")
+                draft.edits.add_link(user, relation, twin)
+                draft.mirror(user, relation, twin)
+        draft.remove(name)
+
+    def _twin(self, name: Entity, beside: Entity) -> Entity | None:
+        """Find or make the copy of a name in another entity's audience. None if its address is taken."""
+        draft, node = self.draft, self.draft.node(name)
+        address = name.address._replace(audience=beside.address.audience)
+        twin = draft.view.at(address) or draft.created.get(address)
         if twin is None and draft.is_free(address):
-            meta = replace(node.meta, level=new.level)
+            meta = replace(node.meta, level=beside.level)
             if removal.joined_names(meta):
                 # Other sources may have shown those names, to other readers.
                 meta = replace(meta, aliases=(), formerly=(), fields={})
             twin = draft.create(*address[1:], meta, naming.MENTION, node.content, audience=address.audience)
-        if twin:
-            self.now[neighbour.address] = twin
-            if is_ours:
-                draft.remove(neighbour)
+        return twin
 
     def _link(self, edge: _Edge) -> None:
         source, target = (self.now.get(end.address, end) for end in (edge.source, edge.target))

@@ -284,7 +284,8 @@ def _fitting(gaps: Sequence[Gap], new: Sequence[_Sentence], *, strictly: bool) -
         best = next((one for one in same if one.gap[1:] == gap[1:]), None) or _best(
             gap, by_shape[gap.shape], taken
         )
-        is_beside = best and len(gap.shape) >= _BESIDE and _neighbours(gap, best.gap)
+        # A short sentence, such as a heading, needs the same neighbour on both sides.
+        is_beside = best and _neighbours(gap, best.gap) >= (1 if len(gap.shape) >= _BESIDE else 2)
         if best and (is_beside or len(gap.shape) >= _IN_FILE or not strictly):
             taken.add(best)
         elif not strictly:

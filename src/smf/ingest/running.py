@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from smf.domain import marks, tombstones
 from smf.domain.levels import Reader, stricter
-from smf.domain.passages import Passage
+from smf.domain.passages import UNNAMED, Passage
 from smf.domain.sections import without_markers
 from smf.domain.sources import Document, Note
 from smf.index.view import View
@@ -52,7 +52,7 @@ def _sources_of(workspace: Workspace, whole: Document, level: str) -> Sequence[D
 
     if workspace.read(is_stored_whole):
         return [whole, Note(whole.origin.name, _KEPT_WHOLE)]
-    return [whole] if admitted.forgotten and not _was_cut(workspace, whole) else meetings
+    return [whole] if admitted.forgotten and not _was_cut(workspace, whole) else _unnamed(workspace, meetings)
 
 
 def dates_of(whole: Document, passages: Sequence[Passage]) -> dict[str, str]:
@@ -77,6 +77,17 @@ def dates_of(whole: Document, passages: Sequence[Passage]) -> dict[str, str]:
         if day:
             dates[passage.id] = day
     return dates
+
+
+def _unnamed(workspace: Workspace, meetings: Sequence[Document]) -> Sequence[Document]:
+    """Keep the file's name from new meetings, if it was taken from the others with a forgotten person."""
+    held, origin = workspace.store.tombstones, meetings[0].origin
+    place = identity.place_of(origin)
+    found = [held.of_source([tombstones.file_mark(one.key, origin.name, place)]) for one in meetings]
+    if not any("file" in held.all[at].unnamed for own in found for at in own):
+        return meetings
+    bare = replace(origin, name=UNNAMED)
+    return [one if own else replace(one, origin=bare) for one, own in zip(meetings, found, strict=True)]
 
 
 def _was_cut(workspace: Workspace, whole: Document) -> bool:

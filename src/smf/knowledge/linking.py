@@ -26,6 +26,7 @@ EXTRACT = "extract"
 _LONGEST_TITLE = 140
 _WHERE = {DECISION: "decided_at", COMMITMENT: "promised_at"}
 _WHO = {DECISION: "decided_by", COMMITMENT: "owned_by"}
+_NAMING_FIELDS = ("owner", "by", "to", "subjects", "topics")
 _SOURCES_WITH_A_DECISION = 2
 _SOURCES_WITH_FACTS_ALONE = 3
 # The verdict that a decision record's relation states, and whether the record that states it is the newer.
@@ -85,6 +86,15 @@ def refresh(draft: Draft, source: Entity, fact: Fact) -> None:
         has_ended = fact.status and fact.status != held.fields.get("status")
         if has_ended and (statement := statements.held_by(draft.view, entity)):
             retirements.announce(statement)
+
+
+def rename_people(draft: Draft, entity: Entity, source: Entity, fact: Fact) -> None:
+    """Give an entity the names that its fact now has for its people."""
+    held, now = draft.node(entity).meta, _meta(draft, source, fact)
+    kept = {name: value for name, value in held.fields.items() if name not in _NAMING_FIELDS}
+    names = {name: value for name, value in now.fields.items() if name in _NAMING_FIELDS}
+    draft.edits.set_meta(entity.address, replace(held, fields={**names, **kept}))
+    draft.edits.drop_abstract(entity)
 
 
 def link_to_month(draft: Draft, source: Entity) -> None:

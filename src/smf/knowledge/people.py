@@ -6,19 +6,21 @@ First names and initials fit too many people to be joined everywhere. They are r
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from smf.domain.entities import Entity, Node
 from smf.domain.errors import BadInput
+from smf.domain.facts import Fact
 from smf.domain.levels import ALL_SCOPES, rank
 from smf.domain.names import is_nobody, name_key, plain_form, short_forms, squeezed, words_of
 from smf.domain.passages import INFERRED
 from smf.domain.speakers import Roster, attendees, label_of, looks_like_name
 from smf.index.graph import mentions
 from smf.index.view import View
-from smf.knowledge import merging
+from smf.knowledge import linking, merging
 from smf.workspace import naming, removal
 from smf.workspace.draft import PARTICIPANT, Draft
 from smf.workspace.workspace import Workspace
@@ -65,6 +67,62 @@ def review_joins(workspace: Workspace, refs: Iterable[str]) -> None:
 
     for person, name in workspace.read(unfounded, ALL_SCOPES):
         workspace.write(partial(_unjoin, person=person, name=name))
+
+
+def drop_unlisted_names(workspace: Workspace, before: Mapping[Entity, Node]) -> None:
+    """Take out of these documents' findings and links each full name that only an erased list gave."""
+    for source, node in before.items():
+        if node.in_points and (listed := list(filter(_is_full_name, _roster(node).names))):
+            workspace.write(partial(_drop_names, source=source, listed=listed))
+
+
+def _drop_names(draft: Draft, source: Entity, listed: Sequence[str]) -> None:
+    if not draft.view.at(source.address):
+        return
+    node = draft.node(source)
+    said = name_key(" ".join(passage.text for passage in node.passages))
+    gone = {name for name in listed if name_key(name) not in said} - set(participants(node))
+    if not gone:
+        return
+    speakers = {passage.id: passage.speaker for passage in node.passages}
+
+    def renamed(fact: Fact) -> Fact:
+        def as_written(names: Iterable[str | None], speaker: str | None = None) -> tuple[str, ...]:
+            found = (_own_word(name, fact.text) or speaker if name in gone else name for name in names)
+            return tuple(dict.fromkeys(filter(None, found)))
+
+        speaker = speakers.get(fact.passage)
+        return replace(
+            fact,
+            by=as_written(fact.by, speaker),
+            to=next(iter(as_written([fact.to])), None),
+            subjects=as_written(fact.subjects, speaker),
+            topics=as_written(fact.topics),
+        )
+
+    draft.edits.erases = True
+    facts = {name: renamed(fact) for name, fact in node.ledger.facts.items()}
+    if facts != node.ledger.facts:
+        draft.edits.set_lines(source, replace(node.ledger, facts=facts).lines())
+    holders = {source}
+    for fact in (fact for fact in facts.values() if fact != node.ledger.facts[fact.id]):
+        for entity in draft.view.named(fact.entity) if fact.entity else ():
+            holders.add(entity)
+            linking.rename_people(draft, entity, source, fact)
+    losses: removal.Losses = {}
+    for name in gone if (folder := draft.schema.find_folder("who")) else ():
+        person = naming.find_named(draft, str(folder), name, source)
+        # Someone who still speaks under a handle that is joined to this name still takes part.
+        if person and not any(person in draft.view.named(one, folder) for one in participants(node)):
+            for holder in holders:
+                removal.disconnect(draft, holder, person.ref, losses)
+    removal.remove_entities(draft, [], losses)
+    removal.erase_past_edges(draft, removal.references_gone(draft))
+
+
+def _own_word(name: str | None, text: str) -> str | None:
+    """The part of a full name by which the text itself names that person."""
+    return next((word for word in (name or "").split() if name_key(word) in words_of(text)), None)
 
 
 def _to_join(view: View, sources: Sequence[Entity]) -> dict[Pair, Entity]:
