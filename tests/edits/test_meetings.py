@@ -99,3 +99,12 @@ def test_a_new_meeting_does_not_bring_back_a_forgotten_person_in_the_name_of_its
         report = ingest(memory, LATER + NOTES.replace("keys", "Zoltan Varga"), "zoltan-varga.md")
         assert bool(report.passages) == added
     assert files_holding(memory.root, "zoltan") == [] and memory.recall("lamp")
+
+
+def test_names_that_only_a_protected_meeting_still_has_leave_the_open_with_an_undo(memory):
+    report = ingest(memory, NOTES)
+    board = f"# Board meeting 2026-04-06\n\n{LIST}\n\n## Quagga lease\n- It ends in May.\n"
+    ingest(memory, board, "board.md", level="confidential")
+    memory.undo(report.import_id)
+    assert in_the_open(memory.root, "quagga", "zoltan", "zebra7") == []
+    assert memory.show("topics/quagga-lease").level == "confidential" and not memory.check().problems

@@ -21,7 +21,7 @@ from smf.domain.entities import Address, Entity, Node
 from smf.domain.facts import COMPLETION, Fact
 from smf.domain.results import Listed, Quote
 from smf.edits import copies, retitling, trimming
-from smf.edits.relocation import Move, relocate
+from smf.edits.relocation import Move, relocate, withdraw_names
 from smf.edits.selection import Selection
 from smf.edits.tombstones import write_tombstones
 from smf.index.view import quote_of
@@ -126,7 +126,9 @@ def finish(workspace: Workspace, erased: Erased, regenerate: Regenerate) -> bool
                 workspace, {one: node for one, node in erased.nodes.items() if one.ref in refs}
             )
             learn_from(workspace, erased.to_read_again)
-        review_joins(workspace, (claim.target for node in erased.nodes.values() for claim in node.claims))
+        linked = sorted({claim.target for node in erased.nodes.values() for claim in node.claims})
+        review_joins(workspace, linked)
+        workspace.write(partial(withdraw_names, refs=linked))
         regenerate(workspace)
         return True
     return False

@@ -3,7 +3,7 @@
 Afterwards no file names an old address, and no file names something more protected than itself.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -33,6 +33,12 @@ class _Edge(NamedTuple):
 def relocate(draft: Draft, moves: Mapping[Entity, Move], action: str) -> int:
     """Carry out the moves. Returns how many edges and verdicts were dropped for lack of common readers."""
     return _Relocation(draft, moves).run(action)
+
+
+def withdraw_names(draft: Draft, refs: Iterable[str]) -> None:
+    """Move out of the open each of these people, topics and periods that only protected entities name."""
+    for name in dict.fromkeys(entity for ref in refs for entity in draft.view.named(ref)):
+        _Relocation(draft, {}).withdraw(name)
 
 
 def drawn_from(draft: Draft, entity: Entity) -> list[Entity]:
@@ -76,7 +82,7 @@ class _Relocation:
         for edge in edges:
             self._link(edge)
         for neighbour in around - set(draft.removed.values()):
-            self._withdraw(neighbour)
+            self.withdraw(neighbour)
         self._move_verdicts()
         return self.dropped
 
@@ -128,7 +134,7 @@ class _Relocation:
             if is_ours:
                 draft.remove(neighbour)
 
-    def _withdraw(self, name: Entity) -> None:
+    def withdraw(self, name: Entity) -> None:
         """Move a mere name out of the open, to the audiences of its users, once all those are protected."""
         draft, node = self.draft, self.draft.node(name)
         if name.address.audience or not removal.is_only_a_name(node):
@@ -148,6 +154,7 @@ class _Relocation:
                 draft.edits.remove_link(user, f"{RELATED}/{relation}/{name.address.slug}")
                 draft.edits.add_link(user, relation, twin)
                 draft.mirror(user, relation, twin)
+        draft.edits.erases = True
         draft.remove(name)
 
     def _twin(self, name: Entity, beside: Entity) -> Entity | None:
