@@ -127,11 +127,17 @@ def commitment_status(statement: Statement, standing: Standing) -> str:
 def first_tellings(standings: Standings, found: list[Statement]) -> Tellings:
     """The statements, oldest first. What was said several times comes once, under its first date."""
     folded: set[str] = set()
-    for statement in sorted(found, key=lambda each: (each.moment, each.entity.number, each.id)):
+    for statement in sorted(found, key=_order_of_telling):
         if statement.ref not in folded and standings.held_then(statement.time):
             standing = standings.of(statement)
             folded.update(each.ref for each in (statement, *standing.copies))
             yield statement, standing
+
+
+def _order_of_telling(statement: Statement) -> tuple[float, str, int, str, int, str]:
+    """Statements of one moment go by their source and passage, which a rebuilt index does not change."""
+    source, _, passage = "".join(statement.evidence[:1]).partition("#")
+    return statement.moment, source, len(passage), passage, statement.entity.number, statement.id
 
 
 def owed_by(standings: Standings, person: Entity) -> Tellings:
