@@ -167,6 +167,7 @@ class Lexicon:
         self._searcher = words.searcher()
         self._counted = words.counted
         self._frequencies: dict[str, int] = {}
+        self._keys_in_tail: dict[tuple[str, str], list[int]] = {}
 
     @cached_property
     def size(self) -> int:
@@ -251,8 +252,10 @@ class Lexicon:
         return set("".join(self._visible_tail).split())
 
     def _tail_keys(self, limits: Limits, kind: str) -> list[int]:
-        keys = self._words.db.column(f"SELECT key FROM unsent WHERE {limits.sql()}") if self._tail else ()
-        return [key for key in keys if key in self._tail and kind_of(key) == kind]
+        if (asked := (limits.sql(), kind)) not in self._keys_in_tail:
+            keys = self._words.db.column(f"SELECT key FROM unsent WHERE {asked[0]}") if self._tail else ()
+            self._keys_in_tail[asked] = [key for key in keys if key in self._tail and kind_of(key) == kind]
+        return self._keys_in_tail[asked]
 
     def _search_tail(
         self, terms: Mapping[str, float], limits: Limits, required: Sequence[str], kind: str
@@ -263,8 +266,10 @@ class Lexicon:
         found: dict[int, float] = {}
         for term, weight in terms.items():
             spaced = f" {term} "
-            for key in (key for key in keys if spaced in self._tail[key]):
-                found[key] = found.get(key, 0.0) + weight * self.rarity(term)
+            if holding := [key for key in keys if spaced in self._tail[key]]:
+                score = weight * self.rarity(term)
+                for key in holding:
+                    found[key] = found.get(key, 0.0) + score
         return found
 
     def _sent_frequency(self, term: str) -> int:

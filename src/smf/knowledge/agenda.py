@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 
 from smf.domain.entities import ABOUT, Entity, Node
 from smf.domain.levels import may_name, rank
@@ -11,6 +12,7 @@ from smf.domain.speakers import Roster, attendees
 from smf.extract.lines import names_a_subject, subject_of
 from smf.extract.words import content_words, cue, lowered, shape
 from smf.index.terms import terms_of
+from smf.index.words import Lexicon
 from smf.workspace import naming
 from smf.workspace.draft import Draft
 
@@ -37,6 +39,11 @@ class Agendas:
                 for meeting in (source, *others):
                     draft.link(meeting, ABOUT, topic, INFERRED)
 
+    @cached_property
+    def _lexicon(self) -> Lexicon:
+        """One serves the whole write, as it takes longer to make than to search."""
+        return self._draft.view.lexicon()
+
     def _of(self, source: Entity) -> dict[str, str]:
         if source not in self._items:
             self._items[source] = agenda_items(self._draft.node(source)) if source.time else {}
@@ -44,8 +51,8 @@ class Agendas:
 
     def _mentioning(self, name: str, source: Entity) -> list[Entity]:
         """The sources of other days that hold these words. One from a more protected place does not count."""
-        view = self._draft.view
-        found = view.passages(view.search(terms_of(name), _PASSAGES_SEARCHED)).values()
+        keys = self._lexicon.search(dict.fromkeys(terms_of(name), 1.0), _PASSAGES_SEARCHED)
+        found = self._draft.view.passages(list(keys)).values()
         return [
             other
             for other in dict.fromkeys(located.entity for located in found)
