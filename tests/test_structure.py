@@ -65,3 +65,10 @@ def test_no_module_outside_the_index_uses_sql():
 )
 def test_each_way_round_the_view_is_noticed(code):
     assert list(offences(code))
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Python before 3.11.5, as in Debian 12, matches `(?:ab)*+` wrongly. Write `(?>(?:ab)*)` instead."""
+    possessive = re.compile(r"(?:(?<!\\)\)|\{[A-Z_]+\})(?:[*+?]|\{+[\d,]+\}+)\+")
+    files = [*SOURCE.rglob("*.py"), *SOURCE.rglob("*.toml")]
+    assert [path.name for path in files if possessive.search(path.read_text(encoding="utf-8"))] == []

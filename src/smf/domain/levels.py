@@ -33,7 +33,7 @@ _NAME = re.compile(
     r"""["'*]{0,2}[ \t]{0,20}(?P<sign>[:=：]?)""",
     re.M,
 )
-_VALUE = re.compile(r".*(?:\n(?:[ \t\r]*\n)*+(?:[ \t]|- ).*)*")
+_VALUE = re.compile(r".*(?:\n(?>(?:[ \t\r]*\n)*)(?:[ \t]|- ).*)*")
 _LONGEST_VALUE = 300
 _COMMENT = re.compile(r"(?<=\S)[ \t]++#.*")
 _WORD = re.compile(r"""[^\s\[\]{}()"'`,.:;=|>*#~/_-]+""")

@@ -25,7 +25,7 @@ _HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]+|$)")
 _SECTION_NUMBER = re.compile(r"<!-- section \d+ -->")
 _REDACTED = re.compile(r"\[redacted section \d+\]")
 _UNDERLINE = re.compile(r"={3,}|-{3,}")
-_RULE = re.compile(r"(?:[-*_][ \t]*+){3,}+|<!--(?:(?!-->).)*+-->")
+_RULE = re.compile(r"(?>(?:[-*_][ \t]*+){3,})|<!--(?>(?:(?!-->).)*)-->")
 _BULLET = re.compile(r"[ \t]*+(?:[-*+•◦]|\d{1,3}[.)])(?:[ \t]++|$)")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[ \t|:-]++")
 _LABEL = re.compile(

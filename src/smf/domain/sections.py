@@ -27,14 +27,14 @@ PRIVATE = "private"
 _OPENS = r"(?:\\?<|&(?:amp;)?(?:lt|#0*60|#x3c);|\\u003c|＜)"
 _CLOSES = r"(?:\\?>|&(?:amp;)?(?:gt|#0*62|#x3e);|\\u003e|＞)"
 # Word turns `--` into a dash and `-->` into an arrow, which may be a letter of its Wingdings font.
-_DASHES = r"(?:\\?[-‐‑–—−]){1,4}+"
+_DASHES = r"(?>(?:\\?[-‐‑–—−]){1,4})"
 _ARROW = rf"(?:(?:{_DASHES})?!? ?{_CLOSES}|(?:{_DASHES})?[→⟶➔\uf0e0])"
 _INSIDE = rf"(?:(?!{_OPENS}|{_CLOSES}|{_ARROW})[\s\S])"
 _TAG = re.compile(
     rf"(?=[\\<&＜]){_OPENS}(?:"
-    rf" ?(?P<slash>\\?/ ?)?(?P<private>p[ri]{{1,2}}v[a-z]{{1,5}})(?P<more>\s{_INSIDE}{{0,200}}+)?{_CLOSES}"
+    rf" ?(?P<slash>\\?/ ?)?(?P<private>p[ri]{{1,2}}v[a-z]{{1,5}})(?P<more>\s(?>{_INSIDE}{{0,200}}))?{_CLOSES}"
     rf"|(?:(?P<comment> ?(?:\\?! ?(?:{_DASHES})?|{_DASHES}))\s*+|(?=/?(?:level|confidential|restricted)\b))"
-    rf"(?=[/\w\\])(?:(?P<words>{_INSIDE}{{1,120}}+)\s*+{_ARROW}"
+    rf"(?=[/\w\\])(?:(?P<words>(?>{_INSIDE}{{1,120}}))\s*+{_ARROW}"
     rf"|(?P<unended>/?\w{{1,20}}+(?: ?[:=] ?\w{{1,20}}+)?)))",
     re.I,
 )

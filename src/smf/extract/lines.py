@@ -34,7 +34,7 @@ _NOISE = re.compile(
     r"(?<![\w{$/])\{[a-z]{3,12}\}(?![\w}/])|\[(?:inaudible|crosstalk|laughter|laughs|image:)[^\]]{0,300}\]",
     re.I,
 )
-_STRUCK = re.compile(r"~~(?!~)(?:\\~|(?!~~|\n[ \t]*+\n).)++~~", re.S)
+_STRUCK = re.compile(r"~~(?!~)(?>(?:\\~|(?!~~|\n[ \t]*+\n).)+)~~", re.S)
 _CELL_EDGE = re.compile(r"(?<!\\)\|")
 _STRIKE_OPENING = re.compile(r"(?<![^\s*_])~~(?=[^\s~])")
 _LABEL = re.compile(

@@ -59,20 +59,20 @@ _GROUP = re.compile(
 )
 _LINE = re.compile(r"(?P<indent>[ \t]*+)(?P<bullet>[-*+•] |\d+\. )?(?P<item>[^\n]*+)\n?")
 _IN_BRACKETS = re.compile(
-    r"""(?<![\w-])(?P<label>[\w-]{3,40}+)["']? ?[:=] ?[\[{](?P<items>(?:[^][{}]++|[\[{][^][{}]*+[]}])*+)"""
+    r"""(?<![\w-])(?P<label>[\w-]{3,40}+)["']? ?[:=] ?[\[{](?P<items>(?>(?:[^][{}]++|[\[{][^][{}]*+[]}])*))"""
 )
 _ITEM = re.compile(
     r"""\s*+(?:(?P<name>[^:=\n]{1,60}?)(?: ?[:=] *+| [-–—] ))?(?P<value>\S++)(?: [#(].*|\s*+)"""
 )
 
-_QUOTED = r""" *+"(?:[^"]|"")*+" *+"""
+_QUOTED = r""" *+"(?>(?:[^"]|"")*)" *+"""
 _CELLS = {
-    "|": re.compile(r"(?:^|(?<=\|))(?:\\\||[^|])*+"),
+    "|": re.compile(r"(?:^|(?<=\|))(?>(?:\\\||[^|])*)"),
     "│": re.compile(r"(?:^|(?<=│))[^│]*+"),
     "\t": re.compile(r"(?:^|(?<=\t))[^\t]*+"),
     ",": re.compile(rf"(?:^|(?<=,))(?:{_QUOTED}(?!:)|[^,]*+)"),
     ";": re.compile(rf"(?:^|(?<=;))(?:{_QUOTED}|[^;]*+)"),
-    "  ": re.compile(r"\S++(?: \S++)*+"),
+    "  ": re.compile(r"\S++(?>(?: \S++)*)"),
     " ": re.compile(r"\S++"),
 }
 _RULE = re.compile(r"[\s|:+=>─┼├┤-]*+")
@@ -302,19 +302,19 @@ def _by_signs(row: str, cell: str) -> Callable[[re.Match[str]], str]:
 
 
 _TABLE_MARKUP = [
-    (re.compile(r"<(?:table|dl)\b(?:[^<]++|<(?!/(?:table|dl)>))*+(?:</\w++>)?", re.I), _html_rows),
-    (re.compile(r"(?<=\|===)\r?\n\s*+\|(?!=)(?:[^\n]++|\n(?!\|===))*+"), _asciidoc_rows),
+    (re.compile(r"<(?:table|dl)\b(?>(?:[^<]++|<(?!/(?:table|dl)>))*)(?:</\w++>)?", re.I), _html_rows),
+    (re.compile(r"(?<=\|===)\r?\n\s*+\|(?!=)(?>(?:[^\n]++|\n(?!\|===))*)"), _asciidoc_rows),
     # MediaWiki
     (
-        re.compile(r"\{\|(?<![^\n]..)(?:[^\n]++|\n(?!\|\}))*+"),
-        _by_signs(r"(?:\A[^\n]*+|\n\|[-+][^\n]*+){1,3}+\n[|!]", r"\n[|!]|\|\||!!"),
+        re.compile(r"\{\|(?<![^\n]..)(?>(?:[^\n]++|\n(?!\|\}))*)"),
+        _by_signs(r"(?>(?:\A[^\n]*+|\n\|[-+][^\n]*+){1,3})\n[|!]", r"\n[|!]|\|\||!!"),
     ),
     # The heading of a table in Jira or Confluence
     (re.compile(r"\|\|(?<![^\n]..)[^\n]*+"), _by_signs(r"(?!)", r"\|\|")),
     # reStructuredText
     (
-        re.compile(r"\.\. list-table::(?:[^\n]++|\n(?!\S))*+"),
+        re.compile(r"\.\. list-table::(?>(?:[^\n]++|\n(?!\S))*)"),
         _by_signs(r"\n[ \t]++\* ++-", r"\n[ \t]++-(?!\S)"),
     ),
-    (re.compile(r"\.\. csv-table::(?:[^\n]++|\n(?!\S))*+"), _by_signs(r"\n\s++(?::header:)?", ",")),
+    (re.compile(r"\.\. csv-table::(?>(?:[^\n]++|\n(?!\S))*)"), _by_signs(r"\n\s++(?::header:)?", ",")),
 ]

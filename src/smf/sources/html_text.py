@@ -31,7 +31,7 @@ _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _CODE = frozenset({"code", "kbd", "samp", "tt", "pre"})
 _CELL = re.compile(r"<t[dh]\b", re.I)
 _ANCHOR = re.compile(r"<template smf-marker=\d+></template>")
-_TITLE = re.compile(r"<title\b[^<>]*+>((?:[^<]++|<(?!/title>))*+)(?:</title>)?", re.I)
+_TITLE = re.compile(r"<title\b[^<>]*+>((?>(?:[^<]++|<(?!/title>))*))(?:</title>)?", re.I)
 _DEEPEST_LABEL = _DEEPEST_LIST = 10
 
 _DEEPEST_ELEMENT = 5_000

@@ -29,7 +29,7 @@ _OBJECT_LINE = re.compile(r'^[ \t\ufeff]*\{\s*".*\}[ \t,]*$', re.M)
 # JSON that was copied from a chat or an editor may come in a code fence, or below a comment.
 _WRAPPING = r"(?:```|//|#)[^\n]*"
 _WRAPPING_LINE = re.compile(_WRAPPING)
-_BETWEEN = re.compile(rf"(?:[\s,\ufeff]+|{_WRAPPING}\n)*+")
+_BETWEEN = re.compile(rf"(?>(?:[\s,\ufeff]+|{_WRAPPING}\n)*)")
 _FIRST_KEY = re.compile(r'\{\s*"[^"]{1,100}"\s*:')
 _SAMPLE_RECORDS, _SAMPLE_CHARACTERS = 200, 1_000_000
 _BEHIND_AN_ERROR = 10_000

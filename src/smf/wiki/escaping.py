@@ -18,12 +18,12 @@ _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2
 # An agent reads `@path` in its context file as an order to load that file, but not inside a code span.
 _IMPORT = r"(?<![^\W_])(?<!/)@"
 _MARKUP = re.compile(
-    rf"(?P<path>{_IMPORT}(?:[.@-]{{0,3}}+[\w~/]++)++)|(?P<entity><|&(?=#?\w{{1,40}};)|{_IMPORT})"
+    rf"(?P<path>{_IMPORT}(?>(?:[.@-]{{0,3}}+[\w~/]++)+))|(?P<entity><|&(?=#?\w{{1,40}};)|{_IMPORT})"
     r"|[\\`*\[\]|]|(?<!/)~|~(?![^\W_])|(?<![^\W_])_|_(?![^\W_])|(?<![^\s(])#|%(?=%)|=(?==)|\$(?!\d)|\^"
 )
 _BLOCK_START = re.compile(r"^(\d{1,9}(?=[.)](?:\s|$))|(?=[-+=>:]))")
 _PLAIN_NAME = re.compile(r"[^\s`\[\]|#^<>\\*&@%$~\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]+")
-_ADDRESS = r"(?:(?:https?://|mailto:)(?:[^\s()<`\\]|\(\w*+\))*+|[^\s:&()<`\\]*+)"
+_ADDRESS = r"(?:(?:https?://|mailto:)(?>(?:[^\s()<`\\]|\(\w*+\))*)|[^\s:&()<`\\]*+)"
 # In a page, whatever matches none of these is left as its author wrote it.
 _IN_A_PAGE = re.compile(
     r"(?P<kept>\\[!-/:-@\[-`{-~]|<https?://[^\s<>`|\\]*+>)|(?P<ticks>`+)"

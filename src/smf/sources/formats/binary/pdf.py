@@ -17,7 +17,7 @@ ORDER = 20
 
 # PDFium joins a word that was split over two lines, and leaves one of these where the hyphen was.
 _BREAK = re.compile("[\x02\ufffe]")
-_WORD = re.compile(r"[^\W_]+(?:-[^\W_]+)*+")
+_WORD = re.compile(r"[^\W_]+(?>(?:-[^\W_]+)*)")
 _BROKEN = re.compile(r"(?<![\w./@-])([\w./@-]*+)[\x02\ufffe](?=([\w./@-]{0,100}))")
 _FIRST_PARTS, _LAST_PARTS = (frozenset(WORDS["pdf"][name]) for name in ("first_parts", "last_parts"))
 
